@@ -1,0 +1,402 @@
+//! A pool's settings, and its start.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::time::Duration;
+use std::{fmt, io};
+
+use crate::context::{Context, PanicHook};
+use crate::deadline::FOREVER;
+use crate::error::BuildError;
+use crate::limits::{Growth, Limits, UNBOUNDED};
+use crate::monitor::Monitor;
+use crate::pool::Pool;
+use crate::queue::Queue;
+use crate::sync::{cpus, JoinHandle, ThreadBuilder};
+use crate::task::{Job, Task};
+use crate::verdict::WhenFull;
+use crate::worker::{Crew, Threads};
+
+impl Pool {
+    /// A pool of `workers` threads, otherwise with the [`Builder`]'s defaults. Blocks until they
+    /// have started, and allocates them and the queue.
+    ///
+    /// # Errors
+    ///
+    /// As [`Builder::build`].
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(4)?;
+    /// assert_eq!(pool.stats().workers, 4);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn new(workers: usize) -> Result<Self, BuildError> {
+        Self::builder().workers(workers).build()
+    }
+
+    /// The default settings, to change and then build. Allocates the name, and does not block.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::builder().name("io").max_workers(64).build()?;
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+}
+
+/// A pool's settings.
+///
+/// The order of calls to different setters never matters. No setter blocks or fails, and only
+/// those that take a name or a closure allocate; [`build`](Self::build) checks the settings.
+///
+/// ```
+/// use selvedge::{Growth, Pool};
+/// use std::time::Duration;
+///
+/// let pool = Pool::builder()
+///     .core_workers(5)
+///     .max_workers(10)
+///     .keep_alive(Duration::from_secs(30))
+///     .queue_capacity(200)
+///     .growth(Growth::QueueFirst)
+///     .prestart(false)
+///     .name("request")
+///     .stack_size(256 * 1024)
+///     .build()?;
+/// # anyhow::Ok(())
+/// ```
+#[must_use = "a builder does nothing until it builds"]
+pub struct Builder {
+    core: Option<usize>,
+    max: Option<usize>,
+    /// `None` for an unbounded queue.
+    capacity: Option<usize>,
+    growth: Growth,
+    prestart: bool,
+    inline: bool,
+    threads: Threads,
+    on_panic: Option<PanicHook>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self {
+            core: None,
+            max: None,
+            capacity: Some(1024),
+            growth: Growth::default(),
+            prestart: true,
+            inline: false,
+            threads: Threads {
+                name: "selvedge".to_owned(),
+                stack_size: None,
+                keep_alive: Duration::from_secs(60),
+                spawn: Box::new(|_, builder, body| builder.spawn(body)),
+                on_start: None,
+                on_stop: None,
+            },
+            on_panic: None,
+        }
+    }
+}
+
+impl Builder {
+    /// Sets both bounds, for a pool of fixed size. The default is the number of CPUs.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::builder().workers(4).build()?;
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn workers(self, n: usize) -> Self {
+        self.core_workers(n).max_workers(n)
+    }
+
+    /// The workers that stay when idle; it may be 0. Left unset, it is the number of CPUs, or
+    /// `max_workers` if that is lower. [`Builder`] has an example.
+    pub fn core_workers(mut self, n: usize) -> Self {
+        self.core = Some(n);
+        self
+    }
+
+    /// The most workers at once, from 1 to 2^29 − 1. It costs no memory until used. Left unset, it
+    /// is the number of CPUs, or `core_workers` if that is higher. [`Builder`] has an example.
+    pub fn max_workers(mut self, n: usize) -> Self {
+        self.max = Some(n);
+        self
+    }
+
+    /// How long a worker above core stays idle before it retires. The default is 60 seconds, and
+    /// `Duration::MAX` means for ever. [`Builder`] has an example.
+    pub fn keep_alive(mut self, idle: Duration) -> Self {
+        self.threads.keep_alive = idle;
+        self
+    }
+
+    /// How many tasks may wait for a worker. The default is 1,024.
+    ///
+    /// Idle workers add to it: N of them and capacity k accept N + k tasks at once, so 0 means
+    /// direct hand-off. `build` reserves storage for capacity plus core tasks. [`Builder`] has an
+    /// example.
+    pub fn queue_capacity(mut self, tasks: usize) -> Self {
+        self.capacity = Some(tasks);
+        self
+    }
+
+    /// Lets the queue grow without limit, so that no submit waits for room. It replaces
+    /// [`queue_capacity`](Self::queue_capacity): of the two, the later call wins.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::builder().unbounded_queue().build()?;
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn unbounded_queue(mut self) -> Self {
+        self.capacity = None;
+        self
+    }
+
+    /// When to start workers above core. The default is [`Growth::WorkersFirst`]. Either way, a
+    /// new worker runs the task that caused it. [`Builder`] has an example.
+    pub fn growth(mut self, growth: Growth) -> Self {
+        self.growth = growth;
+        self
+    }
+
+    /// Whether `build` starts the core workers, which is the default, or submits do. [`Builder`]
+    /// has an example.
+    pub fn prestart(mut self, prestart: bool) -> Self {
+        self.prestart = prestart;
+        self
+    }
+
+    /// Names the threads `{name}-{index}`. The default is `selvedge`.
+    ///
+    /// An index is the lowest free one. A leaving worker no longer counts toward max, but keeps
+    /// its index until its stop hook returns, so an index can reach or pass max. [`Builder`] has
+    /// an example.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.threads.name = name.into();
+        self
+    }
+
+    /// The threads' stack size in bytes. The default is std's. [`Builder`] has an example.
+    pub fn stack_size(mut self, bytes: usize) -> Self {
+        self.threads.stack_size = Some(bytes);
+        self
+    }
+
+    /// Spawns the threads with `f(index, builder, body)`: for priority, affinity and fault
+    /// injection.
+    ///
+    /// `Ok` means that the returned thread will run `body`; an error or a panic, that it never
+    /// will. The body starts its work once `f` has returned, and other submitters may be waiting
+    /// for that too, so `f` must not wait for the body or submit to the pool.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::builder()
+    ///     .spawn_with(|index, builder, body| {
+    ///         builder.spawn(move || {
+    ///             println!("set worker {index}'s priority here");
+    ///             body();
+    ///         })
+    ///     })
+    ///     .build()?;
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn spawn_with<F>(mut self, f: F) -> Self
+    where
+        F: Fn(usize, ThreadBuilder, Box<dyn FnOnce() + Send>) -> io::Result<JoinHandle>
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.threads.spawn = Box::new(f);
+        self
+    }
+
+    /// Gives `f` the panics that no handle will receive: those of tasks, hooks and destructors.
+    ///
+    /// It runs where the panic was caught, or where a handle is dropped with a panic still in it.
+    /// The pool carries on with or without it (G12). For fail-stop behaviour, abort:
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::builder().on_panic(|_| std::process::abort()).build()?;
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn on_panic(mut self, f: impl Fn(Box<dyn Any + Send>) + Send + Sync + 'static) -> Self {
+        self.on_panic = Some(Box::new(f));
+        self
+    }
+
+    /// Runs `f(index)` on each worker's thread, before its first task.
+    ///
+    /// Per-worker state is a `thread_local!` plus the hooks:
+    ///
+    /// ```
+    /// use std::cell::Cell;
+    ///
+    /// thread_local!(static SHARD: Cell<Option<usize>> = Cell::new(None));
+    ///
+    /// let pool = selvedge::Pool::builder()
+    ///     .workers(1)
+    ///     .on_worker_start(|index| SHARD.set(Some(index)))
+    ///     .on_worker_stop(|_| println!("closing shard {:?}", SHARD.take()))
+    ///     .build()?;
+    /// assert_eq!(pool.submit(|| SHARD.get())?.join()?, Some(0));
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn on_worker_start(mut self, f: impl Fn(usize) + Send + Sync + 'static) -> Self {
+        self.threads.on_start = Some(Box::new(f));
+        self
+    }
+
+    /// Runs `f(index)` on each worker's thread, after its last task, even if its start hook
+    /// panicked. [`on_worker_start`](Self::on_worker_start) has an example.
+    pub fn on_worker_stop(mut self, f: impl Fn(usize) + Send + Sync + 'static) -> Self {
+        self.threads.on_stop = Some(Box::new(f));
+        self
+    }
+
+    /// Uses no threads: for debugging and deterministic tests.
+    ///
+    /// Every submit runs its task in the caller, as a full pool's
+    /// [`execute_or_run`](Pool::execute_or_run) does. The hooks run once, with index 0, at build
+    /// and at drop.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::builder().inline().build()?;
+    /// assert!(pool.submit(|| 6 * 7)?.is_finished());
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn inline(mut self) -> Self {
+        self.inline = true;
+        self
+    }
+
+    /// Builds a pool that runs closures, oldest first.
+    ///
+    /// Allocates the queue. With [`prestart`](Self::prestart), it blocks until every core worker
+    /// has run its start hook and counts as idle.
+    ///
+    /// # Errors
+    ///
+    /// A [`BuildError`] that names the bad setting, the failed spawn or the panicking start hook.
+    /// No thread is left.
+    ///
+    /// ```
+    /// use selvedge::{BuildError, Pool};
+    ///
+    /// let error = Pool::builder().core_workers(3).max_workers(2).build().unwrap_err();
+    /// assert!(matches!(error, BuildError::CoreAboveMax { core: 3, max: 2 }));
+    /// ```
+    pub fn build(self) -> Result<Pool, BuildError> {
+        self.build_for::<Job>()
+    }
+
+    /// [`build`](Self::build), for a [`Task`] type of your own, which has an example. Blocks and
+    /// allocates as `build` does.
+    ///
+    /// A fixed, prestarted pool of such tasks with a bounded queue allocates nothing afterwards
+    /// (G15).
+    ///
+    /// # Errors
+    ///
+    /// As `build`.
+    pub fn build_for<T: Task>(self) -> Result<Pool<T>, BuildError> {
+        self.build_with_queue(VecDeque::new())
+    }
+
+    /// [`build`](Self::build), with a [`Queue`] that chooses the order. Any tasks that it already
+    /// holds are submitted, beyond the capacity if need be. Blocks and allocates as `build` does.
+    ///
+    /// # Errors
+    ///
+    /// As `build`.
+    ///
+    /// Priorities, with results. A heap does not keep equal priorities in order.
+    ///
+    /// ```
+    /// use selvedge::{Job, Latch, Pool, Task};
+    /// use std::cmp::Ordering;
+    /// use std::collections::BinaryHeap;
+    /// use std::sync::{mpsc, Arc};
+    ///
+    /// struct Ranked(u8, Job);
+    ///
+    /// impl Task for Ranked {
+    ///     fn run(self) { self.1.run() }
+    /// }
+    /// impl Ord for Ranked {
+    ///     fn cmp(&self, other: &Self) -> Ordering { self.0.cmp(&other.0) }
+    /// }
+    /// impl PartialOrd for Ranked {
+    ///     fn partial_cmp(&self, other: &Self) -> Option<Ordering> { Some(self.cmp(other)) }
+    /// }
+    /// impl PartialEq for Ranked {
+    ///     fn eq(&self, other: &Self) -> bool { self.0 == other.0 }
+    /// }
+    /// impl Eq for Ranked {}
+    ///
+    /// let pool = Pool::builder().workers(1).build_with_queue(BinaryHeap::<Ranked>::new())?;
+    /// let gate = Arc::new(Latch::new(1));
+    /// let held = gate.clone();
+    /// let (job, handle) = Job::with_handle(move || { held.wait(); 42 });
+    /// pool.execute(Ranked(9, job))?;
+    ///
+    /// let (sender, order) = mpsc::channel();
+    /// for rank in [1, 3, 2] {
+    ///     let sender = sender.clone();
+    ///     pool.execute(Ranked(rank, Job::from(move || sender.send(rank).unwrap())))?;
+    /// }
+    /// gate.count_down();
+    /// assert_eq!(handle.join()?, 42);
+    /// assert_eq!(order.iter().take(3).collect::<Vec<_>>(), [3, 2, 1]);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn build_with_queue<T: Task, Q: Queue<T>>(
+        self,
+        mut queue: Q,
+    ) -> Result<Pool<T, Q>, BuildError> {
+        let limits = self.limits().check()?;
+        if self.threads.name.contains('\0') {
+            return Err(BuildError::NulInName);
+        }
+        let backlog: Vec<T> = (0..queue.len()).map_while(|_| queue.pop()).collect();
+        let storage = self.capacity.unwrap_or(0).saturating_add(limits.core);
+        queue.reserve(storage).map_err(BuildError::QueueTooLarge)?;
+
+        let monitor = Monitor::new(Context::new(self.on_panic), limits, queue);
+        let crew = Crew::new(monitor, self.threads);
+        // From here on, an error drops the pool, which joins whatever has started.
+        let pool = Pool { crew, inline: self.inline, task: PhantomData };
+        if self.inline {
+            pool.crew.run_start_hook(0);
+        } else if self.prestart {
+            pool.crew.start_idle(pool.crew.monitor.prestart()).map_err(BuildError::SpawnFailed)?;
+            let _not_its_own_thread = pool.wait_idle();
+        }
+        let start_panic = pool.crew.start_panic.lock().take();
+        if let Some(message) = start_panic {
+            return Err(BuildError::StartHookPanicked(message));
+        }
+        for task in backlog {
+            pool.offer(task, WhenFull::Overflow, FOREVER)
+                .map_err(|rejected| BuildError::SpawnFailed(io::Error::other(rejected.reason())))?;
+        }
+        Ok(pool)
+    }
+
+    fn limits(&self) -> Limits {
+        let max = self.max.unwrap_or_else(|| cpus().max(self.core.unwrap_or(0)));
+        let core = self.core.unwrap_or_else(|| cpus().min(max));
+        let capacity = self.capacity.unwrap_or(UNBOUNDED);
+        Limits { core, max, capacity, growth: self.growth, inline: self.inline }
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("limits", &self.limits()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,253 @@
+//! The pool as its owner sees it: waiting, resizing, watching and shutting down.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::context::is_own_thread;
+use crate::ctl::{State, Word};
+use crate::deadline::FOREVER;
+use crate::error::{ResizeError, WaitError};
+use crate::queue::Queue;
+use crate::stats::Stats;
+use crate::task::{Job, Task};
+use crate::verdict::Event;
+use crate::worker::Crew;
+
+/// A pool of threads that run tasks of type `T`, which wait in a queue of type `Q`.
+///
+/// | When the pool is full | No result | With a [`Handle`](crate::Handle) |
+/// |---|---|---|
+/// | Wait for room | [`execute`](Self::execute) | [`submit`](Self::submit), [`map`](Self::map) |
+/// | Wait for a while | [`execute_timeout`](Self::execute_timeout) | [`submit_timeout`](Self::submit_timeout) |
+/// | Refuse | [`try_execute`](Self::try_execute) | [`try_submit`](Self::try_submit) |
+/// | Run it in the caller | [`execute_or_run`](Self::execute_or_run) | |
+/// | Displace the oldest | [`force_execute`](Self::force_execute) | |
+///
+/// Most methods take the pool's lock for a moment. "Blocks" in these pages means more than that.
+///
+/// # Dropping
+///
+/// Dropping a pool is [`shutdown`](Self::shutdown) and then
+/// [`wait_terminated`](Self::wait_terminated): queued tasks run, and every thread is joined. So it
+/// waits for a stuck task too, and [`std::mem::forget`] is the way out. On one of the pool's own
+/// threads it only shuts down.
+///
+/// # Sharing
+///
+/// Share a pool through an [`Arc`]. Tasks that hold that `Arc` keep the pool alive, so dropping
+/// yours waits for nothing. End recursive work with `wait_idle`, and only then shut down:
+///
+/// ```
+/// use selvedge::Pool;
+/// use std::sync::Arc;
+///
+/// fn visit(pool: &Arc<Pool>, depth: u32) {
+///     for _ in 0..depth {
+///         let shared = pool.clone();
+///         pool.execute(move || visit(&shared, depth - 1)).expect("not shut down yet");
+///     }
+/// }
+///
+/// let pool = Arc::new(Pool::new(2)?);
+/// visit(&pool, 4);
+/// pool.wait_idle()?;
+/// pool.shutdown();
+/// assert_eq!(pool.stats().completed, 4 + 12 + 24 + 24);
+/// # anyhow::Ok(())
+/// ```
+pub struct Pool<T: Task = Job, Q: Queue<T> = VecDeque<T>> {
+    pub(crate) crew: Arc<Crew<Q>>,
+    /// An inline pool has no worker to run its stop hook, so `drop` does.
+    pub(crate) inline: bool,
+    pub(crate) task: PhantomData<fn(T) -> T>,
+}
+
+impl<T: Task, Q: Queue<T>> Pool<T, Q> {
+    /// Blocks until the pool has been idle at some moment since the call: nothing queued, and no
+    /// worker in a task or a start hook. Does not allocate.
+    ///
+    /// Every task accepted before the call has then ended, and happens before the return (G11).
+    ///
+    /// # Errors
+    ///
+    /// [`WaitError::WouldDeadlock`] on one of the pool's own threads.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(2)?;
+    /// pool.execute(|| println!("hello"))?;
+    /// pool.wait_idle()?;
+    /// assert_eq!(pool.stats().completed, 1);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn wait_idle(&self) -> Result<(), WaitError> {
+        self.wait_idle_timeout(FOREVER)
+    }
+
+    /// [`wait_idle`](Self::wait_idle), blocking for at most `timeout`. Does not allocate.
+    ///
+    /// # Errors
+    ///
+    /// [`WaitError::TimedOut`], or [`WaitError::WouldDeadlock`] on one of the pool's own threads.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(2)?;
+    /// pool.wait_idle_timeout(std::time::Duration::from_secs(5))?;
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn wait_idle_timeout(&self, timeout: Duration) -> Result<(), WaitError> {
+        self.wait_for(Event::Idle, timeout)
+    }
+
+    /// Sets the core and maximum numbers of workers.
+    ///
+    /// Growing starts workers for the queued tasks (up to `core` under `Growth::QueueFirst`) and
+    /// lets blocked submitters go on; further workers start as tasks arrive. Surplus workers leave
+    /// after their current task. An inline pool stays inline. Blocks and allocates only to spawn,
+    /// and if a spawn fails, the workers that exist serve the queue.
+    ///
+    /// # Errors
+    ///
+    /// Bounds that `build` would refuse, or a pool that is shut down. Nothing has then changed.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(2)?;
+    /// pool.resize(4, 16)?;
+    /// assert!(pool.resize(4, 3).is_err());
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn resize(&self, core: usize, max: usize) -> Result<(), ResizeError> {
+        let reserved = self.crew.monitor.resize(core, max)?;
+        let _the_backlog_has_workers_already = self.crew.start_idle(reserved);
+        Ok(())
+    }
+
+    /// Refuses new tasks from now on, and lets the queued ones run. Neither blocks nor allocates.
+    ///
+    /// Blocked submitters return with their tasks. Both shutdowns may be repeated and mixed, from
+    /// any thread (G7).
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(2)?;
+    /// pool.shutdown();
+    /// assert!(pool.execute(|| ()).is_err());
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn shutdown(&self) {
+        self.crew.monitor.shut_down(false);
+    }
+
+    /// Refuses new tasks from now on, and hands the queued ones back in the queue's order. Does
+    /// not block, and allocates only the `Vec`.
+    ///
+    /// Active tasks still run, and can see [`stop_requested`](crate::stop_requested). A returned
+    /// job's handle resolves when the job is run or dropped.
+    ///
+    /// ```
+    /// use selvedge::{Latch, Pool};
+    /// use std::sync::Arc;
+    ///
+    /// let pool = Pool::new(1)?;
+    /// let gate = Arc::new(Latch::new(1));
+    /// let held = gate.clone();
+    /// pool.execute(move || held.wait())?;
+    /// pool.execute(|| println!("never runs"))?;
+    /// assert_eq!(pool.shutdown_now().len(), 1);
+    /// gate.count_down();
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn shutdown_now(&self) -> Vec<T> {
+        self.crew.monitor.shut_down(true)
+    }
+
+    /// Blocks until the pool has been shut down, its tasks have ended, and every thread that it
+    /// ever started has been joined (G8). Does not shut it down, and does not allocate.
+    ///
+    /// # Errors
+    ///
+    /// [`WaitError::WouldDeadlock`] on one of the pool's own threads.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(2)?;
+    /// pool.shutdown();
+    /// pool.wait_terminated()?;
+    /// assert_eq!(pool.state(), selvedge::State::Terminated);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn wait_terminated(&self) -> Result<(), WaitError> {
+        self.wait_terminated_timeout(FOREVER)
+    }
+
+    /// [`wait_terminated`](Self::wait_terminated), blocking for at most `timeout` on tasks and
+    /// hooks. The final joins, which wait for thread-local destructors, are untimed. Does not
+    /// allocate.
+    ///
+    /// # Errors
+    ///
+    /// [`WaitError::TimedOut`], or [`WaitError::WouldDeadlock`] on one of the pool's own threads.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(2)?;
+    /// pool.shutdown();
+    /// if pool.wait_terminated_timeout(std::time::Duration::from_secs(5)).is_err() {
+    ///     pool.shutdown_now();
+    /// }
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn wait_terminated_timeout(&self, timeout: Duration) -> Result<(), WaitError> {
+        self.wait_for(Event::Terminated, timeout)?;
+        self.crew.join_all();
+        Ok(())
+    }
+
+    /// Where the pool is in its life. It reaches `Terminated` whether or not anyone waits. Takes
+    /// no lock and does not allocate.
+    ///
+    /// ```
+    /// assert_eq!(selvedge::Pool::new(1)?.state(), selvedge::State::Running);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn state(&self) -> State {
+        self.crew.monitor.context.ctl.load().state()
+    }
+
+    /// One consistent snapshot of the pool's counts. Neither blocks nor allocates.
+    ///
+    /// ```
+    /// let stats = selvedge::Pool::new(2)?.stats();
+    /// assert_eq!((stats.workers, stats.active, stats.queued), (2, 0, 0));
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn stats(&self) -> Stats {
+        self.crew.monitor.stats()
+    }
+
+    pub(crate) fn on_own_thread(&self) -> bool {
+        is_own_thread(self.crew.monitor.context.id)
+    }
+
+    fn wait_for(&self, event: Event, timeout: Duration) -> Result<(), WaitError> {
+        if self.on_own_thread() {
+            return Err(WaitError::WouldDeadlock);
+        }
+        self.crew.monitor.wait_for(event, timeout)
+    }
+}
+
+impl<T: Task, Q: Queue<T>> Drop for Pool<T, Q> {
+    fn drop(&mut self) {
+        self.shutdown();
+        let _not_on_its_own_threads = self.wait_terminated();
+        if self.inline {
+            self.crew.run_stop_hook(0);
+        }
+    }
+}
+
+impl<T: Task, Q: Queue<T>> fmt::Debug for Pool<T, Q> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").field("state", &self.state()).field("stats", &self.stats()).finish()
+    }
+}
