@@ -44,6 +44,7 @@ impl Context {
     }
 
     /// Runs a task on a worker, and returns the number of panics that it had.
+    #[inline(always)]
     pub(crate) fn run(&self, task: impl Task) -> u64 {
         if let Err(payload) = catch(|| task.run()) {
             count_panic();

@@ -11,7 +11,7 @@ use std::time::Duration;
 use crate::context::Context;
 use crate::ctl::{AtomicCtl, Word};
 use crate::deadline::{Deadline, FOREVER};
-use crate::error::{Reason, Rejected, ResizeError, WaitError};
+use crate::error::{Reason, ResizeError, WaitError};
 use crate::limits::Limits;
 use crate::protocol::Protocol;
 use crate::queue::Queue;
@@ -38,21 +38,44 @@ struct Locked<Q> {
 }
 
 /// One submit call, which may take several offers.
-pub(crate) struct Request<T, Q> {
+pub(crate) struct Request {
     pub(crate) when_full: WhenFull,
     pub(crate) deadline: Deadline,
     pub(crate) spawn_error: Option<ErrorKind>,
-    /// Removes the task at a position. Only a FIFO queue can, and only `force_execute` asks.
-    pub(crate) displace: fn(&mut Q, usize) -> Option<T>,
 }
 
-/// What an offer that was not refused leaves to do, outside the lock.
-pub(crate) enum Admitted<T> {
-    Queued,
-    Displaced(Option<T>),
-    /// Spawn the worker with this index, to run this task.
-    Start(usize, T),
-    RunInCaller(T),
+/// How a request ended.
+pub(crate) enum Answer<'a, Q> {
+    Queue(Place<'a, Q>),
+    Displace(Place<'a, Q>),
+    /// Spawn the worker with this index, to run the task.
+    Start(usize),
+    RunInCaller,
+    Refused(Reason),
+}
+
+/// The place in the queue of a task that is already counted. It holds the lock until it is filled.
+pub(crate) struct Place<'a, Q>(Guard<'a, Locked<Q>>);
+
+impl<Q> Place<'_, Q> {
+    #[inline]
+    pub(crate) fn fill<T>(mut self, task: T)
+    where
+        Q: Queue<T>,
+    {
+        self.0.queue.push(task);
+    }
+
+    /// Fills it, and has `remove` take out the first task that is not promised.
+    pub(crate) fn swap<T>(mut self, task: T, remove: fn(&mut Q, usize) -> Option<T>) -> Option<T>
+    where
+        Q: Queue<T>,
+    {
+        let promised = self.0.protocol.promised;
+        let oldest = remove(&mut self.0.queue, promised);
+        self.fill(task);
+        oldest
+    }
 }
 
 impl<Q> Monitor<Q> {
@@ -102,16 +125,9 @@ impl<Q> Monitor<Q> {
 
 /// Submitters.
 impl<Q> Monitor<Q> {
-    #[inline]
-    pub(crate) fn offer<T>(
-        &self,
-        task: T,
-        request: &mut Request<T, Q>,
-    ) -> Result<Admitted<T>, Rejected<T>>
-    where
-        Q: Queue<T>,
-    {
-        let Request { when_full, deadline, spawn_error, displace } = request;
+    /// Offers until there is an answer. The task stays with the caller, which saves copying it.
+    pub(crate) fn offer(&self, request: &mut Request) -> Answer<'_, Q> {
+        let Request { when_full, deadline, spawn_error } = request;
         // A caller that is willing to wait starts with tries, and ends with one when time is up.
         let patient = *when_full == WhenFull::Wait;
         let mut offer = Offer {
@@ -124,18 +140,10 @@ impl<Q> Monitor<Q> {
             let verdict = self.decide(&mut locked, "submit", |p, ctl| p.submit(ctl, offer));
             offer.waited = None;
             match verdict {
-                Admission::Queue => {
-                    locked.queue.push(task);
-                    return Ok(Admitted::Queued);
-                }
-                Admission::Displace => {
-                    let Locked { queue, protocol, .. } = &mut *locked;
-                    let oldest = displace(queue, protocol.promised);
-                    queue.push(task);
-                    return Ok(Admitted::Displaced(oldest));
-                }
-                Admission::Start => return Ok(Admitted::Start(locked.roster.claim(), task)),
-                Admission::RunInCaller => return Ok(Admitted::RunInCaller(task)),
+                Admission::Queue => return Answer::Queue(Place(locked)),
+                Admission::Displace => return Answer::Displace(Place(locked)),
+                Admission::Start => return Answer::Start(locked.roster.claim()),
+                Admission::RunInCaller => return Answer::RunInCaller,
                 Admission::Wait(event) => {
                     offer.waited = Some(event);
                     locked = match event {
@@ -159,7 +167,7 @@ impl<Q> Monitor<Q> {
             }
         };
         locked.totals.rejected = locked.totals.rejected.saturating_add(1);
-        Err(Rejected::new(reason, task))
+        Answer::Refused(reason)
     }
 
     pub(crate) fn ran_in_caller(&self, panics: u64) {
@@ -187,7 +195,7 @@ impl<Q> Monitor<Q> {
 impl<Q> Monitor<Q> {
     /// Waits for a worker's next task; `None` tells it to leave. `finished` is the number of
     /// panics in the task that it has just run, if it has run one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_task<T>(
         &self,
         finished: Option<u64>,

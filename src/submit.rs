@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::deadline::{Deadline, FOREVER};
 use crate::error::Rejected;
 use crate::handle::Handle;
-use crate::monitor::{Admitted, Request};
+use crate::monitor::{Answer, Request};
 use crate::pool::Pool;
 use crate::promise::Promise;
 use crate::queue::Queue;
@@ -104,7 +104,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offer(
         &self,
         task: T,
@@ -115,7 +115,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     }
 
     /// Offers a task until its fate is known, and does whatever must be done outside the lock.
-    #[inline]
+    #[inline(always)]
     fn admit(
         &self,
         mut task: T,
@@ -124,23 +124,28 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         displace: fn(&mut Q, usize) -> Option<T>,
     ) -> Result<Option<T>, Rejected<T>> {
         let monitor = &self.crew.monitor;
-        let deadline = Deadline::after(timeout);
-        let mut request = Request { when_full, deadline, spawn_error: None, displace };
+        let mut request =
+            Request { when_full, deadline: Deadline::after(timeout), spawn_error: None };
+        let mut answer = monitor.offer(&mut request);
+        if let Answer::Queue(place) = answer {
+            place.fill(task);
+            return Ok(None);
+        }
         loop {
-            match monitor.offer(task, &mut request)? {
-                Admitted::Queued => return Ok(None),
-                Admitted::Displaced(oldest) => return Ok(oldest),
-                Admitted::RunInCaller(task) => {
-                    monitor.ran_in_caller(monitor.context.run_in_caller(task));
-                    return Ok(None);
-                }
-                Admitted::Start(index, first) => match self.crew.start(index, first) {
-                    Ok(()) => return Ok(None),
-                    Err((error, first)) => {
-                        (request.spawn_error, task) = (Some(error.kind()), first)
+            match answer {
+                Answer::Queue(place) => place.fill(task),
+                Answer::Displace(place) => return Ok(place.swap(task, displace)),
+                Answer::RunInCaller => monitor.ran_in_caller(monitor.context.run_in_caller(task)),
+                Answer::Refused(reason) => return Err(Rejected::new(reason, task)),
+                Answer::Start(index) => {
+                    if let Err((error, returned)) = self.crew.start(index, task) {
+                        (request.spawn_error, task) = (Some(error.kind()), returned);
+                        answer = monitor.offer(&mut request);
+                        continue;
                     }
-                },
+                }
             }
+            return Ok(None);
         }
     }
 }
