@@ -37,14 +37,7 @@ struct Locked<Q> {
     idle_moments: u64,
 }
 
-/// One submit call, which may take several offers.
-pub(crate) struct Request {
-    pub(crate) when_full: WhenFull,
-    pub(crate) deadline: Deadline,
-    pub(crate) spawn_error: Option<ErrorKind>,
-}
-
-/// How a request ended.
+/// How an offer ended.
 pub(crate) enum Answer<'a, Q> {
     Queue(Place<'a, Q>),
     Displace(Place<'a, Q>),
@@ -126,12 +119,16 @@ impl<Q> Monitor<Q> {
 /// Submitters.
 impl<Q> Monitor<Q> {
     /// Offers until there is an answer. The task stays with the caller, which saves copying it.
-    pub(crate) fn offer(&self, request: &mut Request) -> Answer<'_, Q> {
-        let Request { when_full, deadline, spawn_error } = request;
+    pub(crate) fn offer(
+        &self,
+        when_full: WhenFull,
+        deadline: &mut Deadline,
+        spawn_error: Option<ErrorKind>,
+    ) -> Answer<'_, Q> {
         // A caller that is willing to wait starts with tries, and ends with one when time is up.
-        let patient = *when_full == WhenFull::Wait;
+        let patient = when_full == WhenFull::Wait;
         let mut offer = Offer {
-            when_full: if patient { WhenFull::Refuse } else { *when_full },
+            when_full: if patient { WhenFull::Refuse } else { when_full },
             may_spawn: spawn_error.is_none(),
             waited: None,
         };

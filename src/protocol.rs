@@ -224,7 +224,7 @@ impl Protocol {
 /// Sleepers.
 impl Protocol {
     /// Whom the last transition has left able to go on (G2).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wakes(&mut self) -> Wakes {
         let needed = self.promised > 0 || !self.ctl.is_running();
         let worker = self.asleep > 0 && self.asleep == self.idle && needed;

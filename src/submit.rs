@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::deadline::{Deadline, FOREVER};
 use crate::error::Rejected;
 use crate::handle::Handle;
-use crate::monitor::{Answer, Request};
+use crate::monitor::Answer;
 use crate::pool::Pool;
 use crate::promise::Promise;
 use crate::queue::Queue;
@@ -33,6 +33,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// pool.execute(|| println!("hello"))?;
     /// # anyhow::Ok(())
     /// ```
+    #[inline]
     pub fn execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
         self.offer(task.into(), self.patience(), FOREVER)
     }
@@ -51,6 +52,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// }
     /// # anyhow::Ok(())
     /// ```
+    #[inline]
     pub fn try_execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
         self.offer(task.into(), WhenFull::Refuse, FOREVER)
     }
@@ -67,6 +69,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// pool.execute_timeout(|| println!("hello"), std::time::Duration::from_secs(1))?;
     /// # anyhow::Ok(())
     /// ```
+    #[inline]
     pub fn execute_timeout(
         &self,
         task: impl Into<T>,
@@ -124,9 +127,9 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         displace: fn(&mut Q, usize) -> Option<T>,
     ) -> Result<Option<T>, Rejected<T>> {
         let monitor = &self.crew.monitor;
-        let mut request =
-            Request { when_full, deadline: Deadline::after(timeout), spawn_error: None };
-        let mut answer = monitor.offer(&mut request);
+        let mut deadline = Deadline::after(timeout);
+        let mut answer = monitor.offer(when_full, &mut deadline, None);
+        // The busy path, apart from the loop so that the task is copied only once.
         if let Answer::Queue(place) = answer {
             place.fill(task);
             return Ok(None);
@@ -139,8 +142,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
                 Answer::Refused(reason) => return Err(Rejected::new(reason, task)),
                 Answer::Start(index) => {
                     if let Err((error, returned)) = self.crew.start(index, task) {
-                        (request.spawn_error, task) = (Some(error.kind()), returned);
-                        answer = monitor.offer(&mut request);
+                        task = returned;
+                        answer = monitor.offer(when_full, &mut deadline, Some(error.kind()));
                         continue;
                     }
                 }

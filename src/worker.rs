@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::context::{catch, report};
-use crate::error::message;
+use crate::error::{message, Payload};
 use crate::monitor::Monitor;
 use crate::queue::Queue;
 use crate::sync::{JoinHandle, Mutex, ThreadBuilder};
@@ -107,7 +107,7 @@ impl<Q> Crew<Q> {
         }
         catch(|| spawn(index, builder, body)).unwrap_or_else(|payload| {
             let error = io::Error::other(format!("the spawn panicked: {}", message(&payload)));
-            report(Some(&self.monitor.context), payload);
+            self.contain(Err(payload));
             Err(error)
         })
     }
@@ -125,38 +125,37 @@ impl<Q> Crew<Q> {
             finished = Some(context.run(task));
         }
         self.run_stop_hook(index);
-        self.join(self.monitor.exit(index, thread));
+        self.contain(join(self.monitor.exit(index, thread)));
     }
 
     pub(crate) fn run_start_hook(&self, index: usize) {
-        if let Some(Err(payload)) = self.threads.on_start.as_ref().map(|hook| catch(|| hook(index)))
-        {
-            self.start_panic.lock().get_or_insert_with(|| message(&payload));
-            report(Some(&self.monitor.context), payload);
-        }
+        let Some(hook) = &self.threads.on_start else { return };
+        self.contain(catch(|| hook(index)).inspect_err(|payload| {
+            self.start_panic.lock().get_or_insert_with(|| message(payload));
+        }));
     }
 
     pub(crate) fn run_stop_hook(&self, index: usize) {
-        if let Some(Err(payload)) = self.threads.on_stop.as_ref().map(|hook| catch(|| hook(index)))
-        {
-            report(Some(&self.monitor.context), payload);
-        }
+        let Some(hook) = &self.threads.on_stop else { return };
+        self.contain(catch(|| hook(index)));
     }
 
     /// Joins every thread of a terminated pool.
     pub(crate) fn join_all(&self) {
         let joining = self.joining.lock();
-        let panic = self.monitor.take_last_thread().and_then(|thread| thread.join().err());
+        let joined = join(self.monitor.take_last_thread());
         drop(joining);
-        if let Some(payload) = panic {
-            report(Some(&self.monitor.context), payload);
-        }
+        self.contain(joined);
     }
 
-    fn join(&self, thread: Option<JoinHandle>) {
-        // Only code that `spawn_with` put around the body can have panicked.
-        if let Some(Err(payload)) = thread.map(JoinHandle::join) {
+    fn contain(&self, outcome: Result<(), Payload>) {
+        if let Err(payload) = outcome {
             report(Some(&self.monitor.context), payload);
         }
     }
+}
+
+/// Only code that `spawn_with` put around a worker's body can have panicked.
+fn join(thread: Option<JoinHandle>) -> Result<(), Payload> {
+    thread.map_or(Ok(()), JoinHandle::join)
 }
