@@ -1,0 +1,104 @@
+//! Spawns that fail, at `build` and at a submit.
+
+use selvedge::{BuildError, Reason, State, Task};
+
+use crate::fixtures::*;
+
+/// G3, G8: whichever spawn fails, `build` stops there and leaves no thread.
+#[test]
+fn a_failed_spawn_fails_the_build() {
+    let _watchdog = watchdog();
+    for allowed in 0..3 {
+        let exited = Log::new();
+        let log = exited.clone();
+        let builder = fixed(3, 1).on_worker_start(move |index| at_thread_exit(log.task(index)));
+        let (builder, spawns) = Spawns::limit(builder, allowed);
+        let error = builder.build().unwrap_err();
+        assert!(matches!(error, BuildError::SpawnFailed(cause) if cause.kind() == NO_THREADS));
+        assert_eq!(spawns.attempts.entries(), Vec::from_iter(0..=allowed));
+        assert_eq!(exited.sorted(), Vec::from_iter(0..allowed));
+    }
+}
+
+/// G1, G3: with no worker the task comes back after one attempt, which leaves nothing behind.
+#[test]
+fn with_no_worker_the_task_comes_back() {
+    let _watchdog = watchdog();
+    let (builder, spawns) = Spawns::limit(elastic(0, 1), 0);
+    let (pool, ran) = (start(builder), Log::new());
+    let rejected = pool.execute(ran.task("returned")).unwrap_err();
+    assert_eq!(rejected.reason(), Reason::SpawnFailed(NO_THREADS));
+    assert_eq!((gauges(&pool), pool.stats().peak_workers), ((0, 0, 0), 0));
+    rejected.into_task().run();
+    assert_eq!(ran.entries(), ["returned"]);
+
+    spawns.allow(1);
+    assert_eq!(on_worker(&pool, |_| thread_name()), "selvedge-0");
+    assert_eq!(spawns.attempts.entries(), [0, 0]);
+    terminate(&pool);
+}
+
+/// G2, G3: with a worker the task queues, or waits for room without spawning again.
+#[test]
+fn with_a_worker_the_task_queues_or_waits() {
+    let _watchdog = watchdog();
+    let (builder, spawns) = Spawns::limit(elastic(1, 3).queue_capacity(1), 1);
+    let (pool, ran) = (start(builder), Log::new());
+    let gate = hold(&pool, 1);
+    pool.execute(ran.task(1)).unwrap();
+    assert_eq!(refusal(pool.try_execute(|| ())), Some(Reason::Full));
+    let task = ran.task(2);
+    let submitter = blocked(&pool, |pool| pool.execute(task));
+    spawns.attempts.wait_for(4);
+    gate.open();
+    submitter.join().unwrap().unwrap();
+    terminate(&pool);
+    assert_eq!(ran.entries(), [1, 2]);
+    assert_eq!(spawns.attempts.entries(), [0, 1, 1, 1]);
+}
+
+/// G3, G12: a panic in the spawner is a failed spawn.
+#[test]
+fn a_panicking_spawner_has_failed() {
+    let _watchdog = watchdog();
+    let panicking = |core| {
+        reporting(elastic(core, 1).spawn_with(|_, thread, body| {
+            fail("no thread");
+            thread.spawn(body)
+        }))
+    };
+    assert!(panicking(1).0.build().unwrap_err().to_string().ends_with("panicked: no thread"));
+
+    let (builder, panics) = panicking(0);
+    let pool = start(builder);
+    assert!(matches!(refusal(pool.execute(|| ())), Some(Reason::SpawnFailed(_))));
+    assert_eq!(panics.entries(), ["no thread"]);
+    terminate(&pool);
+}
+
+/// G2, G3, G6: a thread being spawned is not yet a worker, so nothing is queued behind it.
+#[test]
+fn a_submit_waits_for_the_outcome_of_anothers_spawn() {
+    let _watchdog = watchdog();
+    for shut_down in [false, true] {
+        let gate = Gate::new();
+        let pass = gate.pass();
+        let pool = start(elastic(0, 1).spawn_with(move |_, _, _| {
+            pass();
+            Err(NO_THREADS.into())
+        }));
+        let first = blocked(&pool, |pool| refusal(pool.try_execute(|| ())));
+        gate.wait_for(1);
+        let second = blocked(&pool, |pool| refusal(pool.try_execute(|| ())));
+        assert_eq!(gauges(&pool), (0, 0, 0));
+        if shut_down {
+            pool.shutdown();
+            until(|| second.is_finished());
+            assert_eq!(pool.state(), State::Shutdown);
+        }
+        gate.open();
+        let reason = if shut_down { Reason::ShutDown } else { Reason::SpawnFailed(NO_THREADS) };
+        assert_eq!([first.join().unwrap(), second.join().unwrap()], [Some(reason); 2]);
+        assert_eq!(pool.state() == State::Terminated, shut_down);
+    }
+}

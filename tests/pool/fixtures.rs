@@ -1,0 +1,245 @@
+//! Gates, logs and small pools.
+
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::io::ErrorKind;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{mpsc, Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use proptest::test_runner::{Config, RngSeed};
+use selvedge::{Builder, Job, Pool, Reason, Rejected, Task};
+
+pub use crate::support::{fail, until, watchdog};
+
+/// Long enough for a thread to go to sleep. No test fails because something took longer.
+pub const MOMENT: Duration = Duration::from_millis(10);
+
+/// A limit that only a lost wake-up would reach, and the watchdog comes first.
+pub const HOUR: Duration = Duration::from_secs(3600);
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn fixed(workers: usize, capacity: usize) -> Builder {
+    elastic(workers, workers).queue_capacity(capacity)
+}
+
+pub fn elastic(core: usize, max: usize) -> Builder {
+    Pool::builder().core_workers(core).max_workers(max)
+}
+
+pub fn start(builder: Builder) -> Arc<Pool> {
+    Arc::new(builder.build().unwrap())
+}
+
+pub fn terminate(pool: &Pool) {
+    pool.shutdown();
+    pool.wait_terminated().unwrap();
+}
+
+/// Workers, active tasks and queued tasks.
+pub fn gauges(pool: &Pool) -> (usize, usize, usize) {
+    let stats = pool.stats();
+    (stats.workers, stats.active, stats.queued)
+}
+
+pub fn refusal<V, T>(result: Result<V, Rejected<T>>) -> Option<Reason> {
+    result.err().map(|rejected| rejected.reason())
+}
+
+pub fn thread_name() -> String {
+    thread::current().name().unwrap().to_owned()
+}
+
+/// Holds threads until it is opened. A drop opens it too, so a failed test frees its pool.
+pub struct Gate {
+    _key: mpsc::Sender<()>,
+    door: Arc<Mutex<mpsc::Receiver<()>>>,
+    arrivals: Log<()>,
+}
+
+impl Gate {
+    pub fn new() -> Self {
+        let (_key, door) = mpsc::channel();
+        Self { _key, door: Arc::new(Mutex::new(door)), arrivals: Log::new() }
+    }
+
+    /// A function that returns once the gate is open.
+    pub fn pass(&self) -> impl Fn() + Clone + Send + Sync + 'static {
+        let (door, arrivals) = (self.door.clone(), self.arrivals.clone());
+        move || {
+            arrivals.push(());
+            _ = door.lock().unwrap().recv();
+        }
+    }
+
+    pub fn wait_for(&self, arrivals: usize) {
+        self.arrivals.wait_for(arrivals);
+    }
+
+    pub fn open(self) {}
+}
+
+/// Keeps this many workers busy.
+pub fn hold(pool: &Pool, workers: usize) -> Gate {
+    let gate = Gate::new();
+    (0..workers).for_each(|_| pool.execute(gate.pass()).unwrap());
+    gate.wait_for(workers);
+    gate
+}
+
+/// Makes a call on a new thread, and checks that it does not return.
+pub fn blocked<S: Send + Sync + 'static, R: Send + 'static>(
+    subject: &Arc<S>,
+    call: impl FnOnce(&S) -> R + Send + 'static,
+) -> JoinHandle<R> {
+    let subject = subject.clone();
+    let caller = thread::spawn(move || call(&subject));
+    thread::sleep(MOMENT);
+    assert!(!caller.is_finished(), "the call did not block");
+    caller
+}
+
+/// Makes a call from inside a task.
+pub fn on_worker<R: Send + 'static>(
+    pool: &Arc<Pool>,
+    call: impl FnOnce(&Arc<Pool>) -> R + Send + 'static,
+) -> R {
+    let shared = pool.clone();
+    pool.submit(move || call(&shared)).unwrap().join().unwrap()
+}
+
+/// What happened on other threads, in order.
+#[derive(Clone)]
+pub struct Log<T>(Arc<Mutex<Vec<T>>>);
+
+impl<T: Clone + Send + 'static> Log<T> {
+    pub fn new() -> Self {
+        Self(Arc::default())
+    }
+
+    pub fn push(&self, entry: T) {
+        self.0.lock().unwrap().push(entry);
+    }
+
+    /// A hook that logs its argument.
+    pub fn hook(&self) -> impl Fn(T) + Send + Sync + 'static {
+        let log = self.clone();
+        move |entry| log.push(entry)
+    }
+
+    /// A task that logs `entry`.
+    pub fn task(&self, entry: T) -> impl FnOnce() + Send + 'static {
+        let log = self.clone();
+        move || log.push(entry)
+    }
+
+    pub fn entries(&self) -> Vec<T> {
+        self.0.lock().unwrap().clone()
+    }
+
+    pub fn sorted(&self) -> Vec<T>
+    where
+        T: Ord,
+    {
+        let mut entries = self.entries();
+        entries.sort();
+        entries
+    }
+
+    pub fn wait_for(&self, entries: usize) -> Vec<T> {
+        until(|| self.0.lock().unwrap().len() >= entries);
+        self.entries()
+    }
+}
+
+/// Logs the message of each panic that reaches `on_panic`.
+pub fn reporting(builder: Builder) -> (Builder, Log<&'static str>) {
+    let log = Log::new();
+    let hook = log.hook();
+    (builder.on_panic(move |payload| hook(payload.downcast_ref().map_or("other", |s| *s))), log)
+}
+
+pub struct OnDrop(Option<Box<dyn FnOnce() + Send>>);
+
+pub fn on_drop(f: impl FnOnce() + Send + 'static) -> OnDrop {
+    OnDrop(Some(Box::new(f)))
+}
+
+impl OnDrop {
+    /// A task that does nothing but own this.
+    pub fn captured(self) -> impl FnOnce() + Send + 'static {
+        move || drop(self)
+    }
+}
+
+impl Drop for OnDrop {
+    fn drop(&mut self) {
+        self.0.take().unwrap()();
+    }
+}
+
+/// Runs `f` in the destructor of one of the calling thread's thread-locals.
+pub fn at_thread_exit(f: impl FnOnce() + Send + 'static) {
+    thread_local!(static GUARDS: RefCell<Vec<OnDrop>> = const { RefCell::new(Vec::new()) });
+    GUARDS.with_borrow_mut(|guards| guards.push(on_drop(f)));
+}
+
+pub const NO_THREADS: ErrorKind = ErrorKind::OutOfMemory;
+
+/// How many more spawns succeed. The rest fail with [`NO_THREADS`].
+#[derive(Clone)]
+pub struct Spawns {
+    left: Arc<AtomicUsize>,
+    /// The index of each spawn that was tried.
+    pub attempts: Log<usize>,
+}
+
+impl Spawns {
+    pub fn limit(builder: Builder, left: usize) -> (Builder, Self) {
+        let spawns = Self { left: Arc::new(left.into()), attempts: Log::new() };
+        let Self { left, attempts } = spawns.clone();
+        let builder = builder.spawn_with(move |index, thread, body| {
+            attempts.push(index);
+            left.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).or(Err(NO_THREADS))?;
+            thread.spawn(body)
+        });
+        (builder, spawns)
+    }
+
+    pub fn allow(&self, left: usize) {
+        self.left.store(left, SeqCst);
+    }
+}
+
+/// A task with a priority.
+pub struct Ranked(pub usize, pub Job);
+
+impl Task for Ranked {
+    fn run(self) {
+        self.1.run();
+    }
+}
+
+impl Ord for Ranked {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+}
+
+impl PartialOrd for Ranked {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Ranked {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Ranked {}

@@ -1,0 +1,52 @@
+//! Pools with no threads.
+
+use selvedge::{BuildError, Pool, Reason, State, Stats};
+
+use crate::fixtures::*;
+
+/// G1, G12: tasks and hooks run in the caller, and nothing is spawned, even after a resize.
+#[test]
+fn everything_runs_in_the_caller() {
+    let _watchdog = watchdog();
+    let log = Log::new();
+    let entry = |event| {
+        let log = log.clone();
+        move |index| log.push((event, index, thread_name()))
+    };
+    let builder =
+        fixed(0, 0).inline().on_worker_start(entry("start")).on_worker_stop(entry("stop"));
+    let (builder, panics) = reporting(builder);
+    let (builder, spawns) = Spawns::limit(builder, 0);
+    let pool = start(builder);
+    pool.resize(2, 4).unwrap();
+    let task = entry("task");
+    pool.try_execute(move || task(7)).unwrap();
+    pool.execute(|| fail("contained")).unwrap();
+    assert_eq!(pool.stats(), Stats { completed: 2, panicked: 1, ..Stats::default() });
+    terminate(&pool);
+    assert_eq!(log.entries().len(), 2, "the stop hook waits for the drop");
+    drop(pool);
+
+    let expected = [("start", 0), ("task", 7), ("stop", 0)];
+    assert_eq!(log.entries(), expected.map(|(event, index)| (event, index, thread_name())));
+    assert_eq!((panics.entries(), spawns.attempts.entries()), (vec!["contained"], vec![]));
+}
+
+/// G7, G13: an inline task may use its pool, and shut it down.
+#[test]
+fn an_inline_task_can_reenter() {
+    let _watchdog = watchdog();
+    let pool = start(Pool::builder().inline());
+    assert_eq!(on_worker(&pool, |pool| on_worker(pool, |pool| pool.wait_idle())), Ok(()));
+    on_worker(&pool, |pool| pool.shutdown());
+    assert_eq!(pool.state(), State::Terminated);
+    assert_eq!(refusal(pool.execute(|| ())), Some(Reason::ShutDown));
+}
+
+/// G12: as in any other pool, a panicking start hook fails the build.
+#[test]
+fn a_panicking_start_hook_fails_an_inline_build() {
+    let _watchdog = watchdog();
+    let built = Pool::builder().inline().on_worker_start(|_| fail("oops")).build();
+    assert!(matches!(built, Err(BuildError::StartHookPanicked(message)) if message == "oops"));
+}

@@ -1,0 +1,182 @@
+//! Each place where users' code can panic, and who hears of it.
+
+use std::panic::resume_unwind;
+use std::sync::Arc;
+
+use selvedge::{BuildError, Builder, JoinError, Pool};
+
+use crate::fixtures::*;
+use crate::handles::poll;
+
+/// Runs `scenario` on a pool of one worker, checks that the worker survives, and returns the
+/// `panicked` count and what `on_panic` received.
+fn survive(scenario: impl FnOnce(&Arc<Pool>)) -> (u64, Vec<&'static str>) {
+    let (builder, panics) = reporting(fixed(1, 1));
+    (survive_in(builder, scenario), panics.entries())
+}
+
+fn survive_in(builder: Builder, scenario: impl FnOnce(&Arc<Pool>)) -> u64 {
+    let _watchdog = watchdog();
+    let pool = start(builder);
+    let worker = on_worker(&pool, |_| std::thread::current().id());
+    scenario(&pool);
+    pool.wait_idle().unwrap();
+    assert_eq!(gauges(&pool), (1, 0, 0));
+    assert_eq!(on_worker(&pool, |_| std::thread::current().id()), worker);
+    terminate(&pool);
+    pool.stats().panicked
+}
+
+fn bomb(message: &'static str) -> OnDrop {
+    on_drop(move || fail(message))
+}
+
+/// A payload whose destructor panics with another like it, without end.
+struct Endless;
+
+impl Drop for Endless {
+    fn drop(&mut self) {
+        resume_unwind(Box::new(Endless));
+    }
+}
+
+/// G12: a task with no handle, with and without `on_panic`.
+#[test]
+fn in_a_task() {
+    let scenario = |pool: &Arc<Pool>| pool.execute(|| fail("task")).unwrap();
+    assert_eq!(survive(scenario), (1, vec!["task"]));
+    assert_eq!(survive_in(fixed(1, 1), scenario), 1);
+}
+
+/// G12, G14: a panic that a handle receives is counted, and not reported.
+#[test]
+fn in_a_joined_task() {
+    let scenario = |pool: &Arc<Pool>| {
+        let joined = pool.submit(|| fail("task")).unwrap().join();
+        assert!(matches!(joined, Err(JoinError::Panicked(panic)) if panic.to_string() == "task"));
+    };
+    assert_eq!(survive(scenario), (1, vec![]));
+}
+
+/// G12: a panic is reported whether its handle is dropped before it or after.
+#[test]
+fn in_a_detached_task() {
+    let scenario = |pool: &Arc<Pool>| {
+        let gate = hold(pool, 1);
+        drop(pool.submit(|| fail("before")).unwrap());
+        gate.open();
+        let handle = pool.submit(|| fail("after")).unwrap();
+        pool.wait_idle().unwrap();
+        drop(handle);
+    };
+    assert_eq!(survive(scenario), (2, vec!["before", "after"]));
+}
+
+/// G12: a task that a full pool runs in the caller.
+#[test]
+fn in_a_caller_run_task() {
+    let scenario = |pool: &Arc<Pool>| {
+        let _gate = hold(pool, 1);
+        pool.execute(|| ()).unwrap();
+        pool.execute_or_run(|| fail("caller")).unwrap();
+        assert_eq!(pool.stats().panicked, 1);
+    };
+    assert_eq!(survive(scenario), (1, vec!["caller"]));
+}
+
+/// G12, G13: subtasks that a worker runs inside its task are each counted once.
+#[test]
+fn in_nested_tasks() {
+    let scenario = |pool: &Arc<Pool>| {
+        on_worker(pool, |pool| {
+            assert!(pool.submit(|| fail("joined")).unwrap().join().is_err());
+            pool.execute_or_run(|| fail("caller")).unwrap();
+            pool.execute_or_run(|| ()).unwrap();
+        });
+    };
+    assert_eq!(survive(scenario), (2, vec!["caller"]));
+}
+
+/// G12: the destructor of a task's capture, and of a result that nobody wants.
+#[test]
+fn in_a_destructor() {
+    let scenario = |pool: &Arc<Pool>| {
+        pool.execute(bomb("capture").captured()).unwrap();
+        let _gate = hold(pool, 1);
+        drop(pool.submit(|| bomb("result")).unwrap());
+    };
+    assert_eq!(survive(scenario), (2, vec!["capture", "result"]));
+}
+
+/// G12, G14: the destructor of a cancelled task's capture.
+#[test]
+fn in_a_cancelled_tasks_destructor() {
+    let scenario = |pool: &Arc<Pool>| {
+        on_worker(pool, |pool| {
+            let handle = pool.submit(bomb("cancelled").captured()).unwrap();
+            assert!(handle.cancel());
+            assert!(matches!(handle.join(), Err(JoinError::Cancelled)));
+        });
+    };
+    assert_eq!(survive(scenario), (0, vec!["cancelled"]));
+}
+
+/// G12: a payload's destructor, with and without a handle and `on_panic`.
+#[test]
+fn in_a_payloads_destructor() {
+    let scenario = |pool: &Arc<Pool>| {
+        pool.execute(|| resume_unwind(Box::new(bomb("payload")))).unwrap();
+        pool.execute(|| resume_unwind(Box::new(Endless))).unwrap();
+        let handle = pool.submit::<_, ()>(|| resume_unwind(Box::new(Endless))).unwrap();
+        pool.wait_idle().unwrap();
+        drop(handle);
+    };
+    assert_eq!(survive(scenario), (3, vec!["other"; 3]));
+    assert_eq!(survive_in(fixed(1, 1), scenario), 3);
+}
+
+/// G12: `on_panic` itself, whose own payload is dropped rather than leaked.
+#[test]
+fn in_on_panic() {
+    let dropped = Log::new();
+    let log = dropped.clone();
+    let builder = fixed(1, 1).on_panic(move |_| resume_unwind(Box::new(on_drop(log.task(())))));
+    assert_eq!(survive_in(builder, |pool| pool.execute(|| fail("task")).unwrap()), 1);
+    assert_eq!(dropped.entries().len(), 1);
+}
+
+/// G12, G14: a waker, whose task has done no wrong.
+#[test]
+fn in_a_waker() {
+    let scenario = |pool: &Arc<Pool>| {
+        let gate = hold(pool, 1);
+        let mut handle = pool.submit(|| 42).unwrap();
+        assert!(poll(&mut handle, || fail("waker")).is_pending());
+        gate.open();
+        assert_eq!(handle.join().unwrap(), 42);
+    };
+    assert_eq!(survive(scenario), (0, vec!["waker"]));
+}
+
+/// G12: the hooks of a worker that starts after `build`.
+#[test]
+fn in_the_hooks() {
+    let builder = elastic(0, 1).on_worker_start(|_| fail("start")).on_worker_stop(|_| fail("stop"));
+    let (builder, panics) = reporting(builder);
+    assert_eq!(survive_in(builder, |_| ()), 0);
+    assert_eq!(panics.entries(), ["start", "stop"]);
+}
+
+/// G8, G12: a start hook at `build`, which fails and leaves no thread.
+#[test]
+fn in_a_prestarted_workers_start_hook() {
+    let _watchdog = watchdog();
+    let exited = Log::new();
+    let log = exited.clone();
+    let builder = fixed(3, 1)
+        .on_worker_start(|index| _ = (index == 1).then(|| fail("second")))
+        .on_worker_stop(move |index| at_thread_exit(log.task(index)));
+    let error = builder.build().unwrap_err();
+    assert!(matches!(error, BuildError::StartHookPanicked(message) if message == "second"));
+    assert_eq!(exited.sorted(), [0, 1, 2]);
+}

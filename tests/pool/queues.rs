@@ -1,0 +1,119 @@
+//! Queues and task types of the user's own.
+
+use std::collections::{BinaryHeap, TryReserveError, VecDeque};
+
+use selvedge::{BuildError, Job, Queue, Task};
+
+use crate::fixtures::*;
+
+/// Newest first. It logs what it is asked to reserve.
+struct Stack(Vec<Job>, Log<usize>);
+
+impl Queue<Job> for Stack {
+    fn push(&mut self, job: Job) {
+        self.0.push(job);
+    }
+
+    fn pop(&mut self) -> Option<Job> {
+        self.0.pop()
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
+        self.1.push(additional);
+        Ok(())
+    }
+}
+
+/// G10: workers and `shutdown_now` both follow the queue's order.
+#[test]
+fn the_queue_chooses_the_order() {
+    let _watchdog = watchdog();
+    for hand_back in [false, true] {
+        let pool = fixed(1, 4).build_with_queue(Stack(Vec::new(), Log::new())).unwrap();
+        let (gate, ran) = (Gate::new(), Log::new());
+        pool.execute(gate.pass()).unwrap();
+        gate.wait_for(1);
+        (0..4).for_each(|n| pool.execute(ran.task(n)).unwrap());
+        if hand_back {
+            pool.shutdown_now().into_iter().for_each(Task::run);
+        }
+        gate.open();
+        pool.wait_idle().unwrap();
+        assert_eq!(ran.entries(), [3, 2, 1, 0]);
+    }
+}
+
+/// G15: `build` reserves capacity plus core slots, once.
+#[test]
+fn storage_is_reserved_at_build() {
+    let _watchdog = watchdog();
+    for (builder, slots) in
+        [(elastic(2, 9).queue_capacity(5), 7), (fixed(2, 5).unbounded_queue(), 2)]
+    {
+        let reserved = Log::new();
+        drop(builder.build_with_queue(Stack(Vec::new(), reserved.clone())).unwrap());
+        assert_eq!(reserved.entries(), [slots]);
+    }
+    let built = fixed(1, usize::MAX / 2).build_with_queue(BinaryHeap::<Ranked>::new());
+    assert!(matches!(built, Err(BuildError::QueueTooLarge(_))));
+}
+
+/// G1, G10: tasks already in the queue run in its order, though they exceed the capacity.
+#[test]
+fn a_queue_may_come_with_tasks() {
+    let _watchdog = watchdog();
+    let ran = Log::new();
+    let tasks = || [1, 3, 2].map(|rank| Ranked(rank, ran.task(rank).into()));
+    drop(fixed(1, 0).build_with_queue(VecDeque::from(tasks())).unwrap());
+    drop(fixed(1, 0).build_with_queue(BinaryHeap::from(tasks())).unwrap());
+    assert_eq!(ran.entries(), [1, 3, 2, 3, 2, 1]);
+
+    let built = Spawns::limit(elastic(0, 1), 0).0.build_with_queue(VecDeque::from(tasks()));
+    assert!(matches!(built, Err(BuildError::SpawnFailed(_))));
+}
+
+impl From<Job> for Ranked {
+    fn from(job: Job) -> Self {
+        Self(7, job)
+    }
+}
+
+/// G1: a typed pool takes whatever converts to its task.
+#[test]
+fn a_typed_pool_converts_its_argument() {
+    let _watchdog = watchdog();
+    let pool = fixed(1, 1).build_for::<Ranked>().unwrap();
+    let (job, handle) = Job::with_handle(|| 42);
+    pool.execute(job).unwrap();
+    assert_eq!(handle.join().unwrap(), 42);
+    pool.shutdown();
+    assert_eq!(pool.execute(Job::from(|| ())).unwrap_err().into_task().0, 7);
+}
+
+/// G1: a job runs once or is dropped once, whether its closure is small, large or over-aligned.
+#[test]
+fn a_job_holds_any_closure() {
+    #[repr(align(128))]
+    struct Aligned(u8);
+
+    fn check<C: Send + 'static>(make: fn() -> C, intact: fn(&C) -> bool) {
+        let log = Log::new();
+        let [run, dropped] = [(); 2].map(|()| {
+            let (capture, guard, log) = (make(), on_drop(log.task("dropped")), log.clone());
+            Job::from(move || {
+                let _guard = guard;
+                log.push(if intact(&capture) { "ran" } else { "corrupt" });
+            })
+        });
+        run.run();
+        drop(dropped);
+        assert_eq!(log.entries(), ["ran", "dropped", "dropped"]);
+    }
+    check(|| 7u8, |&small| small == 7);
+    check(|| [7u64; 100], |large| large == &[7; 100]);
+    check(|| Aligned(7), |aligned| aligned.0 == 7 && std::ptr::from_ref(aligned).is_aligned());
+}

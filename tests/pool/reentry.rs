@@ -1,0 +1,203 @@
+//! Using a pool from its own tasks, hooks and destructors.
+
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
+
+use selvedge::{Job, Pool, Reason, Task, WaitError};
+
+use crate::fixtures::*;
+use crate::handles::poll;
+
+const DEADLOCKS: [Result<(), WaitError>; 4] = [Err(WaitError::WouldDeadlock); 4];
+
+fn waits(pool: &Pool) -> [Result<(), WaitError>; 4] {
+    [
+        pool.wait_idle(),
+        pool.wait_idle_timeout(HOUR),
+        pool.wait_terminated(),
+        pool.wait_terminated_timeout(HOUR),
+    ]
+}
+
+/// G13: in a task, in each hook and in a thread-local's destructor.
+#[test]
+fn waiting_on_its_own_threads_would_deadlock() {
+    let _watchdog = watchdog();
+    let (shared, results) = (Arc::new(OnceLock::<Weak<Pool>>::new()), Log::new());
+    let (slot, log) = (shared.clone(), results.clone());
+    let wait = move || log.push(waits(&slot.get().unwrap().upgrade().unwrap()));
+    let [first, on_start, on_stop, task, last] = [(); 5].map(|()| wait.clone());
+    let builder = elastic(0, 1).on_worker_start(move |_| on_start());
+    // One destructor is registered before any of the pool's thread-locals, and one after.
+    let pool =
+        start(builder.on_worker_stop(move |_| on_stop()).spawn_with(move |_, thread, body| {
+            let first = first.clone();
+            thread.spawn(|| {
+                at_thread_exit(first);
+                body();
+            })
+        }));
+    shared.set(Arc::downgrade(&pool)).unwrap();
+    pool.execute(task).unwrap();
+    thread_local!(static LAST: OnceLock<OnDrop> = const { OnceLock::new() });
+    pool.execute(|| LAST.with(|slot| _ = slot.set(on_drop(last)))).unwrap();
+    terminate(&pool);
+    assert_eq!(results.entries(), [DEADLOCKS; 5]);
+}
+
+/// G13: another pool's worker is an ordinary caller.
+#[test]
+fn another_pools_worker_may_wait() {
+    let _watchdog = watchdog();
+    let inner = start(fixed(1, 1));
+    inner.shutdown();
+    assert_eq!(on_worker(&start(fixed(1, 1)), move |_| waits(&inner)), [Ok(()); 4]);
+}
+
+/// G5, G13: `execute` and `submit` queue beyond the capacity, and the other forms stay strict.
+#[test]
+fn only_the_blocking_forms_overflow() {
+    let _watchdog = watchdog();
+    let pool = start(fixed(1, 0));
+    let (refusals, gauges) = on_worker(&pool, |pool| {
+        let refusals = [
+            refusal(pool.execute(|| ())),
+            refusal(pool.submit(|| ())),
+            refusal(pool.try_execute(|| ())),
+            refusal(pool.try_submit(|| ())),
+            refusal(pool.execute_timeout(|| (), Duration::ZERO)),
+            refusal(pool.submit_timeout(|| (), Duration::ZERO)),
+        ];
+        (refusals, gauges(pool))
+    });
+    let (full, late) = (Some(Reason::Full), Some(Reason::TimedOut));
+    assert_eq!((refusals, gauges), ([None, None, full, full, late, late], (1, 1, 2)));
+    pool.wait_idle().unwrap();
+    assert_eq!(pool.stats().completed, 3);
+}
+
+/// G1, G13: with the default queue, tasks that submit tasks visit each node of a tree once.
+#[test]
+fn recursion_walks_a_large_tree() {
+    const NODES: usize = 100_000;
+
+    fn visit(tree: Arc<(Pool, Vec<AtomicU8>)>, node: usize) {
+        tree.1[node].fetch_add(1, Relaxed);
+        for child in (4 * node + 1..NODES).take(4) {
+            let shared = tree.clone();
+            tree.0.execute(move || visit(shared, child)).unwrap();
+        }
+    }
+    let _watchdog = watchdog();
+    for workers in [1, 4] {
+        let visits = Vec::from_iter((0..NODES).map(|_| AtomicU8::new(0)));
+        let tree = Arc::new((Pool::new(workers).unwrap(), visits));
+        let root = tree.clone();
+        tree.0.execute(|| visit(root, 0)).unwrap();
+        tree.0.wait_idle().unwrap();
+        assert!(tree.1.iter().all(|visits| visits.load(Relaxed) == 1));
+        assert_eq!(tree.0.stats().completed, NODES as u64);
+    }
+}
+
+/// G13: `join` runs an unstarted subtask, so fork and join needs only one worker.
+#[test]
+fn a_task_can_join_its_subtasks() {
+    fn fibonacci(pool: &Arc<Pool>, n: u32) -> u32 {
+        if n < 2 {
+            return n;
+        }
+        on_worker(pool, move |pool| fibonacci(pool, n - 1) + fibonacci(pool, n - 2))
+    }
+    let _watchdog = watchdog();
+    for workers in [1, 3] {
+        assert_eq!(fibonacci(&start(fixed(workers, 1)), 12), 144);
+    }
+}
+
+/// G13: a retired worker's thread-local destructor submits and joins, while the pool is full.
+#[test]
+fn a_thread_local_destructor_can_submit() {
+    let _watchdog = watchdog();
+    let pool = start(elastic(0, 1).queue_capacity(0).keep_alive(Duration::ZERO));
+    let (exit, answers) = (Gate::new(), Log::new());
+    let (pass, log) = (exit.pass(), answers.clone());
+    on_worker(&pool, |pool| {
+        let pool = pool.clone();
+        at_thread_exit(move || {
+            pass();
+            log.push(on_worker(&pool, |_| 42));
+        });
+    });
+    exit.wait_for(1);
+    let _gate = hold(&pool, 1);
+    exit.open();
+    assert_eq!(answers.wait_for(1), [42]);
+}
+
+/// G13: a task that runs in its caller holds no lock, so it can wait for a queued one.
+#[test]
+fn a_caller_run_task_can_wait_for_a_queued_one() {
+    let _watchdog = watchdog();
+    let (pool, answers) = (start(fixed(1, 1)), Log::new());
+    let gate = hold(&pool, 1);
+    let (queued, log) = (pool.submit(|| 42).unwrap(), answers.clone());
+    let task = move || {
+        gate.open();
+        log.push(queued.join().unwrap());
+    };
+    pool.execute_or_run(task).unwrap();
+    assert_eq!(answers.entries(), [42]);
+}
+
+/// G11, G13: a captured guard can use the pool, and is gone before its task counts as done.
+#[test]
+fn a_captured_guard_can_use_the_pool() {
+    let _watchdog = watchdog();
+    let (pool, seen) = (start(fixed(1, 1)), Log::new());
+    let guarded = || {
+        let (pool, log) = (pool.clone(), seen.clone());
+        let guard = on_drop(move || log.push(pool.stats().completed));
+        move || _ = &guard
+    };
+    pool.execute(guarded()).unwrap();
+    pool.submit(guarded()).unwrap().join().unwrap();
+    assert_eq!(seen.entries(), [0, 1]);
+
+    let _gate = hold(&pool, 1);
+    assert!(pool.submit(guarded()).unwrap().cancel());
+    drop(pool.try_execute(guarded()));
+    drop(pool.force_execute(guarded()));
+    drop(pool.shutdown_now());
+    assert_eq!(seen.entries(), [0, 1, 2, 2, 2]);
+}
+
+/// G13: a waker holds no lock, so it can look at the handle that woke it.
+#[test]
+fn a_waker_can_use_its_handle() {
+    let _watchdog = watchdog();
+    let (job, mut handle) = Job::with_handle(|| ());
+    let (shared, seen) = (Arc::new(OnceLock::<selvedge::Handle<()>>::new()), Log::new());
+    let (slot, log) = (shared.clone(), seen.clone());
+    assert!(poll(&mut handle, move || log.push(slot.get().unwrap().is_finished())).is_pending());
+    shared.set(handle).unwrap();
+    job.run();
+    assert_eq!(seen.entries(), [true]);
+}
+
+/// G1, G13: dropped on its own worker, a pool only shuts down, and still runs what is queued.
+#[test]
+fn a_task_can_drop_the_pool() {
+    let _watchdog = watchdog();
+    let log = Log::new();
+    let stopped = log.hook();
+    let pool = start(fixed(1, 2).on_worker_stop(move |_| stopped("stopped")));
+    let gate = hold(&pool, 1);
+    let last = pool.clone();
+    pool.execute(|| drop(last)).unwrap();
+    pool.execute(log.task("queued")).unwrap();
+    drop(pool);
+    gate.open();
+    assert_eq!(log.wait_for(2), ["queued", "stopped"]);
+}

@@ -1,0 +1,72 @@
+//! Every call that takes a time limit, on the real clock.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use selvedge::{Handle, Latch, Pool, Reason, WaitError};
+
+use crate::fixtures::*;
+
+/// A full pool, the handle of its queued task, and a closed latch.
+struct Stuck {
+    pool: Arc<Pool>,
+    handle: Handle<()>,
+    latch: Latch,
+}
+
+fn stuck() -> (Arc<Stuck>, Gate) {
+    let pool = start(fixed(1, 1));
+    let gate = hold(&pool, 1);
+    let handle = pool.submit(|| ()).unwrap();
+    (Arc::new(Stuck { pool, handle, latch: Latch::new(1) }), gate)
+}
+
+/// Each says whether it timed out.
+const TIMED_CALLS: [fn(&Stuck, Duration) -> bool; 6] = [
+    |stuck, limit| refusal(stuck.pool.execute_timeout(|| (), limit)) == Some(Reason::TimedOut),
+    |stuck, limit| refusal(stuck.pool.submit_timeout(|| (), limit)) == Some(Reason::TimedOut),
+    |stuck, limit| stuck.pool.wait_idle_timeout(limit) == Err(WaitError::TimedOut),
+    |stuck, limit| stuck.pool.wait_terminated_timeout(limit) == Err(WaitError::TimedOut),
+    |stuck, limit| stuck.handle.wait_timeout(limit) == Err(WaitError::TimedOut),
+    |stuck, limit| stuck.latch.wait_timeout(limit) == Err(WaitError::TimedOut),
+];
+
+/// G9: each call times out, and not early.
+#[test]
+fn no_timeout_fires_early() {
+    let _watchdog = watchdog();
+    let (stuck, _gate) = stuck();
+    for (n, times_out) in TIMED_CALLS.into_iter().enumerate() {
+        for limit in [Duration::ZERO, Duration::from_micros(1500), MOMENT] {
+            let start = Instant::now();
+            assert!(times_out(&stuck, limit), "call {n}");
+            assert!(start.elapsed() >= limit, "call {n}");
+        }
+    }
+}
+
+/// G2, G9: limits beyond the clock's range neither fire nor overflow, and the calls are woken.
+#[test]
+fn the_longest_limits_mean_for_ever() {
+    let _watchdog = watchdog();
+    for limit in [Duration::MAX, Duration::MAX - Duration::from_nanos(1), HOUR] {
+        let (stuck, gate) = stuck();
+        let callers = TIMED_CALLS.map(|call| blocked(&stuck, move |stuck| call(stuck, limit)));
+        gate.open();
+        stuck.latch.count_down();
+        until(|| stuck.pool.stats().completed == 4);
+        stuck.pool.shutdown();
+        assert_eq!(callers.map(|caller| caller.join().unwrap()), [false; 6]);
+    }
+}
+
+/// G9: a limit of zero is enough when there is nothing to wait for.
+#[test]
+fn a_zero_limit_succeeds_if_it_can() {
+    let _watchdog = watchdog();
+    let pool = start(fixed(1, 0));
+    assert_eq!(pool.wait_idle_timeout(Duration::ZERO), Ok(()));
+    assert_eq!(refusal(pool.execute_timeout(|| (), Duration::ZERO)), None);
+    terminate(&pool);
+    assert_eq!(pool.wait_terminated_timeout(Duration::ZERO), Ok(()));
+}

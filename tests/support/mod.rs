@@ -1,0 +1,58 @@
+//! What every test binary needs: a watchdog, a way to wait, and a quiet panic.
+
+use std::io::{self, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{env, panic, process, thread};
+
+const LIMIT_VARIABLE: &str = "SELVEDGE_WATCHDOG_SECONDS";
+const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
+
+/// Fails the whole process unless it is fed or dropped in time: a hung thread cannot be stopped.
+#[must_use = "it watches only while it lives"]
+pub struct Watchdog(mpsc::Sender<String>);
+
+/// Call this first in a test, so that it also watches the pool's `Drop`.
+pub fn watchdog() -> Watchdog {
+    let limit = env::var(LIMIT_VARIABLE).map_or(DEFAULT_LIMIT, |seconds| {
+        Duration::from_secs_f64(seconds.parse().expect("the limit is a number of seconds"))
+    });
+    let test = thread::current().name().unwrap_or("a test").to_owned();
+    let (sender, meals) = mpsc::channel();
+    thread::spawn(move || {
+        let mut step = String::new();
+        loop {
+            match meals.recv_timeout(limit) {
+                Ok(next) => step = next,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => break,
+            }
+        }
+        // The harness would capture `eprintln!`, and never get to show it.
+        _ = writeln!(io::stderr(), "\n{test} hung for {limit:?} ({LIMIT_VARIABLE}). {step}");
+        process::exit(101);
+    });
+    Watchdog(sender)
+}
+
+impl Watchdog {
+    /// Restarts the clock, and names the step to report if it hangs.
+    #[allow(dead_code, reason = "only binaries with long tests need it")]
+    pub fn feed(&self, step: String) {
+        self.0.send(step).unwrap();
+    }
+}
+
+/// Waits for a condition that nothing announces. Only the watchdog limits the wait.
+#[allow(dead_code, reason = "not every binary polls")]
+pub fn until(mut condition: impl FnMut() -> bool) {
+    while !condition() {
+        thread::sleep(Duration::from_micros(20));
+    }
+}
+
+/// Panics without running the panic hook, so that only real failures are printed.
+#[allow(dead_code, reason = "not every binary unwinds")]
+pub fn fail(message: &'static str) {
+    panic::resume_unwind(Box::new(message));
+}
