@@ -1,0 +1,170 @@
+//! What a pool allocates, measured by a counting allocator.
+
+mod support;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use selvedge::{Builder, Pool};
+
+use support::watchdog;
+
+/// The bytes requested by the threads of one test. Those of the harness are not its business.
+struct Meter(AtomicUsize);
+
+thread_local!(static ATTACHED: Cell<Option<&'static Meter>> = const { Cell::new(None) });
+
+impl Meter {
+    const fn new() -> Self {
+        Self(AtomicUsize::new(0))
+    }
+
+    fn attach(&'static self) {
+        ATTACHED.set(Some(self));
+    }
+
+    /// Counts the calling thread and the pool's workers.
+    fn builder(&'static self) -> Builder {
+        self.attach();
+        Pool::builder().on_worker_start(|_| self.attach())
+    }
+
+    /// The bytes since the last reading.
+    fn take(&self) -> usize {
+        self.0.swap(0, SeqCst)
+    }
+}
+
+struct Counting;
+
+// SAFETY: every request goes unchanged to `System`. The provided `realloc` and `alloc_zeroed` call
+// `alloc`, so they are counted too.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if let Some(meter) = ATTACHED.get() {
+            meter.0.fetch_add(layout.size(), SeqCst);
+        }
+        System.alloc(layout)
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        System.dealloc(pointer, layout);
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// G15: the meter sees a worker's allocations, so its zeros mean something.
+#[test]
+fn the_meter_counts_workers() {
+    static METER: Meter = Meter::new();
+    let _watchdog = watchdog();
+    let pool = METER.builder().workers(1).build().unwrap();
+    METER.take();
+    pool.execute(|| drop(std::hint::black_box(vec![0u8; 1 << 20]))).unwrap();
+    pool.wait_idle().unwrap();
+    assert!(METER.take() >= 1 << 20);
+}
+
+/// G15: a larger max costs nothing until it is used, and each queue slot costs one task.
+#[test]
+fn memory_follows_capacity_and_not_max() {
+    static METER: Meter = Meter::new();
+    let _watchdog = watchdog();
+    let bytes = |max, capacity| {
+        let builder = METER.builder().core_workers(0).max_workers(max).queue_capacity(capacity);
+        METER.take();
+        let _pool = builder.build().unwrap();
+        METER.take()
+    };
+    assert_eq!(bytes((1 << 29) - 1, 100), bytes(1, 100));
+    assert_eq!(bytes(1, 1100) - bytes(1, 100), 1000 * size_of::<selvedge::Job>());
+}
+
+/// parking_lot allocates when a thread first parks.
+#[cfg(not(feature = "parking_lot"))]
+mod with_std_locks {
+    use std::sync::Arc;
+    use std::thread;
+    use std::time::Duration;
+
+    use selvedge::{Latch, Reason, Rejected, State, Task, WaitError};
+
+    use super::*;
+    use crate::support::until;
+
+    const WORKERS: usize = 5;
+    const MOMENT: Duration = Duration::from_millis(2);
+
+    enum Step {
+        Pass,
+        Wait(Arc<Latch>),
+    }
+
+    impl Task for Step {
+        fn run(self) {
+            if let Self::Wait(gate) = self {
+                gate.wait();
+            }
+        }
+    }
+
+    fn refusal<V>(result: Result<V, Rejected<Step>>) -> Option<Reason> {
+        result.err().map(|rejected| rejected.reason())
+    }
+
+    /// Fills the pool, meets each kind of refusal and wait, and then lets it drain.
+    fn fill_and_drain(pool: &Pool<Step>, capacity: usize, gate: &Arc<Latch>, blocked: &Latch) {
+        for _ in 0..WORKERS + capacity {
+            pool.try_execute(Step::Wait(gate.clone())).unwrap();
+        }
+        assert_eq!(refusal(pool.try_execute(Step::Pass)), Some(Reason::Full));
+        assert_eq!(refusal(pool.execute_timeout(Step::Pass, MOMENT)), Some(Reason::TimedOut));
+        assert_eq!(refusal(pool.force_execute(Step::Pass)).is_some(), capacity == 0);
+        pool.execute_or_run(Step::Pass).unwrap();
+        assert_eq!(pool.wait_idle_timeout(MOMENT), Err(WaitError::TimedOut));
+        assert_eq!(pool.wait_terminated_timeout(MOMENT), Err(WaitError::TimedOut));
+        blocked.count_down();
+        (0..1000).for_each(|_| pool.execute(Step::Pass).unwrap());
+        pool.wait_idle().unwrap();
+        thread::sleep(MOMENT);
+    }
+
+    /// G15: from the moment that `build` returns until the pool is dropped, with no warm-up.
+    #[test]
+    fn a_fixed_pool_allocates_and_spawns_nothing() {
+        static METER: Meter = Meter::new();
+        static SPAWNS: AtomicUsize = AtomicUsize::new(0);
+        let _watchdog = watchdog();
+        for capacity in [0, 1, 100] {
+            let rounds = [(); 3].map(|()| (Arc::new(Latch::new(1)), Arc::new(Latch::new(1))));
+            let builder = METER.builder().workers(WORKERS).queue_capacity(capacity);
+            let builder = builder.keep_alive(Duration::ZERO).spawn_with(|_, thread, body| {
+                SPAWNS.fetch_add(1, SeqCst);
+                thread.spawn(body)
+            });
+            let opener = rounds.clone();
+            thread::spawn(move || {
+                for (gate, blocked) in opener {
+                    blocked.wait();
+                    thread::sleep(MOMENT);
+                    gate.count_down();
+                }
+            });
+            let pool = builder.build_for::<Step>().unwrap();
+            assert!(METER.take() > 0);
+
+            for (gate, blocked) in &rounds {
+                fill_and_drain(&pool, capacity, gate, blocked);
+            }
+            assert_eq!(pool.stats().workers, WORKERS);
+            pool.shutdown();
+            assert_eq!(refusal(pool.execute(Step::Pass)), Some(Reason::ShutDown));
+            until(|| pool.state() == State::Terminated);
+            drop(pool);
+            assert_eq!((METER.take(), SPAWNS.swap(0, SeqCst)), (0, WORKERS));
+        }
+    }
+}
