@@ -1,0 +1,231 @@
+//! Sixteen submitters use every operation at once, on one random pool after another.
+
+use std::io::ErrorKind;
+use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use selvedge::{Growth, Handle, Job, JoinError, Pool, Reason, Rejected, State, Stats};
+
+use crate::ledger::{job, take_back, Fate, Ledger, Tally, FATES};
+use crate::support::watchdog;
+use crate::{alone, size};
+
+const SUBMITTERS: usize = 16;
+const TASKS_EACH: usize = 500;
+const TASKS: usize = SUBMITTERS * TASKS_EACH;
+const MAX_WORKERS: usize = 8;
+
+/// What the pool's hooks and the submitters count in one round.
+#[derive(Default)]
+struct Counts {
+    offered: AtomicUsize,
+    spawned: AtomicUsize,
+    failed_spawns: AtomicUsize,
+    stopped: AtomicUsize,
+    resizes: AtomicUsize,
+    /// Panics that reached a handle or `on_panic`.
+    panics_heard: AtomicUsize,
+    /// Jobs that the pool handed back, including the shells of cancelled tasks.
+    handed_back: AtomicUsize,
+}
+
+fn count(counter: &AtomicUsize) {
+    counter.fetch_add(1, Relaxed);
+}
+
+fn bounds(rng: &mut Rng) -> (usize, usize) {
+    let max = rng.usize(1..=MAX_WORKERS);
+    (rng.usize(..=max), max)
+}
+
+fn random_pool(rng: &mut Rng, counts: &Arc<Counts>) -> Pool {
+    let (core, max) = bounds(rng);
+    let keep_alive = [Duration::ZERO, Duration::from_micros(100), Duration::MAX];
+    let builder = Pool::builder().core_workers(core).max_workers(max).prestart(rng.bool());
+    let builder = match rng.choice([0, 1, 16, 256, 1024, usize::MAX]).unwrap() {
+        usize::MAX => builder.unbounded_queue(),
+        capacity if rng.bool() => builder.queue_capacity(capacity).growth(Growth::QueueFirst),
+        capacity => builder.queue_capacity(capacity),
+    };
+    let [spawner, stopper, listener] = [(); 3].map(|()| counts.clone());
+    let (dice, failures) = (Mutex::new(rng.fork()), rng.choice([0, 10, 50]).unwrap());
+    let building_thread = thread::current().id();
+    builder
+        .keep_alive(rng.choice(keep_alive).unwrap())
+        .spawn_with(move |_, builder, body| {
+            let unlucky = dice.lock().unwrap().u8(..100) < failures;
+            if unlucky && thread::current().id() != building_thread {
+                count(&spawner.failed_spawns);
+                return Err(ErrorKind::WouldBlock.into());
+            }
+            builder.spawn(body).inspect(|_| count(&spawner.spawned))
+        })
+        .on_worker_stop(move |_| count(&stopper.stopped))
+        .on_panic(move |_| count(&listener.panics_heard))
+        .build()
+        .unwrap()
+}
+
+struct Round {
+    pool: Pool,
+    ledger: Ledger,
+    counts: Arc<Counts>,
+}
+
+impl Round {
+    /// Near the end of the round, submitters shut the pool down under each other.
+    fn submitter(&self, mut rng: Rng, first_id: usize) -> Vec<(usize, Handle<usize>)> {
+        let mut handles = Vec::new();
+        for id in first_id..first_id + TASKS_EACH {
+            let was_shut_down = self.pool.state() != State::Running;
+            match self.offer(&mut rng, id) {
+                Ok(handle) => {
+                    assert!(!was_shut_down, "task {id} was accepted after a shutdown");
+                    handles.extend(handle.map(|handle| (id, handle)));
+                }
+                Err(reason) => assert!(reason == Reason::ShutDown || !was_shut_down),
+            }
+            self.interfere(&mut rng, &mut handles);
+            let left = TASKS - 1 - self.counts.offered.fetch_add(1, Relaxed);
+            let shuts_down = left == 0 || (left < TASKS / 20 && rng.u8(..50) == 0);
+            if shuts_down && rng.bool() {
+                self.pool.shutdown();
+            } else if shuts_down {
+                self.pool.shutdown_now().into_iter().for_each(|job| self.handed_back(job));
+            }
+        }
+        handles
+    }
+
+    fn offer(&self, rng: &mut Rng, id: usize) -> Result<Option<Handle<usize>>, Reason> {
+        let (pool, task) = (&self.pool, self.ledger.task(id, rng.u8(..100) == 0));
+        let patience = Duration::from_micros(rng.u64(..200));
+        match rng.u8(..12) {
+            0..=3 => pool.execute(job(task)).map(|()| None).map_err(refused),
+            4 => pool.try_execute(job(task)).map(|()| None).map_err(refused),
+            5 => pool.execute_timeout(job(task), patience).map(|()| None).map_err(refused),
+            6 => pool.execute_or_run(job(task)).map(|()| None).map_err(refused),
+            7 => {
+                let oldest = pool.force_execute(job(task)).map_err(refused)?;
+                oldest.into_iter().for_each(|job| self.handed_back(job));
+                Ok(None)
+            }
+            8 | 9 => pool.submit(task).map(Some).map_err(refused_closure),
+            10 => pool.try_submit(task).map(Some).map_err(refused_closure),
+            _ => pool.submit_timeout(task, patience).map(Some).map_err(refused_closure),
+        }
+    }
+
+    fn interfere(&self, rng: &mut Rng, handles: &mut Vec<(usize, Handle<usize>)>) {
+        match rng.u16(..1000) {
+            0..50 => {
+                if let Some((id, _)) = handles.last().filter(|(_, handle)| handle.cancel()) {
+                    self.ledger.record(*id, Fate::Cancelled);
+                }
+            }
+            50..70 => drop(handles.pop()),
+            70..75 => handles.pop().into_iter().for_each(|(id, handle)| self.join(id, handle)),
+            75..77 => {
+                let (core, max) = bounds(rng);
+                match self.pool.resize(core, max) {
+                    Ok(()) => count(&self.counts.resizes),
+                    Err(error) => assert_ne!(self.pool.state(), State::Running, "{error}"),
+                }
+            }
+            77..79 => _ = self.pool.wait_idle_timeout(Duration::from_micros(100)),
+            79..100 => {
+                let stats = self.pool.stats();
+                assert!(stats.active <= stats.workers && stats.workers <= MAX_WORKERS, "{stats:?}");
+            }
+            _ => {}
+        }
+    }
+
+    fn handed_back(&self, job: Job) {
+        count(&self.counts.handed_back);
+        take_back(job, Fate::HandedBack);
+    }
+
+    fn join(&self, id: usize, handle: Handle<usize>) {
+        match (handle.join(), self.ledger.fate(id)) {
+            (Ok(value), Fate::Returned | Fate::HandedBack) => assert_eq!(value, id),
+            (Err(JoinError::Panicked(_)), Fate::Panicked) => count(&self.counts.panics_heard),
+            (Err(JoinError::Cancelled), Fate::Cancelled) => {}
+            mismatch => panic!("the handle and the fate of task {id} differ: {mismatch:?}"),
+        }
+    }
+
+    fn run(self, rng: &mut Rng) -> Tally {
+        thread::scope(|scope| {
+            for first_id in (0..SUBMITTERS).map(|n| n * TASKS_EACH) {
+                let (round, rng) = (&self, rng.fork());
+                scope.spawn(move || {
+                    let handles = round.submitter(rng, first_id);
+                    round.pool.wait_terminated().unwrap();
+                    handles.into_iter().for_each(|(id, handle)| round.join(id, handle));
+                });
+            }
+        });
+        let (stats, counts, tally) = (self.pool.stats(), self.counts, self.ledger.audit());
+        let [_, panicked, refused, ..] = tally;
+        let completed = TASKS - refused - counts.handed_back.load(Relaxed);
+        let [completed, panicked, rejected] = [completed, panicked, refused].map(|n| n as u64);
+        let peak_workers = stats.peak_workers.min(MAX_WORKERS);
+        assert_eq!(
+            stats,
+            Stats { peak_workers, completed, panicked, rejected, ..Stats::default() }
+        );
+        assert_eq!(counts.panics_heard.load(Relaxed) as u64, panicked);
+        assert_eq!(counts.stopped.load(Relaxed), counts.spawned.load(Relaxed));
+        tally
+    }
+}
+
+fn refused(rejected: Rejected<Job>) -> Reason {
+    let reason = rejected.reason();
+    take_back(rejected.into_task(), Fate::Refused);
+    reason
+}
+
+fn refused_closure(rejected: Rejected<impl FnOnce() -> usize + Send + 'static>) -> Reason {
+    let reason = rejected.reason();
+    take_back(job(rejected.into_task()), Fate::Refused);
+    reason
+}
+
+/// G1, G2, G3, G5, G7, G8, G12, G14: nothing is lost, run twice or left hanging, and the pool's
+/// counts agree with the ledger. It goes on until enough tasks have run; refusals are extra.
+#[test]
+fn every_task_has_one_fate() {
+    let (_turn, watchdog, began) = (alone(), watchdog(), Instant::now());
+    let (mut total, mut events, mut pools) = (Tally::default(), [0; 3], 0);
+    while total[Fate::Returned as usize] + total[Fate::Panicked as usize]
+        < size(100_000, 10_000_000)
+    {
+        watchdog.feed(format!("The seed is {pools}."));
+        let (mut rng, counts) = (Rng::with_seed(pools), Arc::default());
+        let pool = random_pool(&mut rng, &counts);
+        let ledger = Ledger::new(TASKS);
+        let round = Round { pool, ledger, counts: counts.clone() };
+        let tally = catch_unwind(AssertUnwindSafe(|| round.run(&mut rng)));
+        add(&mut total, tally.unwrap_or_else(|_| panic!("The seed is {pools}.")));
+        let Counts { spawned, failed_spawns, resizes, .. } = &*counts;
+        add(&mut events, [spawned, failed_spawns, resizes].map(|count| count.load(Relaxed)));
+        pools += 1;
+    }
+    let (fates, [spawns, failed, resizes]) = (Vec::from_iter(FATES.iter().zip(total)), events);
+    println!(
+        "{fates:?} in {pools} pools, with {spawns} spawns, {failed} failed spawns and {resizes} \
+         resizes, in {:.1?}",
+        began.elapsed()
+    );
+    assert!(!total.contains(&0) && !events.contains(&0), "the run left something untried");
+}
+
+fn add<const N: usize>(totals: &mut [usize; N], counts: [usize; N]) {
+    totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+}
