@@ -68,23 +68,20 @@ fn room_wakes_blocked_submitters() {
     }
 }
 
-/// G2: every waiter sees a moment of idleness, though a blocked submitter ends it at once.
+/// G2, G11: every waiter wakes, and not before the queued tasks have ended too.
 #[test]
-fn wait_idle_sees_a_passing_moment() {
+fn wait_idle_wakes_every_waiter() {
     let _watchdog = watchdog();
-    let pool = start(fixed(1, 0));
-    // A waiter that is slow to start has missed its moment, so moments come until all have gone.
-    let mut gate = hold(&pool, 1);
-    let waiters = [(); 3].map(|()| blocked(&pool, Pool::wait_idle));
-    while !waiters.iter().all(|waiter| waiter.is_finished()) {
-        let next = Gate::new();
-        let task = next.pass();
-        let submitter = blocked(&pool, |pool| pool.execute(task));
-        gate = next;
-        submitter.join().unwrap().unwrap();
-    }
-    assert_eq!(waiters.map(|waiter| waiter.join().unwrap()), [Ok(()); 3]);
-    gate.open();
+    let (pool, second) = (start(fixed(1, 1)), Gate::new());
+    let first = hold(&pool, 1);
+    pool.execute(second.pass()).unwrap();
+    let wait = |pool: &Pool| pool.wait_idle().map(|()| pool.stats().completed);
+    let waiters = [(); 3].map(|()| blocked(&pool, wait));
+    first.open();
+    second.wait_for(1);
+    std::thread::sleep(MOMENT);
+    second.open();
+    assert_eq!(waiters.map(|waiter| waiter.join().unwrap()), [Ok(2); 3]);
 }
 
 /// G1: a task that runs in its caller is completed, but never active, and no wait covers it.

@@ -45,15 +45,18 @@ fn ops(forms: &'static [Form]) -> impl Strategy<Value = Vec<Op>> {
 
 fn check<T: Subject>(settings: Settings, ops: &[Op]) {
     let watchdog = watchdog();
-    watchdog.feed(format!("{settings:?} {ops:?}"));
     let (model, real) = (Model::build(settings), Real::<T>::build(settings));
     assert_eq!(real.is_some(), model.is_some(), "whether the settings are valid");
     let (Some(mut model), Some(mut real)) = (model, real) else { return };
 
+    let mut story = format!("{settings:?}");
     let mut step = |model: &mut Model, op| {
+        story += &format!("\n{op:?}");
+        watchdog.feed(story.clone());
         assert_eq!(real.apply(op, model), model.apply(op), "the answer to {op:?}");
         let expected = model.view();
-        assert_eq!(real.view_at_rest(&expected), expected, "after {op:?}");
+        real.come_to_rest(op, &expected);
+        assert_eq!(real.view(), expected, "after {op:?}");
     };
     for &op in ops.iter().chain([&Op::Shutdown]) {
         if model.is_predictable(op) {

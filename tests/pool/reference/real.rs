@@ -171,15 +171,22 @@ impl<T: Subject> Real<T> {
     }
 
     /// Waits only for what workers do in their own time, so that most wrong views fail at once.
-    pub fn view_at_rest(&self, expected: &View) -> View {
-        until(|| {
+    pub fn come_to_rest(&self, op: Op, expected: &View) {
+        let counted = || {
             let stats = self.pool.stats();
             stats.completed >= expected.stats.completed
                 && stats.workers <= expected.stats.workers
                 && stats.queued <= expected.stats.queued
                 && self.pool.state() >= expected.state
-        });
-        self.on_workers.wait_for(expected.on_workers.len());
+        };
+        // A submit has moved every count by the time it returns.
+        until(|| matches!(op, Op::Offer(..)) || counted());
+        if self.pool.stats() == expected.stats {
+            self.on_workers.wait_for(expected.on_workers.len());
+        }
+    }
+
+    pub fn view(&self) -> View {
         View {
             state: self.pool.state(),
             stats: self.pool.stats(),
