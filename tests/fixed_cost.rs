@@ -30,6 +30,12 @@ impl Meter {
         Pool::builder().on_worker_start(|_| self.attach())
     }
 
+    fn count(bytes: usize) {
+        if let Some(meter) = ATTACHED.get() {
+            meter.0.fetch_add(bytes, SeqCst);
+        }
+    }
+
     /// The bytes since the last reading.
     fn take(&self) -> usize {
         self.0.swap(0, SeqCst)
@@ -42,9 +48,7 @@ struct Counting;
 // `alloc`, so they are counted too.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if let Some(meter) = ATTACHED.get() {
-            meter.0.fetch_add(layout.size(), SeqCst);
-        }
+        Meter::count(layout.size());
         System.alloc(layout)
     }
 
@@ -55,6 +59,18 @@ unsafe impl GlobalAlloc for Counting {
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
+
+/// glibc calls this, behind Rust's allocator, to register a thread-local's destructor.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[no_mangle]
+extern "C" fn calloc(count: usize, size: usize) -> *mut std::ffi::c_void {
+    extern "C" {
+        fn __libc_calloc(count: usize, size: usize) -> *mut std::ffi::c_void;
+    }
+    Meter::count(count.saturating_mul(size));
+    // SAFETY: this is glibc's own `calloc`, which accepts any arguments.
+    unsafe { __libc_calloc(count, size) }
+}
 
 /// G15: the meter sees a worker's allocations, so its zeros mean something.
 #[test]
@@ -123,7 +139,6 @@ mod with_std_locks {
         assert_eq!(refusal(pool.try_execute(Step::Pass)), Some(Reason::Full));
         assert_eq!(refusal(pool.execute_timeout(Step::Pass, MOMENT)), Some(Reason::TimedOut));
         assert_eq!(refusal(pool.force_execute(Step::Pass)).is_some(), capacity == 0);
-        pool.execute_or_run(Step::Pass).unwrap();
         assert_eq!(pool.wait_idle_timeout(MOMENT), Err(WaitError::TimedOut));
         assert_eq!(pool.wait_terminated_timeout(MOMENT), Err(WaitError::TimedOut));
         blocked.count_down();
@@ -166,5 +181,28 @@ mod with_std_locks {
             drop(pool);
             assert_eq!((METER.take(), SPAWNS.swap(0, SeqCst)), (0, WORKERS));
         }
+    }
+
+    /// G15: nor does running a task in the caller, even for the first time on that thread.
+    #[test]
+    fn a_caller_run_task_allocates_nothing() {
+        static METER: Meter = Meter::new();
+        let _watchdog = watchdog();
+        let pool = METER.builder().workers(1).queue_capacity(0).build_for::<Step>().unwrap();
+        let gate = Arc::new(Latch::new(1));
+        pool.execute(Step::Wait(gate.clone())).unwrap();
+        METER.take();
+        pool.execute_or_run(Step::Pass).unwrap();
+        let (bytes, completed) = (METER.take(), pool.stats().completed);
+        gate.count_down();
+        assert_eq!((bytes, completed), (0, 1));
+    }
+
+    /// G15: nor does `stop_requested`, on a thread that has never run a task.
+    #[test]
+    fn stop_requested_allocates_nothing() {
+        static METER: Meter = Meter::new();
+        METER.attach();
+        assert_eq!((selvedge::stop_requested(), METER.take()), (false, 0));
     }
 }
