@@ -1,6 +1,7 @@
 //! Running users' code: which pool it belongs to, and where its panics go (G12).
 
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::Arc;
 
@@ -9,12 +10,13 @@ use crate::error::Payload;
 use crate::sync::{thread_local, unique_id};
 use crate::task::Task;
 
+// None has a destructor. So they can be read from the destructors of users' thread-locals (G13), and
+// a thread's first use of one does not allocate (G15).
 thread_local! {
-    /// The id of the pool that started this thread, or 0. It has no destructor, so it can still be
-    /// read from the destructors of users' thread-locals (G13).
+    /// The id of the pool that started this thread, or 0.
     static OWNER: Cell<usize> = const { Cell::new(0) };
     /// The pool whose task or hook this thread is running.
-    static CURRENT: RefCell<Option<Arc<Context>>> = const { RefCell::new(None) };
+    static CURRENT: ManuallyDrop<RefCell<Option<Arc<Context>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
     /// Panics on this thread since its current task began, including those that a handle caught.
     static PANICS: Cell<u64> = const { Cell::new(0) };
 }
@@ -34,16 +36,25 @@ impl Context {
     }
 
     pub(crate) fn current() -> Option<Arc<Self>> {
-        CURRENT.try_with(|current| current.borrow().clone()).ok().flatten()
+        CURRENT.with(|current| current.borrow().clone())
     }
 
     /// Makes the calling thread one of this pool's own, for the rest of its life.
-    pub(crate) fn adopt_thread(self: &Arc<Self>) {
+    pub(crate) fn adopt_thread(&self) {
         OWNER.with(|owner| owner.set(self.id));
-        set_current(Some(self.clone()));
     }
 
-    /// Runs a task on a worker, and returns the number of panics that it had.
+    /// Runs `f`, which does not unwind, as this pool's. The thread may be in the middle of a task.
+    pub(crate) fn enter<R>(self: &Arc<Self>, f: impl FnOnce() -> R) -> R {
+        let outer = CURRENT.with(|current| current.replace(Some(self.clone())));
+        let outer_panics = PANICS.with(Cell::take);
+        let result = f();
+        CURRENT.with(|current| current.replace(outer));
+        PANICS.with(|count| count.set(outer_panics));
+        result
+    }
+
+    /// Runs a task, inside [`enter`](Self::enter), and returns the number of panics that it had.
     #[inline(always)]
     pub(crate) fn run(&self, task: impl Task) -> u64 {
         if let Err(payload) = catch(|| task.run()) {
@@ -52,19 +63,6 @@ impl Context {
         }
         PANICS.with(Cell::take)
     }
-
-    /// The same on any other thread, which may be in the middle of some other task.
-    pub(crate) fn run_in_caller(self: &Arc<Self>, task: impl Task) -> u64 {
-        let outer = (set_current(Some(self.clone())), PANICS.with(Cell::take));
-        let panics = self.run(task);
-        set_current(outer.0);
-        PANICS.with(|count| count.set(outer.1));
-        panics
-    }
-}
-
-fn set_current(context: Option<Arc<Context>>) -> Option<Arc<Context>> {
-    CURRENT.try_with(|current| current.replace(context)).ok().flatten()
 }
 
 /// Whether the pool with this id started the calling thread.

@@ -138,12 +138,15 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
             match answer {
                 Answer::Queue(place) => place.fill(task),
                 Answer::Displace(place) => return Ok(place.swap(task, displace)),
-                Answer::RunInCaller => monitor.ran_in_caller(monitor.context.run_in_caller(task)),
+                Answer::RunInCaller => {
+                    let context = &monitor.context;
+                    monitor.ran_in_caller(context.enter(|| context.run(task)));
+                }
                 Answer::Refused(reason) => return Err(Rejected::new(reason, task)),
                 Answer::Start(index) => {
                     if let Err((error, returned)) = self.crew.start(index, task) {
                         task = returned;
-                        answer = monitor.offer(when_full, &mut deadline, Some(error.kind()));
+                        answer = monitor.offer(when_full, &mut deadline, Some(error));
                         continue;
                     }
                 }

@@ -1,6 +1,6 @@
 //! A worker thread's life: spawn, loop, exit, join.
 
-use std::io;
+use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,6 +26,16 @@ pub(crate) struct Threads {
     pub(crate) on_stop: Option<Hook>,
 }
 
+impl Threads {
+    fn spawn_one(&self, index: usize, body: Body) -> io::Result<JoinHandle> {
+        let mut builder = ThreadBuilder::new().name(format!("{}-{index}", self.name));
+        if let Some(size) = self.stack_size {
+            builder = builder.stack_size(size);
+        }
+        (self.spawn)(index, builder, body)
+    }
+}
+
 /// What a pool and its workers share.
 pub(crate) struct Crew<Q> {
     pub(crate) monitor: Monitor<Q>,
@@ -46,11 +56,13 @@ impl<Q> Crew<Q> {
         self: &Arc<Self>,
         index: usize,
         task: T,
-    ) -> Result<(), (io::Error, T)>
+    ) -> Result<(), (ErrorKind, T)>
     where
         Q: Queue<T>,
     {
-        self.spawn(index, task, Some).inspect_err(|_| self.monitor.roll_back(index, 1))
+        let mut first = Some(task);
+        let spawned = self.spawn(index, 1, &mut first);
+        spawned.err().zip(first).map_or(Ok(()), |(error, task)| Err((error.kind(), task)))
     }
 
     /// Spawns reserved workers that have no task of their own, up to the first failure.
@@ -58,23 +70,17 @@ impl<Q> Crew<Q> {
     where
         Q: Queue<T>,
     {
-        for left in (1..=reserved).rev() {
-            let index = self.monitor.claim_index();
-            if let Err((error, ())) = self.spawn(index, (), |()| None) {
-                self.monitor.roll_back(index, left);
-                return Err(error);
-            }
-        }
-        Ok(())
+        let mut left = (1..=reserved).rev();
+        left.try_for_each(|left| self.spawn(self.monitor.claim_index(), left, &mut None))
     }
 
-    /// Spawns a thread, and only once that has worked turns `cargo` into its first task.
-    fn spawn<T: Task, C>(
+    /// Spawns a worker and gives it `first`, or else gives back all `reserved` reservations.
+    fn spawn<T: Task>(
         self: &Arc<Self>,
         index: usize,
-        cargo: C,
-        first_task: fn(C) -> Option<T>,
-    ) -> Result<(), (io::Error, C)>
+        reserved: usize,
+        first: &mut Option<T>,
+    ) -> io::Result<()>
     where
         Q: Queue<T>,
     {
@@ -85,31 +91,25 @@ impl<Q> Crew<Q> {
         let body = Box::new(move || {
             let parcel = theirs.lock().take();
             if let Some((thread, first)) = parcel {
-                crew.work(index, thread, first);
+                crew.monitor.context.enter(|| crew.work(index, thread, first));
             }
         });
-        match self.spawn_thread(index, body) {
-            Ok(thread) => {
-                let first = first_task(cargo);
+        let (error, panic) = match catch(|| self.threads.spawn_one(index, body)) {
+            Ok(Ok(thread)) => {
                 self.monitor.spawned(first.is_some());
-                *parcel = Some((thread, first));
-                Ok(())
+                *parcel = Some((thread, first.take()));
+                return Ok(());
             }
-            Err(error) => Err((error, cargo)),
-        }
-    }
-
-    fn spawn_thread(&self, index: usize, body: Body) -> io::Result<JoinHandle> {
-        let Threads { name, stack_size, spawn, .. } = &self.threads;
-        let mut builder = ThreadBuilder::new().name(format!("{name}-{index}"));
-        if let Some(size) = *stack_size {
-            builder = builder.stack_size(size);
-        }
-        catch(|| spawn(index, builder, body)).unwrap_or_else(|payload| {
-            let error = io::Error::other(format!("the spawn panicked: {}", message(&payload)));
-            self.contain(Err(payload));
-            Err(error)
-        })
+            Ok(Err(error)) => (error, Ok(())),
+            Err(panic) => {
+                (io::Error::other(format!("the spawn panicked: {}", message(&panic))), Err(panic))
+            }
+        };
+        drop(parcel);
+        self.monitor.roll_back(index, reserved);
+        // Only now: if `on_panic` submits, it must not find a spawn to wait for (G13).
+        self.contain(panic);
+        Err(error)
     }
 
     fn work<T: Task>(&self, index: usize, thread: JoinHandle, first: Option<T>)
