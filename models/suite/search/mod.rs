@@ -14,29 +14,13 @@ mod world;
 
 pub(crate) use replay::Replay;
 
+use model::{Checker, Explored, Model};
+
 use crate::limits::{Growth, Limits, UNBOUNDED};
 use world::{World, WATCH_LINES};
 
-/// What every search checks, as far as counters can express it.
-pub(crate) const GUARANTEES: &str = "G1 G2 G3 G4 G5 G6 G7 G9 G13";
-
-/// One row of the runner's table.
-pub(crate) struct Search {
-    pub(crate) name: String,
-    pub(crate) size: String,
-    pub(crate) deep: bool,
-    space: Size,
-}
-
-impl Search {
-    /// Explores on one thread. Returns the number of states, or what broke and a shortest path.
-    pub(crate) fn run(&self) -> Result<u64, String> {
-        explore::explore(self.space)
-    }
-}
-
 /// Every search, the cheapest first.
-pub(crate) fn searches() -> Vec<Search> {
+pub(crate) fn models() -> Vec<Model> {
     let base = Size {
         growth: Growth::WorkersFirst,
         capacity: 1,
@@ -51,16 +35,16 @@ pub(crate) fn searches() -> Vec<Search> {
     let default = [
         ("", Size { inline: true, watchers: 2, ..base }, &[1][..]),
         ("", base, &[UNBOUNDED]),
-        ("_watched", watched, &[0, 1]),
+        ("-watched", watched, &[0, 1]),
         ("", base, &[0, 1, 2]),
     ];
     let lean = Size { leaving: 1, ..base };
     let six = Bounds::Among(&[(0, 2), (3, 6)]);
     let deep = [
-        ("_watched_3x2", Size { submitters: 2, watchers: 2, ..lean }, &[2][..]),
-        ("_6x1", Size { bounds: Bounds::UpTo(6), submitters: 1, ..lean }, &[1]),
-        ("_4x4", Size { bounds: Bounds::UpTo(4), submitters: 4, ..lean }, &[0]),
-        ("_6x6", Size { bounds: six, submitters: 6, ..lean }, &[2]),
+        ("-watched-3x2", Size { submitters: 2, watchers: 2, ..lean }, &[2][..]),
+        ("-6x1", Size { bounds: Bounds::UpTo(6), submitters: 1, ..lean }, &[1]),
+        ("-4x4", Size { bounds: Bounds::UpTo(4), submitters: 4, ..lean }, &[0]),
+        ("-6x6", Size { bounds: six, submitters: 6, ..lean }, &[2]),
     ];
 
     let mut searches = Vec::new();
@@ -70,8 +54,7 @@ pub(crate) fn searches() -> Vec<Search> {
             for &capacity in capacities {
                 for growth in growths.into_iter().take(if size.inline { 1 } else { 2 }) {
                     let space = Size { growth, capacity, ..size };
-                    let (name, size) = (space.name() + suffix, space.describe());
-                    searches.push(Search { name, size, deep, space });
+                    searches.push(space.model(suffix, deep));
                 }
             }
         }
@@ -102,6 +85,19 @@ enum Bounds {
 }
 
 impl Size {
+    fn model(self, suffix: &str, deep: bool) -> Model {
+        let run = Box::new(move |_seed| match explore::explore(self) {
+            Ok(states) => Explored { executions: states, size: self.describe() },
+            Err(counterexample) => {
+                println!("{counterexample}");
+                std::process::exit(1)
+            }
+        });
+        let (name, faults) = (self.name() + suffix, "any".to_owned());
+        let (checker, guarantees) = (Checker::Stateright, "G1-G7 G9 G13");
+        Model { family: "protocol", name, checker, faults, guarantees, deep, run }
+    }
+
     fn limits(&self, (core, max): (usize, usize)) -> Limits {
         Limits { core, max, capacity: self.capacity, growth: self.growth, inline: self.inline }
     }
@@ -131,12 +127,12 @@ impl Size {
     fn name(&self) -> String {
         let growth = match self.growth {
             _ if self.inline => return "inline".to_owned(),
-            Growth::WorkersFirst => "workers_first",
-            Growth::QueueFirst => "queue_first",
+            Growth::WorkersFirst => "workers-first",
+            Growth::QueueFirst => "queue-first",
         };
         match self.capacity {
-            UNBOUNDED => format!("{growth}_unbounded"),
-            capacity => format!("{growth}_capacity_{capacity}"),
+            UNBOUNDED => format!("{growth}-unbounded"),
+            capacity => format!("{growth}-capacity-{capacity}"),
         }
     }
 

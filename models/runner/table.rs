@@ -1,0 +1,47 @@
+//! The report of a passing run.
+
+use std::time::Duration;
+
+use comfy_table::{presets, CellAlignment, Table};
+use indicatif::HumanCount;
+use model::{Checker, Explored, Model};
+
+pub struct Row<'a> {
+    pub model: &'a Model,
+    pub explored: Explored,
+    pub time: Duration,
+}
+
+const HEADER: [&str; 9] =
+    ["family", "model", "checker", "size", "faults", "checks", "search", "executions", "seconds"];
+
+pub fn print(mut rows: Vec<Row>, time: Duration) {
+    rows.sort_by_key(|Row { model, .. }| (model.family, &model.name, model.checker));
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(HEADER);
+    for Row { model, explored, time } in &rows {
+        table.add_row([
+            model.family,
+            &model.name,
+            &model.checker.to_string(),
+            &explored.size,
+            &model.faults,
+            model.guarantees,
+            model.checker.coverage(),
+            &HumanCount(explored.executions).to_string(),
+            &format!("{:.1}", time.as_secs_f64()),
+        ]);
+    }
+    table.column_iter_mut().skip(7).for_each(|it| it.set_cell_alignment(CellAlignment::Right));
+    println!("{}\n", table.trim_fmt());
+    println!("Size is the most workers, callers and tasks. Faults is the most in one execution.\n");
+
+    rows.sort_by_key(|row| row.model.checker);
+    for rows in rows.chunk_by(|a, b| a.model.checker == b.model.checker) {
+        let checker = rows[0].model.checker;
+        let total = HumanCount(rows.iter().map(|row| row.explored.executions).sum());
+        let unit = if checker == Checker::Stateright { "states" } else { "executions" };
+        println!("{checker}: {} models, {total} {unit}, {}", rows.len(), checker.coverage());
+    }
+    println!("Total: {} models passed in {:.0} s.", rows.len(), time.as_secs_f64());
+}

@@ -1,0 +1,107 @@
+//! What the oracle knows about this execution, and a way to wait for it to change.
+//!
+//! The checkers cannot see the world's lock, so it adds no interleavings and orders nothing.
+
+use std::sync::{Mutex, MutexGuard};
+
+use super::ledger::Ledger;
+use crate::driver::Parker;
+use crate::protocol::Protocol;
+use crate::trace::{self, Step};
+
+#[derive(Default)]
+pub struct World {
+    /// The counters after the latest transition.
+    pub pool: Protocol,
+    pub ledger: Ledger,
+    /// The pool's threads that have been spawned and have not ended.
+    pub threads: usize,
+    pub peak_workers: usize,
+    /// The threads that the scenario has spawned.
+    pub callers: usize,
+    pub failed_spawns: usize,
+    /// Whether a shutdown call has begun, and whether one has returned.
+    pub shutting_down: bool,
+    pub shut_down: bool,
+    /// The tasks whose submit has returned `Ok`.
+    pub accepted: Vec<usize>,
+    /// Whether a call has begun that can take an accepted task away from the pool.
+    pub may_hand_back: bool,
+    /// The panics that `on_panic` has had.
+    pub reported: usize,
+    gates: Vec<bool>,
+    waiters: Vec<(Condition, Parker)>,
+    /// The state search's model, following this execution.
+    #[cfg(selvedge_shuttle)]
+    pub(super) replay: crate::search::Replay,
+}
+
+type Condition = Box<dyn Fn(&World) -> bool + Send>;
+
+static WORLD: Mutex<Option<World>> = Mutex::new(None);
+
+pub fn reset() {
+    *WORLD.lock().unwrap() = Some(World::default());
+}
+
+/// Reads or changes the world, and frees those whose condition now holds.
+pub fn update<R>(f: impl FnOnce(&mut World) -> R) -> R {
+    let mut guard = WORLD.lock().unwrap();
+    let result = f(guard.as_mut().expect("an execution is under way"));
+    free_waiters(guard);
+    result
+}
+
+fn free_waiters(mut guard: MutexGuard<Option<World>>) {
+    let Some(world) = &mut *guard else { return };
+    let mut waiters = std::mem::take(&mut world.waiters);
+    let freed: Vec<_> = waiters.extract_if(.., |(holds, _)| holds(world)).collect();
+    world.waiters = waiters;
+    drop(guard);
+    freed.iter().for_each(|(_, parker)| parker.unpark());
+}
+
+/// Blocks until a condition holds, without touching the pool. One that never does is a deadlock,
+/// so this asserts "eventually, with no further help". It must be a condition that lasts.
+pub fn until(holds: impl Fn(&World) -> bool + Send + 'static) {
+    let parker = Parker::new();
+    let must_wait = update(|world| {
+        let must_wait = !holds(world);
+        world.waiters.extend(must_wait.then(|| (Box::new(holds) as Condition, parker.clone())));
+        must_wait
+    });
+    if must_wait {
+        parker.park();
+    }
+}
+
+impl World {
+    /// No task is left, and no worker is starting, awake or leaving.
+    pub fn settled(&self) -> bool {
+        let Protocol { active, queued, asleep, ctl, .. } = self.pool;
+        active + queued == 0 && asleep == ctl.count() && asleep == self.threads
+    }
+}
+
+/// Holds tasks until it is opened.
+#[derive(Clone, Copy)]
+pub struct Gate(usize);
+
+impl Gate {
+    pub fn new() -> Self {
+        update(|world| {
+            world.gates.push(false);
+            Self(world.gates.len() - 1)
+        })
+    }
+
+    pub fn open(self) {
+        trace::note("opens a gate");
+        update(|world| world.gates[self.0] = true);
+    }
+
+    pub fn wait(self) {
+        trace::record(Step::Aside("waits at a gate"));
+        until(move |world| world.gates[self.0]);
+    }
+}

@@ -1,0 +1,45 @@
+//! Too large for loom: up to 4 workers, 4 submitters and 16 tasks, with every kind of fault.
+
+use super::pairs::Op;
+use super::words::*;
+
+pub fn scenarios() -> Vec<Scenario> {
+    let row = |name, owner: &'static [Op]| {
+        let cases = product(&GROWTHS, &product(&[0, 2, 4], &[0, 2]));
+        let body = move |case| crowd(owner, case);
+        let scenario = Scenario::each(name, "G2 G1 G3-G9 G12-G14", cases, body);
+        scenario.large().failing_spawns(3).samples(17_000, 1_670_000)
+    };
+    vec![
+        row("drain", &[Op::WaitIdle]),
+        row("resize", &[Op::Resize(1, 2), Op::Inspect, Op::Resize(4, 4), Op::Resize(0, 3)]),
+        row("shutdown", &[Op::Inspect, Op::Shutdown, Op::WaitTerminated]),
+        row("shutdown-now", &[Op::HastyWaitIdle, Op::ShutdownNow, Op::WaitTerminated]),
+        row("both-shutdowns", &[Op::Shutdown, Op::HastyWaitTerminated, Op::ShutdownNow]),
+        row("resize-and-stop", &[Op::Resize(4, 4), Op::Resize(0, 1), Op::ShutdownNow]),
+    ]
+}
+
+/// Sixteen tasks, counting the one that `Nested` adds.
+const SUBMITTERS: [&[Op]; 4] = {
+    use {Form::*, Op::*};
+    [
+        &[Offer(Execute), Offer(Execute), Offer(Patient), Offer(Execute)],
+        &[Offer(Try), Offer(Hasty), Offer(Force), Offer(OrRun)],
+        &[Offer(Submit), Cancel, Offer(TrySubmit), Offer(HastySubmit)],
+        &[Panic, Nested, Offer(Execute)],
+    ]
+};
+
+/// Main does what the owner does, once the submitters are well under way.
+fn crowd(owner: &[Op], (growth, (core, capacity)): (Growth, (usize, usize))) {
+    let keep_alive = if capacity == 0 { LONG } else { SHORT };
+    let settings = pool(core, 4, capacity).growth(growth).keep_alive(keep_alive);
+    let rig = Rig::idle(settings.prestart(core == 4));
+    let run = |ops: &[Op], rig: &Rig| ops.iter().for_each(|op| op.apply(rig));
+    let submitters = SUBMITTERS.map(|ops| rig.spawn(move |rig| run(ops, rig)));
+    until(|world| world.ledger.len() >= 8);
+    run(owner, &rig);
+    submitters.into_iter().for_each(|submitter| submitter());
+    rig.settle();
+}

@@ -1,0 +1,120 @@
+//! Races on the control word: alone, and through the pool.
+
+use std::sync::Arc;
+
+use super::words::*;
+use crate::ctl::{AtomicCtl, Ctl, Word, MAX_WORKERS};
+use crate::trace::{self, Step};
+
+pub fn scenarios() -> Vec<Scenario> {
+    let word = |name, counts: &[usize]| {
+        let cases = product(&product(&BOTH, counts), &triples());
+        Scenario::each(name, "G6", cases, three_threads).waits(0).stale_reads().samples(10_000, 0)
+    };
+    vec![
+        word("word-near-zero", &[0, 1]),
+        word("word-near-limit", &[MAX_WORKERS - 1, MAX_WORKERS]),
+        Scenario::each("reserve-roll-back-advance", "G6 G3 G7", BOTH, reserve_roll_back_advance)
+            .failing_spawns(1)
+            .waits(0)
+            .stale_reads(),
+        Scenario::new("retire-reserve-advance", "G6 G3 G7", retire_reserve_advance).waits(0),
+        Scenario::new("state-moves-forward", "G6", state_moves_forward).waits(0).stale_reads(),
+    ]
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Op {
+    Reserve,
+    /// A retirement or a roll-back.
+    Release,
+    Shutdown,
+    Stop,
+    Terminate,
+    Read,
+}
+
+fn triples() -> Vec<[Op; 3]> {
+    let ops = [Op::Reserve, Op::Release, Op::Shutdown, Op::Stop, Op::Terminate, Op::Read];
+    let all = product(&ops, &product(&ops, &ops)).into_iter().map(|(a, (b, c))| [a, b, c]);
+    all.filter(|triple| triple.is_sorted()).collect()
+}
+
+/// The word as a state and a count, with nothing packed.
+type Plain = (State, usize);
+
+impl Op {
+    /// Returns what the word held afterwards.
+    fn apply(self, word: &AtomicCtl) -> Plain {
+        let (deed, result) = match self {
+            Self::Reserve => ("reserves a worker", word.update(|ctl| ctl.reserve(1, usize::MAX))),
+            Self::Release => ("releases a worker", word.update(|ctl| ctl.release(1))),
+            Self::Shutdown => ("shuts down", word.update(|ctl| ctl.advance(false))),
+            Self::Stop => ("stops", word.update(|ctl| ctl.advance(true))),
+            Self::Terminate => ("terminates", word.update(Ctl::terminate)),
+            Self::Read => ("reads the result", Ok(word.load())),
+        };
+        let (Ok(ctl) | Err(ctl)) = result;
+        trace::record(Step::Word(if result.is_ok() { deed } else { "changes nothing" }, ctl));
+        (ctl.state(), ctl.count())
+    }
+
+    fn specified(self, (state, count): Plain) -> Plain {
+        match self {
+            Self::Reserve if state == State::Running => (state, MAX_WORKERS.min(count + 1)),
+            Self::Release => (state, count.saturating_sub(1)),
+            Self::Shutdown => (state.max(State::Shutdown), count),
+            Self::Stop => (state.max(State::Stop), count),
+            Self::Terminate if state > State::Running && count == 0 => (State::Terminated, 0),
+            _ => (state, count),
+        }
+    }
+}
+
+/// What the three saw, and what is left, must be what some order of them gives.
+fn three_threads(((shut_down, count), ops): ((bool, usize), [Op; 3])) {
+    let start = Ctl::default().reserve(count, count).unwrap();
+    let start = if shut_down { start.advance(false).unwrap() } else { start };
+    let word = Arc::new(AtomicCtl::new(start));
+    let [second, third] = [ops[1], ops[2]].map(|op| {
+        let word = word.clone();
+        spawn(move || op.apply(&word))
+    });
+    let seen = [ops[0].apply(&word), second(), third()];
+    // A write that changes nothing, since a load could be stale.
+    let left = word.update(Some).unwrap();
+    let explains = |order: [usize; 3]| {
+        let mut plain = (start.state(), count);
+        let agrees =
+            order.iter().all(|&at| (plain = ops[at].specified(plain), plain == seen[at]).1);
+        agrees && plain == (left.state(), left.count())
+    };
+    let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    assert!(orders.into_iter().any(explains), "G6: an update of the word is lost");
+}
+
+/// If the spawn fails, giving its reservation back may be what terminates the pool.
+fn reserve_roll_back_advance(now: bool) {
+    let rig = Rig::idle(pool(0, 1, 1));
+    let submitter = rig.spawn(|rig| _ = rig.offer(Form::Execute, || ()));
+    rig.shut_down(now);
+    rig.wait_terminated(FOREVER).unwrap();
+    submitter();
+    rig.settle();
+}
+
+fn retire_reserve_advance() {
+    let rig = Rig::retiring(pool(0, 1, 0), 1);
+    let submitter = rig.spawn(|rig| _ = rig.offer(Form::Try, || ()));
+    rig.shut_down(false);
+    submitter();
+    rig.settle();
+}
+
+fn state_moves_forward() {
+    let rig = Rig::idle(fixed(1, 0));
+    let reader = rig.spawn(|rig| [(); 2].map(|()| rig.0.state()));
+    rig.shut_down(true);
+    assert!(reader().is_sorted(), "G6: the state moves backward");
+    rig.settle();
+}

@@ -1,0 +1,134 @@
+//! Every pair of public operations, racing on a one-worker pool from each state that it can be in.
+
+use super::words::*;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Op {
+    Offer(Form),
+    /// `submit`, then `cancel`.
+    Cancel,
+    /// A task that submits a task.
+    Nested,
+    /// A task that panics. To the protocol it is any other task.
+    Panic,
+    WaitIdle,
+    HastyWaitIdle,
+    Resize(usize, usize),
+    Shutdown,
+    ShutdownNow,
+    Inspect,
+    HastyWaitTerminated,
+    WaitTerminated,
+}
+
+/// One for each path that a submit can take through the protocol.
+const SUBMITS: [Op; 6] = {
+    use {Form::*, Op::*};
+    [Offer(Execute), Offer(Try), Offer(Hasty), Offer(OrRun), Offer(Force), Nested]
+};
+/// These take `execute`'s path, and then use the handle.
+const HANDLES: [Op; 2] = [Op::Offer(Form::Submit), Op::Cancel];
+const OWNERS: [Op; 9] = {
+    use Op::*;
+    [
+        WaitIdle,
+        HastyWaitIdle,
+        Resize(1, 2),
+        Resize(0, 1),
+        Shutdown,
+        ShutdownNow,
+        Inspect,
+        HastyWaitTerminated,
+        WaitTerminated,
+    ]
+};
+
+impl Op {
+    pub fn apply(self, rig: &Rig) {
+        match self {
+            Self::Offer(form) => rig.offer(form, || ()).map_or((), |ticket| ticket.join()),
+            Self::Cancel => _ = rig.offer(Form::Submit, || ()).map(|ticket| ticket.cancel()),
+            Self::Nested => {
+                let inner = rig.clone();
+                _ = rig.offer(Form::Execute, move || _ = inner.offer(Form::Execute, || ()));
+            }
+            Self::WaitIdle => rig.wait_idle(FOREVER).unwrap(),
+            Self::HastyWaitIdle => _ = rig.wait_idle(SHORT),
+            Self::Resize(core, max) => rig.resize(core, max),
+            Self::Panic => _ = rig.offer(Form::Execute, crash),
+            Self::Shutdown => _ = rig.shut_down(false),
+            Self::ShutdownNow => _ = rig.shut_down(true),
+            Self::Inspect => {
+                let (state, stats) = (rig.0.state(), rig.0.stats());
+                let left = stats.workers + stats.active + stats.queued;
+                assert!(state < State::Terminated || left == 0, "G6: Terminated, with {stats:?}");
+                assert!(stats.active <= stats.workers, "G5: stats are not one snapshot");
+            }
+            Self::HastyWaitTerminated => _ = rig.wait_terminated(SHORT),
+            Self::WaitTerminated => rig.wait_terminated(FOREVER).unwrap(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Start {
+    /// No worker yet.
+    Lazy,
+    /// The worker is asleep, and the queue has no capacity.
+    Idle,
+    /// The same, but the worker is about to finish a task.
+    Busy,
+    /// The queue is full, and the worker is about to finish its task.
+    Full,
+    /// The worker's keep-alive is about to pass.
+    Retiring,
+}
+
+fn race((start, (first, second)): (Start, (Op, Op))) {
+    let rig = match start {
+        Start::Lazy => Rig::idle(fixed(1, 1).prestart(false)),
+        Start::Idle => Rig::idle(fixed(1, 0)),
+        Start::Busy => Rig::finishing(fixed(1, 0), 1, 0),
+        Start::Full => Rig::finishing(fixed(1, 1), 1, 1),
+        Start::Retiring => Rig::retiring(pool(0, 1, 1), 1),
+    };
+    let other = rig.spawn(move |rig| second.apply(rig));
+    // Someone has to end a wait for termination. It is the last operation, so it comes second.
+    if first != Op::WaitTerminated {
+        first.apply(&rig);
+    }
+    if second == Op::WaitTerminated && !matches!(first, Op::Shutdown | Op::ShutdownNow) {
+        rig.shut_down(false);
+    }
+    if first == Op::WaitTerminated {
+        first.apply(&rig);
+    }
+    other();
+    rig.settle();
+}
+
+pub fn scenarios() -> Vec<Scenario> {
+    let row = |start: Start, part: &str, firsts: &[Op]| {
+        let ops = [&HANDLES[..], &SUBMITS, &OWNERS].concat();
+        let place = |op| ops.iter().position(|&other| other == op);
+        let mut pairs = product(firsts, &ops);
+        pairs.retain(|&(first, second)| place(first) <= place(second));
+        // With a backlog this starts a second worker, which is beyond a one-worker pool.
+        pairs.retain(|&(a, b)| start != Start::Full || ![a, b].contains(&Op::Resize(1, 2)));
+        let name = format!("{start:?}-{part}").to_lowercase();
+        Scenario::each(&name, "G2 G1 G3-G9 G13 G14", product(&[start], &pairs), race).waits(0)
+    };
+    let mut rows = Vec::new();
+    for start in [Start::Lazy, Start::Idle, Start::Busy, Start::Full, Start::Retiring] {
+        let handles = row(start, "handles", &HANDLES);
+        let submits = row(start, "submits", &SUBMITS);
+        let owners = row(start, "owners", &OWNERS);
+        rows.extend(match start {
+            Start::Lazy | Start::Idle => [handles, submits.deep(1), owners.waits(1)],
+            // A worker that is already moving makes three threads from the first step.
+            Start::Busy => [handles.large(), submits, owners],
+            Start::Full | Start::Retiring => [handles.large(), submits.large().deep(0), owners],
+        });
+    }
+    rows
+}

@@ -1,0 +1,97 @@
+//! Workers that leave a running pool: by keep-alive, or as surplus after a resize.
+
+use super::words::*;
+
+pub fn scenarios() -> Vec<Scenario> {
+    vec![
+        Scenario::each("last-worker", "G3 G2", GROWTHS, last_worker).waits(2),
+        Scenario::new("other-worker-busy", "G4 G3", other_worker_busy),
+        Scenario::new("three-together", "G5", three_together).deep(2),
+        Scenario::new("clock", "G5 G9", clock).waits(2),
+        Scenario::new("trickle", "G5", trickle).waits(0),
+        Scenario::new("lower-core", "G5 G2", lower_core),
+        Scenario::each("lower-max", "G5 G2", BOTH, lower_max),
+        Scenario::new("threads-are-joined", "G8", threads_are_joined).waits(0),
+    ]
+}
+
+/// The keep-alive fires as a task arrives, and nothing else is submitted.
+fn last_worker(growth: Growth) {
+    let rig = Rig::retiring(pool(0, 1, 1).growth(growth), 1);
+    rig.execute(|| ());
+    rig.settle();
+}
+
+/// The same, and the task must not be left for a worker that is waiting for it.
+fn other_worker_busy() {
+    let (rig, gate) = Rig::busy(pool(0, 2, 1).keep_alive(DUE), 1, 0);
+    set_up(|| {
+        rig.execute(|| ());
+        until(|world| world.pool.active == 1 && world.pool.idle == world.pool.asleep);
+    });
+    rig.execute(move || gate.open());
+    until(|world| world.ledger.count(Fate::Running) == 0);
+    rig.settle();
+}
+
+fn three_together() {
+    let rig = Rig::retiring(pool(1, 3, 0), 3);
+    until(|world| world.threads == 1 && world.settled());
+    assert_eq!(rig.0.stats().workers, 1, "G5: not exactly core workers stay");
+    rig.settle();
+}
+
+/// A spurious wake-up neither retires a worker nor restarts its clock.
+fn clock() {
+    let idle_since = std::sync::Arc::new(std::sync::OnceLock::new());
+    let started = idle_since.clone();
+    let settings = pool(0, 1, 0).keep_alive(SHORT).on_worker_stop(move |_| {
+        let idle = Instant::elapsed(started.get().unwrap());
+        assert!(idle >= SHORT, "G5: a worker retires early");
+        assert!(idle == SHORT || !cfg!(checked), "G5: a wake-up restarts the keep-alive");
+    });
+    let rig = Rig::idle(settings);
+    rig.execute(move || _ = idle_since.set(Instant::now()));
+    until(|world| world.threads == 0);
+    rig.settle();
+}
+
+/// Tasks that come one at a time all go to one worker, so that the other can retire.
+fn trickle() {
+    let rig = Rig::idle(fixed(2, 0));
+    let workers = [(); 3].map(|()| {
+        let handle = rig.0.submit(task(crate::actor::name).1).unwrap();
+        until(World::settled);
+        handle.join().unwrap()
+    });
+    assert_eq!(workers, [workers[0]; 3], "G5: a trickle keeps every worker alive");
+    rig.settle();
+}
+
+/// A worker that went to sleep with no clock must start one.
+fn lower_core() {
+    let rig = Rig::idle(fixed(2, 0).keep_alive(SHORT));
+    rig.resize(1, 2);
+    until(|world| world.threads == 1);
+    rig.settle();
+}
+
+/// The surplus worker leaves at once, or after its task, and takes no other.
+fn lower_max(busy: bool) {
+    let rig = Rig::finishing(fixed(2, 1), if busy { 2 } else { 0 }, 0);
+    rig.resize(1, 1);
+    rig.execute(|| ());
+    until(|world| world.threads == 1);
+    rig.settle();
+}
+
+/// Retired threads neither pile up nor outlive the pool.
+fn threads_are_joined() {
+    let rig = Rig::idle(pool(0, 1, 0).keep_alive(SHORT));
+    for _ in 0..3 {
+        rig.execute(|| ());
+        until(|world| world.threads == 0);
+        assert!(crate::oracle::unjoined() <= 1, "G8: retired threads pile up");
+    }
+    rig.settle();
+}
