@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::sync::{pause, Condvar, Guard, Instant, Mutex, POLLS};
+use crate::sync::{Condvar, Guard, Instant, Mutex, POLLS};
 
 /// The limit that never passes.
 pub(crate) const FOREVER: Duration = Duration::MAX;
@@ -20,7 +20,7 @@ pub(crate) struct Deadline {
 impl Deadline {
     #[inline]
     pub(crate) fn after(limit: Duration) -> Self {
-        Self { limit, start: None, polls: POLLS }
+        Self { limit, start: None, polls: 0 }
     }
 
     fn left(&mut self) -> Option<Duration> {
@@ -35,14 +35,19 @@ impl Deadline {
 
     #[inline]
     pub(crate) fn may_poll(&self) -> bool {
-        self.polls > 0
+        self.polls < POLLS
     }
 
     /// Lets go of the lock for a moment. To the caller this is a spurious wake-up.
-    pub(crate) fn poll<'a, T>(&mut self, mutex: &'a Mutex<T>, guard: Guard<'a, T>) -> Guard<'a, T> {
-        self.polls = self.polls.saturating_sub(1);
+    pub(crate) fn poll<'a, T>(
+        &mut self,
+        mutex: &'a Mutex<T>,
+        guard: Guard<'a, T>,
+        pause: fn(u32),
+    ) -> Guard<'a, T> {
         drop(guard);
-        pause();
+        pause(self.polls);
+        self.polls = self.polls.saturating_add(1);
         mutex.lock()
     }
 

@@ -15,7 +15,7 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
     /// Applies `f` to each item on the pool, and yields the results in input order.
     ///
     /// Nothing runs until the first result is asked for. From then on a bounded number of items
-    /// is in flight: four for each of max workers, from 64 to 1,024, and never more than the pool
+    /// is in flight: four for each of max workers, from 256 to 1,024, and never more than the pool
     /// holds. So the input may be endless. Dropping the iterator cancels those not yet started.
     ///
     /// Each step blocks and allocates as [`submit`](Self::submit) and [`Handle::join`] do. An item
@@ -36,7 +36,7 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
     {
         let limits = self.crew.monitor.limits();
         let holds = limits.max.saturating_add(limits.capacity);
-        let window = limits.max.saturating_mul(4).clamp(64, 1024).min(holds).max(1);
+        let window = limits.max.saturating_mul(4).clamp(256, 1024).min(holds).max(1);
         let items = items.into_iter().fuse();
         Map { pool: self, items, f: Arc::new(f), window, in_flight: VecDeque::new() }
     }

@@ -17,7 +17,7 @@ use crate::protocol::Protocol;
 use crate::queue::Queue;
 use crate::roster::Roster;
 use crate::stats::Stats;
-use crate::sync::{observe, Condvar, Guard, JoinHandle, Mutex};
+use crate::sync::{long_pause, observe, pause, Condvar, Guard, JoinHandle, Mutex};
 use crate::verdict::{Admission, Event, Next, Offer, Origin, PerEvent, Wakes, WhenFull};
 
 pub(crate) struct Monitor<Q> {
@@ -154,7 +154,7 @@ impl<Q> Monitor<Q> {
                 Admission::Full if !patient => break Reason::Full,
                 Admission::Full if deadline.passed() => break Reason::TimedOut,
                 Admission::Full if deadline.may_poll() => {
-                    locked = deadline.poll(&self.lock, locked)
+                    locked = deadline.poll(&self.lock, locked, long_pause);
                 }
                 Admission::Full => offer.when_full = WhenFull::Wait,
                 Admission::ShutDown => break Reason::ShutDown,
@@ -220,7 +220,7 @@ impl<Q> Monitor<Q> {
                     None => (locked, Origin::Task),
                 },
                 Next::Leave => return None,
-                Next::Poll => (deadline.poll(&self.lock, locked), Origin::Awake),
+                Next::Poll => (deadline.poll(&self.lock, locked, pause), Origin::Awake),
                 Next::Sleep { timed: true } => sleep(locked, bell, &mut deadline),
                 Next::Sleep { timed: false } => sleep(locked, bell, &mut Deadline::after(FOREVER)),
             };

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::context::{catch, count_panic, report, Context};
 use crate::deadline::Deadline;
 use crate::error::{JoinError, Panic, Payload, WaitError};
-use crate::sync::{Condvar, Guard, Mutex};
+use crate::sync::{pause, Condvar, Guard, Mutex};
 
 pub(crate) struct Promise<F, R> {
     closure: Mutex<Option<F>>,
@@ -98,7 +98,7 @@ impl<R> Slot<R> {
             if deadline.passed() {
                 return Err(WaitError::TimedOut);
             } else if deadline.may_poll() {
-                progress = deadline.poll(&self.progress, progress);
+                progress = deadline.poll(&self.progress, progress, pause);
             } else {
                 progress.sleepers = true;
                 progress = deadline.sleep(&self.finished, progress);

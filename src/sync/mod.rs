@@ -18,7 +18,7 @@ use os as backend;
 #[cfg(any(selvedge_loom, selvedge_shuttle))]
 use crate::checker as backend;
 
-pub(crate) use backend::{cpus, pause, thread_local, Condvar, Guard, Mutex, POLLS};
+pub(crate) use backend::{cpus, long_pause, pause, thread_local, Condvar, Guard, Mutex, POLLS};
 pub(crate) use std::sync::atomic::Ordering;
 
 // Aliases, since the lints see through a re-export.

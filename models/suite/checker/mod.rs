@@ -27,7 +27,8 @@ use crate::site::Cover;
 pub const POLLS: u32 = 1;
 
 /// Not a yield: loom's forces a switch, which would remove legal outcomes.
-pub fn pause() {}
+pub fn pause(_nth: u32) {}
+pub use pause as long_pause;
 
 /// Every scenario sets its own bounds.
 pub fn cpus() -> usize {

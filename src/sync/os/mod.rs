@@ -4,21 +4,41 @@
 #[cfg_attr(not(feature = "parking_lot"), path = "std.rs")]
 mod raw;
 
+use std::thread::yield_now;
+
 pub(crate) use raw::{Condvar, Guard};
 pub(crate) use std::sync::atomic::AtomicU32;
 pub(crate) use std::thread::{Builder, JoinHandle};
 pub(crate) use std::thread_local;
 pub(crate) use std::time::Instant;
 
-/// How often a thread looks again before it sleeps. A hint: any count is correct.
+// The numbers in this file are hints: the pool is correct with any. They come from `just bench` on
+// a machine where a spin takes 25 ns and a yield 1 µs.
+
+/// How often a thread looks again before it sleeps.
 pub(crate) const POLLS: u32 = 16;
 
-/// How often a thread retries a busy lock before it blocks. A hint too.
-const RETRIES: u32 = 16;
+/// The gap before the nth poll for a task or a result, either of which may be only a moment away.
+pub(crate) fn pause(nth: u32) {
+    if nth < 4 {
+        spin(8);
+    } else {
+        yield_now();
+    }
+}
 
-/// The gap between two polls.
-pub(crate) fn pause() {
-    std::thread::yield_now();
+/// The gap before a poll for room. The workers have a queue to get through, so there is no hurry,
+/// and a submitter that took each place as it came free would collide with them at every task.
+pub(crate) fn long_pause(_nth: u32) {
+    spin(LONG_SPIN);
+    (0..4).for_each(|_| yield_now());
+}
+
+/// Enough for the lock's holder to get through a few hundred tiny tasks.
+const LONG_SPIN: u32 = 160;
+
+fn spin(times: u32) {
+    (0..times).for_each(|_| std::hint::spin_loop());
 }
 
 pub(crate) fn cpus() -> usize {
@@ -43,8 +63,9 @@ impl<T> Mutex<T> {
 
     #[cold]
     fn lock_contended(&self) -> Guard<'_, T> {
-        for _ in 0..RETRIES {
-            pause();
+        // No yield: a worker that gave up its core at each collision would starve among submitters.
+        for spins in [8, LONG_SPIN, LONG_SPIN, LONG_SPIN, LONG_SPIN] {
+            spin(spins);
             if let Some(guard) = raw::try_lock(&self.0) {
                 return guard;
             }
