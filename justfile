@@ -10,6 +10,10 @@ default:
 check-models *args:
     @cargo check-models "$@"
 
+# Plant each bug of bugs/ and see it caught: [NAME]... [--applies] [--compare [--write]]
+check-bugs *args:
+    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- bugs "$@"
+
 # Run the tests on both real back ends
 test:
     cargo test

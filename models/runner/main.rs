@@ -31,11 +31,19 @@ struct Args {
     /// Runs the named model in this process
     #[arg(long, hide = true)]
     here: bool,
+    /// Uses loom as it comes: no faults, no timeouts and plain loads
+    #[cfg(feature = "loom")]
+    #[arg(long, hide = true, requires = "here")]
+    plain: bool,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let models = select(&args)?;
+    #[cfg(feature = "loom")]
+    if args.plain {
+        suite_loom::use_plain_loom();
+    }
     if args.here {
         (models[0].run)(args.seed).report();
     } else if args.list {
@@ -63,7 +71,14 @@ fn main() -> Result<()> {
 
 /// The models to run. Loom's come first, since its counterexamples are the shortest.
 fn select(args: &Args) -> Result<Vec<Model>> {
-    let builds = [suite_loom::models(), suite_shuttle::models(), suite_threads::models()];
+    let builds = [
+        #[cfg(feature = "loom")]
+        suite_loom::models(),
+        #[cfg(feature = "shuttle")]
+        suite_shuttle::models(),
+        #[cfg(feature = "threads")]
+        suite_threads::models(),
+    ];
     let mut models: Vec<Model> = builds.into_iter().flatten().collect();
     let filter = args.filter.as_deref().unwrap_or_default();
     if let Some(named) = models.iter().position(|model| model.id() == filter) {

@@ -1,5 +1,6 @@
 //! What the OS may do to a pool, and no checker does by itself.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Mutex;
 use std::time::Duration;
 use std::{fmt, io};
@@ -37,9 +38,12 @@ impl fmt::Display for Budget {
 /// `None` while a scenario is setting up.
 static LEFT: Mutex<Option<Budget>> = Mutex::new(None);
 
+/// Keeps `LEFT` at `None`, so that nothing fails and no limit runs out.
+pub static FORBIDDEN: AtomicBool = AtomicBool::new(false);
+
 /// Sets what is left of the budget, and returns what was.
 pub fn allow(budget: Option<Budget>) -> Option<Budget> {
-    std::mem::replace(&mut LEFT.lock().unwrap(), budget)
+    std::mem::replace(&mut LEFT.lock().unwrap(), budget.filter(|_| !FORBIDDEN.load(Relaxed)))
 }
 
 #[cfg(checked)]

@@ -1,7 +1,7 @@
 //! The models. This one text is built three times, each with the shipped `src/` inside it: under
 //! loom, under shuttle and on real threads. `docs/models.md` is the manual.
 
-#![allow(private_interfaces, reason = "`pub` here means the suite, which exports one function")]
+#![allow(private_interfaces, reason = "`pub` here means the suite, which exports two functions")]
 
 #[path = "../../src/lib.rs"]
 pub mod selvedge;
@@ -44,4 +44,11 @@ pub fn models() -> Vec<model::Model> {
     #[cfg(selvedge_shuttle)]
     models.extend(search::models());
     models
+}
+
+/// Takes away what the facade adds to loom, so that the gallery of bugs can measure the difference.
+#[cfg(selvedge_loom)]
+pub fn use_plain_loom() {
+    faults::FORBIDDEN.store(true, std::sync::atomic::Ordering::Relaxed);
+    checker::use_plain_loads(true);
 }

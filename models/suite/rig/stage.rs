@@ -25,7 +25,7 @@ pub fn watched(builder: Builder) -> Builder {
     builder.spawn_with(|_, thread, body| {
         update(|world| world.threads += 1);
         let body = || {
-            body();
+            assert!(crate::context::catch(body).is_ok(), "G12: a panic ends a worker's thread");
             update(|world| world.threads -= 1);
         };
         faults::spawn(thread, body).inspect_err(|_| {

@@ -28,7 +28,7 @@ pub(super) fn explore(size: Size) -> Result<u64, String> {
     };
     let checker = space.checker().finish_when(HasDiscoveries::AnyFailures).spawn_bfs().join();
     if let Some(path) = checker.discovery(RULES) {
-        return Err(counterexample(&path.into_vec()));
+        return Err(counterexample(&path.into_vec(), checker.unique_state_count()));
     }
     if !checker.is_done() {
         return Err("the search did not finish".to_owned());
@@ -129,9 +129,9 @@ fn check(node: &Node) -> Result<(), Broken> {
     check_state(node.as_ref().map_err(|&rule| rule)?)
 }
 
-fn counterexample(path: &[(Node, Option<Edge>)]) -> String {
+fn counterexample(path: &[(Node, Option<Edge>)], states: usize) -> String {
     let rule = path.iter().find_map(|(node, _)| check(node).err()).unwrap_or_default();
-    let mut text = rule.to_owned();
+    let mut text = format!("{rule}\nFound by a search of {states} states:\n");
     for (number, (node, edge)) in (1..).zip(path) {
         let (Ok(from), Some(Edge { call, race, .. })) = (node, edge) else { break };
         if number == 1 {
