@@ -14,6 +14,10 @@ check-models *args:
 check-bugs *args:
     @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- bugs "$@"
 
+# Write a self-contained copy, with its models, into a new or empty directory
+vendor dir:
+    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- vendor {{quote(join(invocation_directory_native(), dir))}}
+
 # Run the tests on both real back ends
 test:
     cargo test

@@ -2,16 +2,19 @@
 
 mod bugs;
 mod scratch;
+mod vendor;
 
 use clap::Parser;
 
 #[derive(Parser)]
 enum Tool {
     Bugs(bugs::Args),
+    Vendor(vendor::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Tool::parse() {
         Tool::Bugs(args) => bugs::run(&args),
+        Tool::Vendor(args) => vendor::run(&args),
     }
 }
