@@ -205,4 +205,39 @@ mod with_std_locks {
         METER.attach();
         assert_eq!((selvedge::stop_requested(), METER.take()), (false, 0));
     }
+
+    /// G15: the formula in `docs/vendoring.md`. Freed bytes count too, so it bounds the peak.
+    #[test]
+    fn a_fixed_pool_keeps_to_the_memory_formula() {
+        struct Bytes<const N: usize>([u8; N]);
+
+        impl<const N: usize> Task for Bytes<N> {
+            fn run(self) {}
+        }
+
+        fn check<const N: usize>(workers: usize, capacity: usize) {
+            static METER: Meter = Meter::new();
+            METER.attach();
+            METER.take();
+            let builder = Pool::builder().workers(workers).queue_capacity(capacity);
+            // A worker allocates before its start hook, so that would be too late to attach.
+            let builder = builder.spawn_with(|_, thread, body| {
+                thread.spawn(|| {
+                    METER.attach();
+                    body();
+                })
+            });
+            let _pool = builder.build_for::<Bytes<N>>().unwrap();
+            let (bytes, tasks) = (METER.take(), (capacity + 2 * workers) * N);
+            let formula = tasks..=tasks + (workers + 1) * 1024;
+            assert!(formula.contains(&bytes), "{workers} workers, {capacity} × {N}: {bytes} bytes");
+        }
+
+        let _watchdog = watchdog();
+        for (workers, capacity) in [(1, 0), (1, 1000), (5, 3), (33, 100)] {
+            check::<8>(workers, capacity);
+            // Larger than the formula's slack at 5 workers, so that one slot more or less shows.
+            check::<8192>(workers, capacity);
+        }
+    }
 }

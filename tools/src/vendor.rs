@@ -58,9 +58,6 @@ fn gather(root: &Path, wanted: &[&str]) -> Result<Files> {
     let mut pending: Vec<PathBuf> = wanted.iter().map(|path| root.join(path)).collect();
     let mut files = Files::new();
     while let Some(next) = pending.pop() {
-        let next =
-            next.canonicalize().with_context(|| format!("cannot find {}", next.display()))?;
-        ensure!(next.starts_with(&root), "a link leaves the project: {}", next.display());
         for entry in WalkDir::new(next).into_iter().filter_entry(|e| e.file_name() != "target") {
             let path = entry?.into_path();
             let name = path.strip_prefix(&root)?.to_string_lossy().replace('\\', "/");
@@ -69,8 +66,12 @@ fn gather(root: &Path, wanted: &[&str]) -> Result<Files> {
             }
             let contents = fs::read(&path).with_context(|| format!("cannot read {name}"))?;
             if name.ends_with(".md") {
-                let links = links(str::from_utf8(&contents)?);
-                pending.extend(links.map(|link| path.with_file_name(link)));
+                for link in links(str::from_utf8(&contents)?) {
+                    let linked = path.with_file_name(&link).canonicalize().ok();
+                    pending.push(linked.filter(|linked| linked.starts_with(&root)).with_context(
+                        || format!("{name} links to {link}, which is not in the project"),
+                    )?);
+                }
             }
             files.insert(name, contents);
         }
@@ -151,8 +152,8 @@ mod tests {
     fn a_link_that_the_copy_could_not_keep_is_an_error() {
         let root = tree(&[("in/a.md", "[](gone.md)"), ("in/b.md", "[](../out)"), ("out", "")]);
         let error = |page| gather(&root.path().join("in"), &[page]).unwrap_err().to_string();
-        assert!(error("a.md").starts_with("cannot find") && error("a.md").ends_with("gone.md"));
-        assert!(error("b.md").starts_with("a link leaves the project"));
+        assert_eq!(error("a.md"), "a.md links to gone.md, which is not in the project");
+        assert_eq!(error("b.md"), "b.md links to ../out, which is not in the project");
     }
 
     #[test]
@@ -160,7 +161,7 @@ mod tests {
         let dir = tree(&[(".hidden", "theirs")]);
         let error = write(&files(&[(".hidden", "ours"), ("new", "")]), dir.path()).unwrap_err();
         assert!(error.to_string().contains("not empty"), "{error}");
-        assert_eq!(gather(dir.path(), &["."]).unwrap(), files(&[(".hidden", "theirs")]));
+        assert_eq!(gather(dir.path(), &[""]).unwrap(), files(&[(".hidden", "theirs")]));
     }
 
     /// The digest is the first example in FIPS 180.
@@ -176,7 +177,7 @@ mod tests {
         let dir = parent.path().join("not yet/made");
         run(&Args { dir: dir.clone() }).unwrap();
 
-        let mut copy = gather(&dir, &["."]).unwrap();
+        let mut copy = gather(&dir, &[""]).unwrap();
         let recorded = String::from_utf8(copy.remove("SHA256SUMS").unwrap()).unwrap();
         assert_eq!(recorded, checksums(&copy));
         assert_eq!(gather(&dir, &["src"]).unwrap(), gather(project(), &["src"]).unwrap());
