@@ -48,8 +48,9 @@ impl Pool {
 
 /// A pool's settings.
 ///
-/// The order of calls to different setters never matters. No setter blocks or fails, and only
-/// those that take a name or a closure allocate; [`build`](Self::build) checks the settings.
+/// The order of calls never matters, except that a setting made twice keeps its later value, and
+/// the queue's size is one setting. No setter blocks or fails, and only those that take a name or
+/// a closure allocate; [`build`](Self::build) checks the settings.
 ///
 /// ```
 /// use selvedge::{Growth, Pool};
@@ -69,6 +70,7 @@ impl Pool {
 /// ```
 #[must_use = "a builder does nothing until it builds"]
 pub struct Builder {
+    workers: Option<usize>,
     core: Option<usize>,
     max: Option<usize>,
     /// `None` for an unbounded queue.
@@ -83,6 +85,7 @@ pub struct Builder {
 impl Default for Builder {
     fn default() -> Self {
         Self {
+            workers: None,
             core: None,
             max: None,
             capacity: Some(1024),
@@ -103,14 +106,16 @@ impl Default for Builder {
 }
 
 impl Builder {
-    /// Sets both bounds, for a pool of fixed size. The default is the number of CPUs.
+    /// Sets both bounds, for a pool of fixed size. The default is the number of CPUs. A bound that
+    /// is set by itself takes precedence.
     ///
     /// ```
     /// let pool = selvedge::Pool::builder().workers(4).build()?;
     /// # anyhow::Ok(())
     /// ```
-    pub fn workers(self, n: usize) -> Self {
-        self.core_workers(n).max_workers(n)
+    pub fn workers(mut self, n: usize) -> Self {
+        self.workers = Some(n);
+        self
     }
 
     /// The workers that stay when idle; it may be 0. Left unset, it is the number of CPUs, or
@@ -193,6 +198,10 @@ impl Builder {
     /// will. The body starts its work once `f` has returned, and other submitters may be waiting
     /// for that too, so `f` must not wait for the body or submit to the pool.
     ///
+    /// The pool waits for ever for a thread that ends without running `body`. So set-up that can
+    /// fail on the new thread belongs in [`on_worker_start`](Self::on_worker_start), or must
+    /// report to `f` before it returns, as in `examples/realtime.rs`.
+    ///
     /// ```
     /// let pool = selvedge::Pool::builder()
     ///     .spawn_with(|index, builder, body| {
@@ -217,7 +226,7 @@ impl Builder {
 
     /// Gives `f` the panics that no handle will receive: those of tasks, hooks and destructors.
     ///
-    /// It runs where the panic was caught, or where a handle is dropped with a panic still in it.
+    /// It runs on the thread that caught the panic, or that drops a handle with a panic in it.
     /// The pool carries on with or without it (G12). For fail-stop behaviour, abort:
     ///
     /// ```
@@ -308,11 +317,12 @@ impl Builder {
     }
 
     /// [`build`](Self::build), with a [`Queue`] that chooses the order. Any tasks that it already
-    /// holds are submitted, beyond the capacity if need be. Blocks and allocates as `build` does.
+    /// holds are popped and submitted in that order, beyond the capacity if need be. Blocks and
+    /// allocates as `build` does.
     ///
     /// # Errors
     ///
-    /// As `build`.
+    /// As `build`. The queue is then dropped, with any tasks in it.
     ///
     /// Priorities, with results. A heap does not keep equal priorities in order.
     ///
@@ -388,8 +398,17 @@ impl Builder {
     }
 
     fn limits(&self) -> Limits {
-        let max = self.max.unwrap_or_else(|| cpus().max(self.core.unwrap_or(0)));
-        let core = self.core.unwrap_or_else(|| cpus().min(max));
+        // This pool never grows beyond core, so a bound left unset must follow the other.
+        let fixed = self.growth == Growth::QueueFirst && self.capacity.is_none();
+        let (core, max) = match (self.core.or(self.workers), self.max.or(self.workers)) {
+            (Some(core), Some(max)) => (core, max),
+            (Some(core), None) => (core, core.max(if fixed { 1 } else { cpus() })),
+            (None, Some(max)) => (if fixed { max } else { max.min(cpus()) }, max),
+            (None, None) => {
+                let cpus = cpus();
+                (cpus, cpus)
+            }
+        };
         let capacity = self.capacity.unwrap_or(UNBOUNDED);
         Limits { core, max, capacity, growth: self.growth, inline: self.inline }
     }

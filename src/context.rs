@@ -39,6 +39,11 @@ impl Context {
         CURRENT.with(|current| current.borrow().clone())
     }
 
+    /// A share in this, if a panic needs one. A pool with no `on_panic` is spared the count.
+    pub(crate) fn for_panics(self: &Arc<Self>) -> Option<Arc<Self>> {
+        self.on_panic.is_some().then(|| self.clone())
+    }
+
     /// Makes the calling thread one of this pool's own, for the rest of its life.
     pub(crate) fn adopt_thread(&self) {
         OWNER.with(|owner| owner.set(self.id));

@@ -33,7 +33,7 @@ pub enum State {
     Shutdown,
     /// Refuses new tasks and hands the queued ones back.
     Stop,
-    /// Has no workers and no tasks, and every stop hook has returned.
+    /// Has no workers and no tasks, and every worker's stop hook has returned.
     Terminated,
 }
 

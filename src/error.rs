@@ -131,12 +131,12 @@ impl<T> Rejected<T> {
         Self { reason, task: Sealed::new(task) }
     }
 
-    /// Why the task was refused. Neither blocks nor allocates.
+    /// Why the task was refused. Neither blocks nor allocates. [`Rejected`] has an example.
     pub fn reason(&self) -> Reason {
         self.reason
     }
 
-    /// The task, which has not run. Neither blocks nor allocates.
+    /// The task, which has not run. Neither blocks nor allocates. [`Rejected`] has an example.
     pub fn into_task(self) -> T {
         self.task.into_inner()
     }
@@ -220,7 +220,7 @@ impl Panic {
     }
 
     /// The value that the task panicked with, for [`std::panic::resume_unwind`]. Neither blocks
-    /// nor allocates.
+    /// nor allocates. [`Panic`] has an example.
     pub fn into_payload(self) -> Box<dyn Any + Send> {
         self.payload.into_inner()
     }

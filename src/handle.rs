@@ -4,7 +4,7 @@ use std::fmt;
 use std::future::Future;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{self, Poll};
 use std::time::Duration;
 
 use crate::context::is_own_thread;
@@ -18,9 +18,10 @@ use crate::task::Job;
 /// Dropping a handle detaches the task. It still runs, and a panic goes to
 /// [`on_panic`](crate::Builder::on_panic).
 ///
-/// A handle is also a [`Future`] with [`join`](Self::join)'s output, for any executor. The outcome
-/// is given once; asking again after that gives `Cancelled`. Async code must not block, so it
-/// should use [`try_submit`](crate::Pool::try_submit) or an unbounded queue:
+/// A handle is also a [`Future`] with [`join`](Self::join)'s output, for any executor. Polling
+/// clones the waker, and unlike `join` it never runs the task. The outcome is given once; asking
+/// again after that gives `Cancelled`. Async code must not block, so it should use
+/// [`try_submit`](crate::Pool::try_submit) or an unbounded queue:
 ///
 /// ```
 /// let pool = selvedge::Pool::new(2)?;
@@ -60,6 +61,7 @@ impl<R> Handle<R> {
         if self.pool.is_some_and(is_own_thread) {
             self.promise.run();
         }
+        // This wait cannot time out.
         self.promise.slot().wait(FOREVER).map_or(Err(JoinError::Cancelled), take_outcome)
     }
 
@@ -124,7 +126,7 @@ impl<R> Handle<R> {
 impl<R> Future for Handle<R> {
     type Output = Result<R, JoinError>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
         self.promise.slot().poll(context.waker())
     }
 }
@@ -155,7 +157,7 @@ impl Job {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        let promise = Promise::new(f);
+        let promise = Promise::new(f, None);
         (Self::keeping(promise.clone()), Handle::new(promise, None))
     }
 

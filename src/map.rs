@@ -5,11 +5,13 @@ use std::fmt;
 use std::iter::Fuse;
 use std::sync::Arc;
 
+use crate::deadline::FOREVER;
 use crate::error::JoinError;
 use crate::handle::Handle;
 use crate::pool::Pool;
 use crate::queue::Queue;
 use crate::task::Job;
+use crate::verdict::WhenFull;
 
 impl<Q: Queue<Job>> Pool<Job, Q> {
     /// Applies `f` to each item on the pool, and yields the results in input order.
@@ -18,9 +20,12 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
     /// is in flight: four for each of max workers, from 256 to 1,024, and never more than the pool
     /// holds. So the input may be endless. Dropping the iterator cancels those not yet started.
     ///
-    /// Each step blocks and allocates as [`submit`](Self::submit) and [`Handle::join`] do. An item
-    /// whose call panics yields [`JoinError::Panicked`], and one that the pool refuses or hands
-    /// back yields [`JoinError::Cancelled`]; the later items still follow.
+    /// Each step blocks and allocates as [`submit`](Self::submit) and [`Handle::join`] do. On the
+    /// pool's own threads, an item that finds the pool full runs in the caller.
+    ///
+    /// An item whose call panics yields [`JoinError::Panicked`], and one that the pool refuses
+    /// yields [`JoinError::Cancelled`]; the later items still follow. An item that the pool hands
+    /// back is waited for until its job is run or dropped.
     ///
     /// ```
     /// let pool = selvedge::Pool::new(2)?;
@@ -63,10 +68,14 @@ where
     type Item = Result<R, JoinError>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        // Not an overflow: each item that `join` ran would leave its shell in the queue, without end.
+        let when_full =
+            if self.pool.on_own_thread() { WhenFull::RunInCaller } else { WhenFull::Wait };
         let room = self.window.saturating_sub(self.in_flight.len());
         for item in self.items.by_ref().take(room) {
             let f = self.f.clone();
-            self.in_flight.push_back(self.pool.submit(move || f(item)).ok());
+            let handle = self.pool.offer_with_handle(move || f(item), when_full, FOREVER);
+            self.in_flight.push_back(handle.ok());
         }
         Some(self.in_flight.pop_front()?.map_or(Err(JoinError::Cancelled), Handle::join))
     }

@@ -227,12 +227,16 @@ impl<Q> Monitor<Q> {
         }
     }
 
-    /// Frees a leaving worker's index, and trades its thread for the last one that exited.
+    /// Takes a leaving worker's index and thread. Returns another thread, if it is to join one.
     pub(crate) fn exit(&self, index: usize, thread: JoinHandle) -> Option<JoinHandle> {
         let locked = &mut *self.lock.lock();
         locked.roster.free(index);
         self.decide(locked, "exit", |p, ctl| p.exit(ctl));
-        locked.roster.last_thread.replace(thread)
+        locked.roster.exit(thread, locked.protocol.ctl.is_running())
+    }
+
+    pub(crate) fn reap(&self) -> Option<JoinHandle> {
+        self.lock.lock().roster.reap()
     }
 }
 
@@ -313,8 +317,8 @@ impl<Q> Monitor<Q> {
         }
     }
 
-    pub(crate) fn take_last_thread(&self) -> Option<JoinHandle> {
-        self.lock.lock().roster.last_thread.take()
+    pub(crate) fn take_threads(&self) -> impl Iterator<Item = JoinHandle> {
+        self.lock.lock().roster.take_threads()
     }
 
     pub(crate) fn limits(&self) -> Limits {

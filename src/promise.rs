@@ -15,17 +15,35 @@ use crate::sync::{pause, Condvar, Guard, Mutex};
 pub(crate) struct Promise<F, R> {
     closure: Mutex<Option<F>>,
     slot: Slot<R>,
+    /// Whose `on_panic` gets this task's panics. With none, the pool that the thread is serving.
+    pool: Option<Arc<Context>>,
 }
 
 impl<F, R> Promise<F, R> {
-    pub(crate) fn new(f: F) -> Arc<Self> {
+    pub(crate) fn new(f: F, pool: Option<Arc<Context>>) -> Arc<Self> {
         let progress = Progress { finished: false, outcome: None, sleepers: false, waker: None };
         let slot = Slot { progress: Mutex::new(progress), finished: Condvar::default() };
-        Arc::new(Self { closure: Mutex::new(Some(f)), slot })
+        Arc::new(Self { closure: Mutex::new(Some(f)), slot, pool })
     }
 
     pub(crate) fn take_closure(&self) -> Option<F> {
         self.closure.lock().take()
+    }
+
+    fn finish(&self, outcome: Option<Result<R, Unclaimed>>) {
+        if let Some(waker) = self.slot.fill(outcome) {
+            self.contain(|| waker.wake());
+        }
+    }
+
+    fn contain(&self, f: impl FnOnce()) {
+        if let Err(payload) = catch(f) {
+            report(self.pool().as_deref(), payload);
+        }
+    }
+
+    fn pool(&self) -> Option<Arc<Context>> {
+        self.pool.clone().or_else(Context::current)
     }
 }
 
@@ -39,16 +57,16 @@ pub(crate) trait Pending<R>: Send + Sync {
 impl<F: FnOnce() -> R + Send, R: Send> Pending<R> for Promise<F, R> {
     fn run(&self) {
         let Some(f) = self.take_closure() else { return };
-        self.slot.finish(Some(catch(f).map_err(|payload| {
+        self.finish(Some(catch(f).map_err(|payload| {
             count_panic();
-            Unclaimed { payload: Some(payload), pool: Context::current() }
+            Unclaimed { payload: Some(payload), pool: self.pool() }
         })));
     }
 
     fn cancel(&self) -> bool {
         let Some(f) = self.take_closure() else { return false };
-        contain(|| drop(f));
-        self.slot.finish(None);
+        self.contain(|| drop(f));
+        self.finish(None);
         true
     }
 
@@ -73,18 +91,15 @@ pub(crate) struct Progress<R> {
 }
 
 impl<R> Slot<R> {
-    fn finish(&self, outcome: Option<Result<R, Unclaimed>>) {
+    /// Returns the waker, to be woken outside the lock (G13).
+    fn fill(&self, outcome: Option<Result<R, Unclaimed>>) -> Option<Waker> {
         let mut progress = self.progress.lock();
         progress.finished = true;
         progress.outcome = outcome;
         if progress.sleepers {
             self.finished.notify_all();
         }
-        let waker = progress.waker.take();
-        drop(progress);
-        if let Some(waker) = waker {
-            contain(|| waker.wake());
-        }
+        progress.waker.take()
     }
 
     pub(crate) fn is_finished(&self) -> bool {
@@ -127,6 +142,7 @@ pub(crate) fn take_outcome<R>(mut progress: Guard<'_, Progress<R>>) -> Result<R,
 
 /// A panic that no handle has received. If none ever does, the pool's `on_panic` gets it.
 struct Unclaimed {
+    /// `None` only once claimed.
     payload: Option<Payload>,
     pool: Option<Arc<Context>>,
 }
@@ -142,11 +158,5 @@ impl Drop for Unclaimed {
         if let Some(payload) = self.payload.take() {
             report(self.pool.as_deref(), payload);
         }
-    }
-}
-
-fn contain(f: impl FnOnce()) {
-    if let Err(payload) = catch(f) {
-        report(Context::current().as_deref(), payload);
     }
 }

@@ -1,4 +1,4 @@
-//! Every decision that the pool makes, as functions over plain counters.
+//! Every decision to admit, start, sleep, wake, retire or terminate, as functions over counters.
 //!
 //! There are no locks, clocks, tasks or allocation here. The monitor calls one transition under
 //! the pool's lock, then [`Protocol::wakes`], and carries out both verdicts before it unlocks. The

@@ -13,9 +13,11 @@ pub(crate) struct Roster {
     /// Each sleeper's ticket and its own condvar, in ticket order: the newest is at the back.
     sleepers: VecDeque<(u64, Arc<Condvar>)>,
     last_ticket: u64,
-    /// The last thread to exit. Each joins the one before it, so handles never pile up, and
-    /// joining this one joins them all (G8).
-    pub(crate) last_thread: Option<JoinHandle>,
+    /// The threads that have exited, and that nobody has joined (G8).
+    exited: Vec<JoinHandle>,
+    /// A retired thread that is joining those, so that they do not pile up. There is one at most:
+    /// if each joined the last, their thread-locals' destructors would run one at a time.
+    reaper: Option<JoinHandle>,
 }
 
 impl Roster {
@@ -26,8 +28,9 @@ impl Roster {
             Some(taken) => *taken = true,
             None => self.taken.push(true),
         }
-        // Now, so that going to sleep never allocates (G15).
+        // Now, so that neither going to sleep nor exiting allocates (G15).
         self.sleepers.reserve(self.taken.len().saturating_sub(self.sleepers.len()));
+        self.exited.reserve(self.taken.len());
         index
     }
 
@@ -58,5 +61,29 @@ impl Roster {
         if let Some((_, bell)) = self.sleepers.pop_back() {
             bell.notify_one();
         }
+    }
+
+    /// Keeps an exiting thread's handle. If it becomes the reaper, returns the first to join.
+    pub(crate) fn exit(&mut self, thread: JoinHandle, retiring: bool) -> Option<JoinHandle> {
+        if retiring && self.reaper.is_none() {
+            self.reaper = Some(thread);
+            return self.reap();
+        }
+        self.exited.push(thread);
+        None
+    }
+
+    /// The reaper's next thread to join. With none left, it is an exited thread like any other.
+    pub(crate) fn reap(&mut self) -> Option<JoinHandle> {
+        let next = self.exited.pop();
+        if next.is_none() {
+            self.exited.extend(self.reaper.take());
+        }
+        next
+    }
+
+    /// Every thread left to join. One that the reaper has taken is joined before the reaper ends.
+    pub(crate) fn take_threads(&mut self) -> impl Iterator<Item = JoinHandle> {
+        std::mem::take(&mut self.exited).into_iter().chain(self.reaper.take())
     }
 }

@@ -14,7 +14,8 @@ pub struct Stats {
     /// Tasks that have ended, by returning or by panicking. A cancelled task counts when a worker
     /// reaches its empty shell. This may trail a `join`, never a `wait_idle`.
     pub completed: u64,
-    /// Tasks that panicked, whether or not a handle received the panic.
+    /// Tasks that panicked, whether or not a handle received the panic. A subtask that `join` ran
+    /// counts here with the task that joined it, which can be before its shell is `completed`.
     pub panicked: u64,
     /// Submits that were refused.
     pub rejected: u64,

@@ -243,7 +243,7 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
         self.offer_with_handle(f, WhenFull::Wait, timeout)
     }
 
-    fn offer_with_handle<F, R>(
+    pub(crate) fn offer_with_handle<F, R>(
         &self,
         f: F,
         when_full: WhenFull,
@@ -253,13 +253,14 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        let promise = Promise::new(f);
+        let context = &self.crew.monitor.context;
+        let promise = Promise::new(f, context.for_panics());
         if let Err(rejected) = self.offer(Job::keeping(promise.clone()), when_full, timeout) {
             // Always `Some`: only the refused job could have taken it, and that is dropped after.
             if let Some(f) = promise.take_closure() {
                 return Err(Rejected::new(rejected.reason(), f));
             }
         }
-        Ok(Handle::new(promise, Some(self.crew.monitor.context.id)))
+        Ok(Handle::new(promise, Some(context.id)))
     }
 }

@@ -61,8 +61,10 @@ impl<Q> Crew<Q> {
         Q: Queue<T>,
     {
         let mut first = Some(task);
-        let spawned = self.spawn(index, 1, &mut first);
-        spawned.err().zip(first).map_or(Ok(()), |(error, task)| Err((error.kind(), task)))
+        match (self.spawn(index, 1, &mut first), first) {
+            (Err(error), Some(task)) => Err((error.kind(), task)),
+            _ => Ok(()),
+        }
     }
 
     /// Spawns reserved workers that have no task of their own, up to the first failure.
@@ -108,7 +110,7 @@ impl<Q> Crew<Q> {
         drop(parcel);
         self.monitor.roll_back(index, reserved);
         // Only now: if `on_panic` submits, it must not find a spawn to wait for (G13).
-        self.contain(panic);
+        self.report(panic);
         Err(error)
     }
 
@@ -125,37 +127,38 @@ impl<Q> Crew<Q> {
             finished = Some(context.run(task));
         }
         self.run_stop_hook(index);
-        self.contain(join(self.monitor.exit(index, thread)));
+        let mut exited = self.monitor.exit(index, thread);
+        while let Some(thread) = exited {
+            self.report(thread.join());
+            exited = self.monitor.reap();
+        }
     }
 
     pub(crate) fn run_start_hook(&self, index: usize) {
         let Some(hook) = &self.threads.on_start else { return };
-        self.contain(catch(|| hook(index)).inspect_err(|payload| {
+        self.report(catch(|| hook(index)).inspect_err(|payload| {
             self.start_panic.lock().get_or_insert_with(|| message(payload));
         }));
     }
 
     pub(crate) fn run_stop_hook(&self, index: usize) {
         let Some(hook) = &self.threads.on_stop else { return };
-        self.contain(catch(|| hook(index)));
+        self.report(catch(|| hook(index)));
     }
 
-    /// Joins every thread of a terminated pool.
+    /// Joins every thread of a terminated pool. Only code that `spawn_with` put around a worker's
+    /// body can have panicked.
     pub(crate) fn join_all(&self) {
         let joining = self.joining.lock();
-        let joined = join(self.monitor.take_last_thread());
+        let joined = self.monitor.take_threads().map(JoinHandle::join);
+        let panics: Vec<_> = joined.filter(Result::is_err).collect();
         drop(joining);
-        self.contain(joined);
+        panics.into_iter().for_each(|panic| self.report(panic));
     }
 
-    fn contain(&self, outcome: Result<(), Payload>) {
+    fn report(&self, outcome: Result<(), Payload>) {
         if let Err(payload) = outcome {
             report(Some(&self.monitor.context), payload);
         }
     }
-}
-
-/// Only code that `spawn_with` put around a worker's body can have panicked.
-fn join(thread: Option<JoinHandle>) -> Result<(), Payload> {
-    thread.map_or(Ok(()), JoinHandle::join)
 }

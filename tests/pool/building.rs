@@ -48,6 +48,21 @@ fn an_unset_bound_fits_the_other() {
     assert_eq!(measure(builder().max_workers(1)), (1, 1, 0));
     assert_eq!(measure(builder().max_workers(3).core_workers(1)), (1, 3, 0));
     assert_eq!(measure(builder().core_workers(1).max_workers(3)), (1, 3, 0));
+    assert_eq!(measure(builder().workers(2).max_workers(3)), (2, 3, 0));
+    assert_eq!(measure(builder().max_workers(3).workers(2)), (2, 3, 0));
+    assert_eq!(measure(builder().core_workers(1).workers(2)), (1, 2, 0));
+}
+
+/// G5: whether such a pool builds does not depend on the number of CPUs.
+#[test]
+fn an_unset_bound_is_never_unreachable() {
+    let _watchdog = watchdog();
+    let builder = || Pool::builder().growth(Growth::QueueFirst).unbounded_queue();
+    for n in [1, cpus() + 1] {
+        assert_eq!(start(builder().core_workers(n)).stats().workers, n);
+        assert_eq!(start(builder().max_workers(n)).stats().workers, n);
+    }
+    assert_eq!(on_worker(&start(builder().core_workers(0)), |pool| gauges(pool)), (1, 1, 0));
 }
 
 /// G5: of the two queue settings, the later wins.

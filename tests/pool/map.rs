@@ -39,7 +39,7 @@ fn a_long_input_passes_through_a_small_pool() {
 #[test]
 fn it_is_lazy_and_bounded() {
     let _watchdog = watchdog();
-    for (max, capacity, window) in [(2, 3, 5), (2, 500, 64), (20, 500, 80), (300, 2000, 1024)] {
+    for (max, capacity, window) in [(2, 3, 5), (2, 500, 256), (80, 500, 320), (300, 2000, 1024)] {
         let pool = start(fixed(max, capacity).inline());
         let taken = Cell::new(0);
         let mut results = pool.map((0..).inspect(|_| taken.set(taken.get() + 1)), |n| n);
@@ -49,6 +49,17 @@ fn it_is_lazy_and_bounded() {
             assert_eq!(taken.get(), window + n);
         }
     }
+}
+
+/// G5: the only worker runs every item itself, and their empty shells do not pile up.
+#[test]
+fn it_is_bounded_inside_a_task() {
+    let _watchdog = watchdog();
+    let pool = start(fixed(1, 4));
+    let (sum, queued) = on_worker(&pool, |pool| {
+        (pool.map(1..=100, |n| n).map(Result::unwrap).sum::<u32>(), pool.stats().queued)
+    });
+    assert_eq!((sum, queued), (5050, 4));
 }
 
 /// G12, G14: a panic is one item's result, and the later items follow.

@@ -3,7 +3,7 @@
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use selvedge::{BuildError, Builder, JoinError, Pool};
+use selvedge::{BuildError, Builder, JoinError, Pool, Task};
 
 use crate::fixtures::*;
 use crate::handles::poll;
@@ -119,6 +119,20 @@ fn in_a_cancelled_tasks_destructor() {
         });
     };
     assert_eq!(survive(scenario), (0, vec!["cancelled"]));
+}
+
+/// G12, G14: a task's panics are its pool's, on whichever thread they happen.
+#[test]
+fn on_a_thread_outside_the_pool() {
+    let _watchdog = watchdog();
+    let (builder, panics) = reporting(fixed(1, 3));
+    let pool = start(builder);
+    let _gate = hold(&pool, 1);
+    assert!(pool.submit(bomb("cancelled").captured()).unwrap().cancel());
+    drop(pool.submit(|| fail("run")).unwrap());
+    drop(pool.submit(bomb("dropped").captured()).unwrap());
+    pool.shutdown_now().into_iter().take(2).for_each(Task::run);
+    assert_eq!(panics.entries(), ["cancelled", "run", "dropped"]);
 }
 
 /// G12: a payload's destructor, with and without a handle and `on_panic`.

@@ -1,7 +1,10 @@
 //! The workers' threads: names, indices, stacks, hooks and joins.
 
 use std::hint::black_box;
+use std::sync::Arc;
 use std::time::Duration;
+
+use selvedge::Latch;
 
 use crate::fixtures::*;
 
@@ -90,6 +93,40 @@ fn retired_threads_are_joined() {
     }
     terminate(&pool);
     assert_eq!(joined.entries(), ["joined"; 10]);
+}
+
+/// G8: at a shutdown, no worker's thread-locals wait for another's.
+#[test]
+fn threads_end_side_by_side() {
+    let _watchdog = watchdog();
+    let all_there = Arc::new(Latch::new(3));
+    let latch = all_there.clone();
+    drop(start(fixed(3, 0).on_worker_stop(move |_| {
+        let latch = latch.clone();
+        at_thread_exit(move || (latch.count_down(), latch.wait()).1);
+    })));
+    assert_eq!(all_there.count(), 0);
+}
+
+/// G8: a thread that is slow to end holds up the one that joins it, and no other.
+#[test]
+fn retired_threads_do_not_pile_up_behind_a_slow_one() {
+    let _watchdog = watchdog();
+    let (slow, ended) = (Gate::new(), Log::new());
+    let (pool, slow) = (start(elastic(0, 1).keep_alive(Duration::ZERO)), slow);
+    let pass = slow.pass();
+    pool.execute(|| at_thread_exit(pass)).unwrap();
+    slow.wait_for(1);
+    for _ in 0..10 {
+        let log = ended.task(());
+        pool.execute(|| at_thread_exit(log)).unwrap();
+        until(|| pool.stats().workers == 0);
+    }
+    ended.wait_for(9);
+    assert_eq!(ended.entries().len(), 9);
+    slow.open();
+    terminate(&pool);
+    assert_eq!(ended.entries().len(), 10);
 }
 
 /// G8: a dropped pool keeps nothing of what its settings captured.
