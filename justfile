@@ -14,6 +14,14 @@ check-models *args:
 check-bugs *args:
     @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- bugs "$@"
 
+# Mutate src/ and see each mutant caught: [REGEX] [--quick] [--list]
+mutants *args:
+    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- mutants "$@"
+
+# Measure what the models and tests reach in src/
+coverage:
+    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- coverage
+
 # Write a self-contained copy, with its models, into a new or empty directory
 vendor dir:
     @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- vendor {{quote(join(invocation_directory_native(), dir))}}
