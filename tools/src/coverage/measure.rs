@@ -10,13 +10,16 @@ use lcov::{Reader, Report};
 use crate::scratch::Scratch;
 
 const FLAGS: &str = r#"["-Cinstrument-coverage", "-Zcoverage-options=branch"]"#;
+/// Shuttle runs every scenario, and its seed makes the same schedules each time.
+const MODELS: &str = "--release --manifest-path models/Cargo.toml --no-default-features -F shuttle";
+/// The tests that link the pool.
+const TESTS: &str = "test --test pool --test conformance --test fixed_cost --test stress";
 
-/// Cargo's arguments: those that choose a build, and those that run it.
-pub struct Run {
-    pub name: &'static str,
-    pub profile: &'static str,
-    pub build: &'static str,
-    pub run: &'static str,
+#[derive(Clone, Copy)]
+pub enum Run {
+    Models,
+    Tests,
+    TestsWithNoFeatures,
 }
 
 /// Whether each line of a file was reached, and each way of each branch taken.
@@ -56,40 +59,39 @@ impl Llvm {
 
 impl Run {
     /// Adds what this run reaches in `src/`. It must pass.
-    pub fn measure(&self, scratch: &Scratch, llvm: &Llvm, coverage: &mut Coverage) -> Result<()> {
-        eprintln!("Measuring {}", self.name);
+    pub fn measure(self, scratch: &Scratch, llvm: &Llvm, coverage: &mut Coverage) -> Result<()> {
+        let tests = |run: String| (format!("{run} --no-run"), run);
+        let (build, run) = match self {
+            Self::Models => (format!("build {MODELS}"), format!("run {MODELS} -- /shuttle")),
+            Self::Tests => tests(TESTS.to_owned()),
+            Self::TestsWithNoFeatures => tests(format!("{TESTS} --no-default-features")),
+        };
+        eprintln!("Measuring `cargo {run}`");
         let counts = scratch.root().join("target/counts");
         if counts.exists() {
             fs::remove_dir_all(&counts)?;
         }
-        let json = format!("{} --message-format=json-render-diagnostics", self.build);
-        let messages = self.cargo(scratch, &json, &counts)?;
-        self.cargo(scratch, self.run, &counts)?;
+        let build = format!("{build} --message-format=json-render-diagnostics");
+        let messages = self.cargo(scratch, &build, &counts)?;
+        self.cargo(scratch, &run, &counts)?;
 
         let merged = counts.with_extension("profdata");
         duct::cmd!(&llvm.profdata, "merge", "--sparse", &counts, "-o", &merged).run()?;
         for message in serde_json::Deserializer::from_slice(&messages).into_iter() {
             let message: serde_json::Value = message?;
-            if let Some(program) = message["executable"].as_str() {
-                let export = duct::cmd!(
-                    &llvm.cov,
-                    "export",
-                    "--format=lcov",
-                    "--skip-functions",
-                    "--instr-profile",
-                    &merged,
-                    program
-                );
-                add(&export.read()?, scratch.root(), coverage)?;
-            }
+            let Some(program) = message["executable"].as_str() else { continue };
+            let profile = format!("--instr-profile={}", merged.display());
+            let args = ["export", "--format=lcov", "--skip-functions", &profile, program];
+            add(&duct::cmd(&llvm.cov, args).read()?, scratch.root(), coverage)?;
         }
         Ok(())
     }
 
-    /// Returns the standard output. Dependencies get no counters, which would slow the checkers.
-    fn cargo(&self, scratch: &Scratch, args: &str, counts: &Path) -> Result<Vec<u8>> {
-        let ours = format!("--config=profile.{}.rustflags={FLAGS}", self.profile);
-        let theirs = format!("--config=profile.{}.package.'*'.rustflags=[]", self.profile);
+    /// Returns the standard output. Dependencies get no counters, which would slow the checker.
+    fn cargo(self, scratch: &Scratch, args: &str, counts: &Path) -> Result<Vec<u8>> {
+        let profile = if matches!(self, Self::Models) { "release" } else { "dev" };
+        let ours = format!("--config=profile.{profile}.rustflags={FLAGS}");
+        let theirs = format!("--config=profile.{profile}.package.'*'.rustflags=[]");
         let options = ["+nightly", "-Zprofile-rustflags", &ours, &theirs];
         let cargo = scratch.cargo(options.into_iter().chain(args.split(' ')));
         let cargo = cargo.env("LLVM_PROFILE_FILE", counts.join("%m.profraw"));

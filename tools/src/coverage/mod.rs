@@ -25,33 +25,16 @@ const KERNEL: [&str; 9] = [
     "src/worker.rs",
 ];
 
-/// Shuttle runs every scenario, and its seed makes the same schedules each time.
-const MODELS: Run = Run {
-    name: "shuttle's models",
-    profile: "release",
-    build: "build --release --manifest-path models/Cargo.toml --no-default-features -F shuttle",
-    run: "run --release --manifest-path models/Cargo.toml --no-default-features -F shuttle -- /shuttle",
-};
-
-const TESTS: [Run; 2] = [
-    Run { name: "the tests", profile: "dev", build: "test --tests --no-run", run: "test --tests" },
-    Run {
-        name: "the tests with no features",
-        profile: "dev",
-        build: "test --tests --no-default-features --no-run",
-        run: "test --tests --no-default-features",
-    },
-];
-
 pub fn run() -> Result<()> {
     let list = fs::read_to_string(project().join(gaps::FILE)).context(gaps::FILE)?;
     let (listed, llvm, scratch) = (gaps::listed(&list)?, Llvm::find()?, Scratch::new("coverage")?);
     let mut all = Coverage::new();
-    MODELS.measure(&scratch, &llvm, &mut all)?;
+    Run::Models.measure(&scratch, &llvm, &mut all)?;
     let mut kernel = all.clone();
     kernel.retain(|file, _| KERNEL.map(Path::new).contains(&file.as_path()));
     ensure!(kernel.len() == KERNEL.len(), "the models have counts for only {:?}", kernel.keys());
-    TESTS.iter().try_for_each(|run| run.measure(&scratch, &llvm, &mut all))?;
+    Run::Tests.measure(&scratch, &llvm, &mut all)?;
+    Run::TestsWithNoFeatures.measure(&scratch, &llvm, &mut all)?;
 
     let rows = Vec::from_iter(all.iter().map(|(file, it)| (file, points(kernel.get(file), it))));
     println!("{}\n", table(&rows).trim_fmt());
