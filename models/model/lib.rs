@@ -34,7 +34,7 @@ impl Model {
 pub enum Checker {
     /// Every interleaving, with no preemption bound.
     Loom,
-    /// Every state of the protocol's counters.
+    /// Every state of the protocol's counters, within caps.
     Stateright,
     /// Seeded schedules: half PCT, half random.
     Shuttle,
@@ -46,7 +46,8 @@ impl Checker {
     /// How much a passing run has covered. A search that stops early fails instead.
     pub fn coverage(self) -> &'static str {
         match self {
-            Self::Loom | Self::Stateright => "exhaustive",
+            Self::Loom => "exhaustive",
+            Self::Stateright => "bounded",
             Self::Shuttle | Self::Threads => "sampled",
         }
     }

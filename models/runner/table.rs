@@ -15,6 +15,13 @@ pub struct Row<'a> {
 const HEADER: [&str; 9] =
     ["family", "model", "checker", "size", "faults", "checks", "search", "executions", "seconds"];
 
+const LEGEND: &str = "\
+size    The most workers, callers and tasks. For stateright, the caps on workers and submitters.
+faults  The most in one execution. A wait's is a timeout, or a spurious, late or out-of-turn wake-up.
+checks  The guarantees in docs/guarantees.md. Real threads cannot see held locks or unjoined threads.
+search  loom tries every interleaving of a race, from the one state that its set-up leaves.
+        stateright visits every state within its caps. docs/models.md has the details.";
+
 pub fn print(mut rows: Vec<Row>, time: Duration) {
     rows.sort_by_key(|Row { model, .. }| (model.family, &model.name, model.checker));
     let mut table = Table::new();
@@ -33,8 +40,7 @@ pub fn print(mut rows: Vec<Row>, time: Duration) {
         ]);
     }
     table.column_iter_mut().skip(7).for_each(|it| it.set_cell_alignment(CellAlignment::Right));
-    println!("{}\n", table.trim_fmt());
-    println!("Size is the most workers, callers and tasks. Faults is the most in one execution.\n");
+    println!("{}\n\n{LEGEND}\n", table.trim_fmt());
 
     rows.sort_by_key(|row| row.model.checker);
     for rows in rows.chunk_by(|a, b| a.model.checker == b.model.checker) {

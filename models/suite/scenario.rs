@@ -27,7 +27,8 @@ pub struct Scenario {
     /// Loom's budget of wait faults by default and under `--deep`, where it runs at all.
     loom: [Option<usize>; 2],
     spawns: usize,
-    stale_reads: bool,
+    /// Whether loom searches again with plain loads, by default and under `--deep`.
+    stale_reads: [bool; 2],
     /// Shuttle's schedules by default and under `--deep`.
     samples: [usize; 2],
 }
@@ -50,7 +51,16 @@ impl Scenario {
             cases.into_iter().map(|case| (label(case), Arc::new(move || body(case)) as Body));
         let (name, cases) = (name.to_owned(), cases.collect());
         let (loom, samples) = ([Some(1), None], [SAMPLES, 0]);
-        Self { family: "", name, guarantees, cases, loom, spawns: 0, stale_reads: false, samples }
+        Self {
+            family: "",
+            name,
+            guarantees,
+            cases,
+            loom,
+            spawns: 0,
+            stale_reads: [false; 2],
+            samples,
+        }
     }
 
     /// Loom's budget of wait faults.
@@ -73,7 +83,13 @@ impl Scenario {
 
     /// Has loom search again with plain loads of the control word, which can be stale.
     pub fn stale_reads(mut self) -> Self {
-        self.stale_reads = true;
+        self.stale_reads[0] = true;
+        self
+    }
+
+    /// The same for the search under `--deep`.
+    pub fn deep_stale_reads(mut self) -> Self {
+        self.stale_reads[1] = true;
         self
     }
 
@@ -101,8 +117,7 @@ impl Scenario {
 
     fn model(&self, deep: bool, budget: Budget, samples: usize) -> Model {
         let Self { family, guarantees, cases, .. } = self.clone();
-        #[cfg(selvedge_loom)]
-        let stale_reads = self.stale_reads;
+        let stale_reads = self.stale_reads[usize::from(deep)] && CHECKER == Checker::Loom;
         let name = format!("{}{}", self.name, if deep { "-deep" } else { "" });
         let run = Box::new(move |seed: u64| {
             report::watch(guarantees);
@@ -120,7 +135,9 @@ impl Scenario {
             }
             report::explored()
         });
-        Model { family, name, checker: CHECKER, faults: budget.to_string(), guarantees, deep, run }
+        let stale = if stale_reads { "; stale reads" } else { "" };
+        let faults = format!("{budget}{stale}");
+        Model { family, name, checker: CHECKER, faults, guarantees, deep, run }
     }
 }
 

@@ -5,7 +5,8 @@
 //! each other too, which multiplies the search for nothing. So each thread does that to a copy of
 //! its own, and a write changes every copy in one step.
 //!
-//! Such a load is never stale. So each scenario also runs with one copy and plain loads.
+//! Such a load is never stale. So a scenario marked `stale_reads` also runs with one copy and
+//! plain loads.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};

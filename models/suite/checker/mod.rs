@@ -17,7 +17,7 @@ pub use condvar::{expose_waits_to_faults, Condvar};
 #[cfg(selvedge_shuttle)]
 pub use driver::sync::atomic::AtomicU32;
 pub use mutex::{Guard, Mutex};
-pub use thread::{Builder, JoinHandle, UNJOINED};
+pub use thread::{forget_threads, unjoined, Builder, JoinHandle};
 
 use crate::actor::me;
 use crate::driver;

@@ -2,6 +2,7 @@
 
 mod parker;
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::Arc;
 
 use shuttle::rand::{thread_rng, Rng};
@@ -15,6 +16,11 @@ pub use shuttle::{sync, thread_local as plain_thread_local};
 use crate::site::{Cover, Site};
 
 pub const CHECKER: model::Checker = model::Checker::Shuttle;
+
+/// A fault's chance in 30, one for each execution: none, so that no timeout hides a missing notify;
+/// low, so that some of the budget is left for the end; and high.
+const CHANCES: [u32; 3] = [0, 1, 6];
+static CHANCE: AtomicU32 = AtomicU32::new(0);
 
 /// Calls `body` once for each of `samples` schedules: half random, half PCT at two depths.
 pub fn explore(samples: usize, seed: u64, body: impl Fn() + Send + Sync + 'static) {
@@ -32,6 +38,7 @@ pub fn explore(samples: usize, seed: u64, body: impl Fn() + Send + Sync + 'stati
         move || {
             spawn(|| ());
             shuttle::thread::yield_now();
+            CHANCE.store(CHANCES[thread_rng().gen_range(0..CHANCES.len())], Relaxed);
             body();
         }
     };
@@ -47,7 +54,7 @@ pub fn explore(samples: usize, seed: u64, body: impl Fn() + Send + Sync + 'stati
 
 /// Whether a fault strikes here.
 pub fn strikes(_: Site, _left: usize) -> bool {
-    thread_rng().gen_ratio(1, 5)
+    thread_rng().gen_ratio(CHANCE.load(Relaxed), 30)
 }
 
 /// A sample costs the same whatever it explores.

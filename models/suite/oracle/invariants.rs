@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::World;
+use super::world::World;
 use crate::actor::{self, Role};
 use crate::ctl::State;
 use crate::limits::{Growth, Limits};
@@ -51,7 +51,11 @@ pub fn check_step(world: &World, verdict: &dyn Any, after: &Protocol) {
         }
         _ => {}
     }
-    if let Some((Next::Leave, _)) = verdict.downcast_ref::<(Next, Wakes)>() {
+    let next = verdict.downcast_ref::<(Next, Wakes)>().map(|both| both.0);
+    if after.promised + usize::from(next == Some(Next::Run)) > before.promised {
+        assert!(after.active <= max, "G5: a worker above max takes another task");
+    }
+    if next == Some(Next::Leave) {
         assert!(!running || after.workers >= core, "G5: a retirement goes below core");
     }
 }

@@ -3,11 +3,13 @@
 
 mod invariants;
 mod ledger;
+mod tasks;
 mod world;
 
 use std::any::Any;
 
-pub use ledger::{disposing, task, Fate};
+pub use ledger::Fate;
+pub use tasks::{disposing, task};
 pub use world::{until, update, Gate, World};
 
 use crate::ctl::{Ctl, State};
@@ -45,7 +47,7 @@ pub fn assert_joined() {
 /// The pool's threads that nobody has joined. Real threads do not tell.
 pub fn unjoined() -> usize {
     #[cfg(checked)]
-    return crate::checker::UNJOINED.load(std::sync::atomic::Ordering::Relaxed);
+    return crate::checker::unjoined();
     #[cfg(not(checked))]
     0
 }
@@ -56,7 +58,7 @@ pub fn judge(scenario: impl FnOnce()) {
     trace::clear();
     world::reset();
     #[cfg(checked)]
-    crate::checker::UNJOINED.store(0, std::sync::atomic::Ordering::Relaxed);
+    crate::checker::forget_threads();
 
     scenario();
 

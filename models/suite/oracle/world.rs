@@ -1,6 +1,7 @@
 //! What the oracle knows about this execution, and a way to wait for it to change.
 //!
-//! The checkers cannot see the world's lock, so it adds no interleavings and orders nothing.
+//! The checkers cannot see the world's lock, so it adds no interleavings and orders nothing. But a
+//! wait that blocks here is ordered after whatever frees it, so a race for G11 must not use one.
 
 use std::sync::{Mutex, MutexGuard};
 

@@ -1,14 +1,18 @@
 //! The pool's public calls, each with what its answer promises.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Rig;
 use crate::actor::{self, Role};
 use crate::deadline::FOREVER;
 use crate::faults::{LONG, SHORT};
 use crate::oracle::{self, disposing, task, update, Fate, World};
 use crate::sync::Instant;
-use crate::{trace, Handle, JoinError, Reason, Rejected, State, WaitError};
+use crate::{trace, Handle, JoinError, Pool, Reason, Rejected, State, WaitError};
+
+/// One share in a pool.
+#[derive(Clone)]
+pub struct Rig(pub Arc<Pool>);
 
 /// A way to submit a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,7 +38,7 @@ pub fn watched(builder: Builder) -> Builder {
 /// that this leaves, so whatever happens in here needs a scenario of its own.
 pub fn set_up<R>(f: impl FnOnce() -> R) -> R {
     let budget = faults::allow(None);
-    let result = driver::unexplored(f);
+    let result = trace::summarised(|| driver::unexplored(f));
     faults::allow(budget);
     #[cfg(checked)]
     crate::checker::expose_waits_to_faults();

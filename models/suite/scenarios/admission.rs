@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::words::*;
+use super::prelude::*;
 use crate::{Job, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
@@ -23,7 +23,7 @@ fn busy_lock_is_not_full(capacity: usize) {
     let other = rig.spawn(offer);
     assert_eq!([offer(&rig), other()], [None, None], "G9: Full, with room to spare");
     assert_eq!(offer(&rig), Some(Reason::Full), "G5: a full pool accepts a task");
-    set_up(|| (gate.open(), until(World::settled)));
+    gate.open();
     rig.settle();
 }
 

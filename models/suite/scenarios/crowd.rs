@@ -1,7 +1,7 @@
 //! Too large for loom: up to 4 workers, 4 submitters and 16 tasks, with every kind of fault.
 
 use super::pairs::Op;
-use super::words::*;
+use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
     let row = |name, owner: &'static [Op]| {

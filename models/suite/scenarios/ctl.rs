@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::words::*;
+use super::prelude::*;
 use crate::ctl::{AtomicCtl, Ctl, Word, MAX_WORKERS};
 use crate::trace::{self, Step};
 
@@ -18,7 +18,10 @@ pub fn scenarios() -> Vec<Scenario> {
             .failing_spawns(1)
             .waits(0)
             .stale_reads(),
-        Scenario::new("retire-reserve-advance", "G6 G3 G7", retire_reserve_advance).waits(0),
+        Scenario::new("retire-reserve-advance", "G6 G3 G7", retire_reserve_advance)
+            .waits(0)
+            .deep(0)
+            .deep_stale_reads(),
         Scenario::new("state-moves-forward", "G6", state_moves_forward).waits(0).stale_reads(),
     ]
 }

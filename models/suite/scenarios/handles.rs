@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 
-use super::words::*;
+use super::prelude::*;
 use crate::{Handle, Job, JoinError, Task};
 
 pub fn scenarios() -> Vec<Scenario> {

@@ -16,7 +16,7 @@ mod wakeups;
 use crate::scenario::Scenario;
 
 /// What scenarios are written in.
-mod words {
+mod prelude {
     pub(crate) use std::time::Duration;
 
     pub(crate) use crate::actor::assert_unlocked;

@@ -1,6 +1,9 @@
-//! Every pair of public operations, racing on a one-worker pool from each state that it can be in.
+//! Every pair of public operations, racing on a one-worker pool.
+//!
+//! Loom explores the whole product from a lazy pool and from an idle one. From the three starts in
+//! which the worker is already moving, it leaves the pairs that use a handle to shuttle.
 
-use super::words::*;
+use super::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
@@ -116,7 +119,8 @@ pub fn scenarios() -> Vec<Scenario> {
         // With a backlog this starts a second worker, which is beyond a one-worker pool.
         pairs.retain(|&(a, b)| start != Start::Full || ![a, b].contains(&Op::Resize(1, 2)));
         let name = format!("{start:?}-{part}").to_lowercase();
-        Scenario::each(&name, "G2 G1 G3-G9 G13 G14", product(&[start], &pairs), race).waits(0)
+        let guarantees = if part == "handles" { "G2 G1 G3-G9 G13 G14" } else { "G2 G1 G3-G9 G13" };
+        Scenario::each(&name, guarantees, product(&[start], &pairs), race).waits(0)
     };
     let mut rows = Vec::new();
     for start in [Start::Lazy, Start::Idle, Start::Busy, Start::Full, Start::Retiring] {
@@ -126,8 +130,10 @@ pub fn scenarios() -> Vec<Scenario> {
         rows.extend(match start {
             Start::Lazy | Start::Idle => [handles, submits.deep(1), owners.waits(1)],
             // A worker that is already moving makes three threads from the first step.
-            Start::Busy => [handles.large(), submits, owners],
-            Start::Full | Start::Retiring => [handles.large(), submits.large().deep(0), owners],
+            Start::Busy => [handles.large(), submits.large().deep(0), owners],
+            Start::Full | Start::Retiring => {
+                [handles.large(), submits.large().deep(0), owners.large().deep(0)]
+            }
         });
     }
     rows

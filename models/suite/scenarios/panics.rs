@@ -3,7 +3,7 @@
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use super::words::*;
+use super::prelude::*;
 use crate::{BuildError, JoinError};
 
 pub fn scenarios() -> Vec<Scenario> {
@@ -81,6 +81,7 @@ fn in_the_captures() {
     let outcome = handle.join();
     assert_eq!(matches!(outcome, Err(JoinError::Cancelled)), cancelled, "G14: {outcome:?}");
     rig.release();
+    assert_reported(usize::from(cancelled));
 }
 
 fn in_the_caller() {

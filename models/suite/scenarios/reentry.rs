@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use super::words::*;
+use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![

@@ -1,16 +1,18 @@
 //! Workers that leave a running pool: by keep-alive, or as surplus after a resize.
 
-use super::words::*;
+use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
         Scenario::each("last-worker", "G3 G2", GROWTHS, last_worker).waits(2),
         Scenario::new("other-worker-busy", "G4 G3", other_worker_busy),
-        Scenario::new("three-together", "G5", three_together).deep(2),
+        Scenario::new("three-together", "G5 G8", three_together).deep(2),
         Scenario::new("clock", "G5 G9", clock).waits(2),
         Scenario::new("trickle", "G5", trickle).waits(0),
         Scenario::new("lower-core", "G5 G2", lower_core),
         Scenario::each("lower-max", "G5 G2", BOTH, lower_max),
+        Scenario::new("surplus-and-backlog", "G5 G2", surplus_and_backlog),
+        Scenario::new("reaper-and-drop", "G8", reaper_and_drop).waits(0),
         Scenario::new("threads-are-joined", "G8", threads_are_joined).waits(0),
     ]
 }
@@ -38,6 +40,8 @@ fn three_together() {
     let rig = Rig::retiring(pool(1, 3, 0), 3);
     until(|world| world.threads == 1 && world.settled());
     assert_eq!(rig.0.stats().workers, 1, "G5: not exactly core workers stay");
+    // The worker that stays, and the last to go.
+    assert!(crate::oracle::unjoined() <= 2, "G8: retired threads pile up");
     rig.settle();
 }
 
@@ -83,6 +87,19 @@ fn lower_max(busy: bool) {
     rig.execute(|| ());
     until(|world| world.threads == 1);
     rig.settle();
+}
+
+/// Both workers end their tasks with another queued, and only one may take it.
+fn surplus_and_backlog() {
+    let (rig, gate) = Rig::busy(fixed(2, 1), 2, 1);
+    rig.resize(1, 1);
+    gate.open();
+    rig.settle();
+}
+
+/// The drop can come while one retired thread is joining the other, and must wait for both.
+fn reaper_and_drop() {
+    Rig::retiring(pool(0, 2, 0), 2).release();
 }
 
 /// Retired threads neither pile up nor outlive the pool.

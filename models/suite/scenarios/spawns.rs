@@ -1,6 +1,6 @@
 //! Spawns that fail. Each budget lets every spawn in its scenario fail, or any few of them.
 
-use super::words::*;
+use super::prelude::*;
 use crate::BuildError;
 
 pub fn scenarios() -> Vec<Scenario> {

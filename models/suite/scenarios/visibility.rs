@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
 
-use super::words::*;
+use super::prelude::*;
 use crate::driver::sync::atomic::AtomicU32;
 
 pub fn scenarios() -> Vec<Scenario> {

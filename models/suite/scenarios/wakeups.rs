@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::words::*;
+use super::prelude::*;
 use crate::verdict::Event;
 use crate::Latch;
 
@@ -12,7 +12,12 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("idle-worker", "G2 G1", [0, 1], idle_worker).waits(2),
         Scenario::new("wake-or-start", "G4 G2", wake_or_start),
         Scenario::new("tasks-wait-for-each-other", "G2 G4", tasks_wait_for_each_other),
-        Scenario::each("room", "G2 G5", [WorkerFreed, PlaceFreed, MaxRaised], room).deep(2),
+        Scenario::each("room", "G2 G5", [WorkerFreed, PlaceFreed, MaxRaised], |way| {
+            room(way, FOREVER)
+        })
+        .deep(2),
+        // If the new worker retires, its successor is a sixth thread.
+        Scenario::new("room-and-retirement", "G2 G5", || room(MaxRaised, LONG)).large(),
         Scenario::new("timed-submit", "G2 G9", timed_submit),
         Scenario::new("start-hook-ends", "G2 G5", start_hook_ends),
         Scenario::each("growth-serves-backlog", "G4 G2", GROWTHS, growth_serves_backlog),
@@ -56,9 +61,9 @@ enum Room {
 }
 
 /// Two are blocked, and each way that room appears lets both through.
-fn room(way: Room) {
+fn room(way: Room, keep_alive: Duration) {
     let queued = usize::from(way == Room::PlaceFreed);
-    let (rig, gate) = Rig::busy(fixed(1, queued), 1, queued);
+    let (rig, gate) = Rig::busy(fixed(1, queued).keep_alive(keep_alive), 1, queued);
     let submitters = rig.blocked([Form::Execute; 2]);
     if way == Room::MaxRaised {
         rig.resize(1, 2);
@@ -82,8 +87,7 @@ fn timed_submit() {
 /// A worker that `resize` starts is neither idle nor busy until its hook returns.
 fn start_hook_ends() {
     let hook = Gate::new();
-    let settings =
-        fixed(1, 1).on_worker_start(move |index| (index == 1).then(|| hook.wait()).unwrap_or(()));
+    let settings = fixed(1, 1).on_worker_start(move |index| _ = (index == 1).then(|| hook.wait()));
     let (rig, gate) = Rig::busy(settings, 1, 1);
     set_up(|| rig.resize(2, 2));
     hook.open();

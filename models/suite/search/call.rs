@@ -1,6 +1,6 @@
 //! The calls that a thread can make, and when.
 
-use super::world::{World, SUBMIT_LINES, WATCH_LINES};
+use super::census::{Census, SUBMIT_LINES, WATCH_LINES};
 use crate::limits::Limits;
 use crate::verdict::{Event, Offer, Origin, WhenFull};
 
@@ -45,7 +45,7 @@ const POLICIES: [WhenFull; 5] = [
     WhenFull::Overflow,
 ];
 
-impl World {
+impl Census {
     /// Visits every call that some thread could make now, resizing to each of `bounds`.
     pub(super) fn calls(&self, bounds: &[(usize, usize)], mut visit: impl FnMut(Call)) {
         let mut offer = |may_spawn, waited| {

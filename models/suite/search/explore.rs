@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use stateright::{Checker, HasDiscoveries, Model, Property};
 
 use super::call::Call;
+use super::census::Census;
 use super::rules::{check_state, check_step, Broken};
+use super::size::Size;
 use super::sometimes::{expected, Sometimes};
 use super::step::Step;
-use super::world::World;
-use super::Size;
 
 const RULES: &str = "every rule holds";
 const PANICKED: Broken = "G6: a transition panicked, or took a count below zero";
@@ -40,7 +40,7 @@ pub(super) fn explore(size: Size) -> Result<u64, String> {
 }
 
 /// A step that breaks a rule leads to a dead end, which makes rules about steps rules about states.
-type Node = Result<World, Broken>;
+type Node = Result<Census, Broken>;
 
 /// A step with its destination, which had to be worked out to tell whether it is worth taking.
 #[derive(Clone, PartialEq)]
@@ -73,7 +73,7 @@ impl Space {
 
     /// Checks a step, and adds it to `edges` if it may lead somewhere new. Returns whether a
     /// shutdown could have raced with it.
-    fn take(&self, from: &World, call: Call, race: Option<bool>, edges: &mut Vec<Edge>) -> bool {
+    fn take(&self, from: &Census, call: Call, race: Option<bool>, edges: &mut Vec<Edge>) -> bool {
         let mut add = |to| edges.push(Edge { call, race, to });
         let taken = catch_unwind(AssertUnwindSafe(|| {
             let step = from.step(call, race);
@@ -98,15 +98,16 @@ impl Model for Space {
     type Action = Edge;
 
     fn init_states(&self) -> Vec<Node> {
-        self.bounds.iter().map(|&bounds| Ok(World::new(self.size.limits(bounds)))).collect()
+        self.bounds.iter().map(|&bounds| Ok(Census::new(self.size.limits(bounds)))).collect()
     }
 
     fn actions(&self, node: &Node, edges: &mut Vec<Edge>) {
-        let Ok(world) = node else { return };
-        world.calls(&self.bounds, |call| {
-            if self.take(world, call, None, edges) {
-                for stop in [false, true].into_iter().filter(|&s| world.word.advance(s).is_some()) {
-                    self.take(world, call, Some(stop), edges);
+        let Ok(census) = node else { return };
+        census.calls(&self.bounds, |call| {
+            if self.take(census, call, None, edges) {
+                for stop in [false, true].into_iter().filter(|&s| census.word.advance(s).is_some())
+                {
+                    self.take(census, call, Some(stop), edges);
                 }
             }
         });

@@ -2,22 +2,23 @@
 //! that ties its model to the monitor. `docs/state-search.md` says what that establishes.
 
 mod call;
+mod census;
+mod display;
 mod explore;
 mod replay;
 mod rules;
+mod size;
 mod sometimes;
 mod step;
 #[cfg(test)]
 mod tests;
-mod words;
-mod world;
 
 pub(crate) use replay::Replay;
 
 use model::{Checker, Explored, Model};
 
-use crate::limits::{Growth, Limits, UNBOUNDED};
-use world::{World, WATCH_LINES};
+use crate::limits::{Growth, UNBOUNDED};
+use size::{Bounds, Size};
 
 /// Every search, the cheapest first.
 pub(crate) fn models() -> Vec<Model> {
@@ -54,7 +55,7 @@ pub(crate) fn models() -> Vec<Model> {
             for &capacity in capacities {
                 for growth in growths.into_iter().take(if size.inline { 1 } else { 2 }) {
                     let space = Size { growth, capacity, ..size };
-                    searches.push(space.model(suffix, deep));
+                    searches.push(model(space, suffix, deep));
                 }
             }
         }
@@ -62,89 +63,15 @@ pub(crate) fn models() -> Vec<Model> {
     searches
 }
 
-/// A family of pools, and the caps that make its states finite.
-#[derive(Clone, Copy)]
-struct Size {
-    growth: Growth,
-    capacity: usize,
-    inline: bool,
-    bounds: Bounds,
-    /// Submitters that are blocked or spawning at once.
-    submitters: usize,
-    /// Callers that wait for idleness or termination at once.
-    watchers: usize,
-    /// Threads in their stop hook at once.
-    leaving: usize,
-}
-
-/// The pairs of core and max that a pool is built with and resized to.
-#[derive(Clone, Copy)]
-enum Bounds {
-    UpTo(usize),
-    Among(&'static [(usize, usize)]),
-}
-
-impl Size {
-    fn model(self, suffix: &str, deep: bool) -> Model {
-        let run = Box::new(move |_seed| match explore::explore(self) {
-            Ok(states) => Explored { executions: states, size: self.describe() },
-            Err(counterexample) => {
-                println!("{counterexample}");
-                std::process::exit(1)
-            }
-        });
-        let (name, faults) = (self.name() + suffix, "any".to_owned());
-        let (checker, guarantees) = (Checker::Stateright, "G1-G7 G9 G13");
-        Model { family: "protocol", name, checker, faults, guarantees, deep, run }
-    }
-
-    fn limits(&self, (core, max): (usize, usize)) -> Limits {
-        Limits { core, max, capacity: self.capacity, growth: self.growth, inline: self.inline }
-    }
-
-    /// Those of the bounds that `build` and `resize` accept.
-    fn bounds(&self) -> Vec<(usize, usize)> {
-        let mut pairs = match self.bounds {
-            Bounds::UpTo(n) => (0..=n).flat_map(|max| (0..=max).map(move |c| (c, max))).collect(),
-            Bounds::Among(pairs) => pairs.to_vec(),
-        };
-        pairs.retain(|&pair| self.limits(pair).check().is_ok());
-        pairs
-    }
-
-    /// The cap on queued tasks that have no worker: room for one overflow (G13).
-    fn backlog(&self) -> usize {
-        self.capacity.checked_add(1).unwrap_or(3)
-    }
-
-    fn contains(&self, world: &World) -> bool {
-        world.submitters() <= self.submitters
-            && world.waiting(&WATCH_LINES) <= self.watchers
-            && world.leaving <= self.leaving
-            && world.protocol.queued <= self.backlog()
-    }
-
-    fn name(&self) -> String {
-        let growth = match self.growth {
-            _ if self.inline => return "inline".to_owned(),
-            Growth::WorkersFirst => "workers-first",
-            Growth::QueueFirst => "queue-first",
-        };
-        match self.capacity {
-            UNBOUNDED => format!("{growth}-unbounded"),
-            capacity => format!("{growth}-capacity-{capacity}"),
+fn model(size: Size, suffix: &str, deep: bool) -> Model {
+    let run = Box::new(move |_seed| match explore::explore(size) {
+        Ok(states) => Explored { executions: states, size: size.describe() },
+        Err(counterexample) => {
+            println!("{counterexample}");
+            std::process::exit(1)
         }
-    }
-
-    fn describe(&self) -> String {
-        let workers = self.bounds().into_iter().map(|(_, max)| max).max().unwrap_or_default();
-        let mut size = format!("{workers}w {}s", self.submitters);
-        if self.watchers > 0 {
-            size += &format!(", {} watchers", self.watchers);
-        }
-        if let Bounds::Among(pairs) = self.bounds {
-            size += &format!(", {} bounds", pairs.len());
-        }
-        size
-    }
+    });
+    let (name, faults) = (size.name() + suffix, "any".to_owned());
+    let (checker, guarantees) = (Checker::Stateright, "G1-G7 G9 G13");
+    Model { family: "protocol", name, checker, faults, guarantees, deep, run }
 }

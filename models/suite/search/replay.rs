@@ -7,21 +7,22 @@
 use std::any::Any;
 
 use super::call::Call;
+use super::census::Census;
+use super::display;
 use super::rules::{check_state, check_step};
 use super::step::{Step, Verdict};
-use super::words;
-use super::world::World;
 use crate::ctl::Ctl;
 use crate::protocol::Protocol;
+use crate::trace::decode;
 use crate::verdict::Wakes;
 
 /// Follows one pool from its birth.
 #[derive(Default)]
 pub(crate) struct Replay {
     /// Empty until the first transition shows the pool's limits.
-    worlds: Vec<World>,
-    /// The next `worlds`, kept for its storage.
-    found: Vec<World>,
+    candidates: Vec<Census>,
+    /// The next `candidates`, kept for its storage.
+    found: Vec<Census>,
     /// The state's half of the word, as the shutdown calls alone have left it.
     advanced: Ctl,
     /// The `stop` of each call that has moved the word since the last transition.
@@ -59,7 +60,7 @@ impl Replay {
             return Ok(());
         }
         let verb = if result.is_ok() { "moves the word to" } else { "leaves the word at" };
-        Err(format!("G6: in the model, no {} {verb} {}", words::shutdown(stop), words::ctl(ctl)))
+        Err(format!("G6: in the model, no {} {verb} {}", display::shutdown(stop), decode(ctl)))
     }
 
     fn transition(
@@ -69,44 +70,48 @@ impl Replay {
         protocol: &Protocol,
     ) -> Result<(), String> {
         let limits = protocol.limits;
-        if self.worlds.is_empty() {
-            self.worlds.push(World::new(limits));
+        if self.candidates.is_empty() {
+            self.candidates.push(Census::new(limits));
         }
         let mut broken = None;
         self.found.clear();
         // Some of the shutdowns came before the transition, and the others raced with it.
-        for (world, early) in
-            self.worlds.iter().flat_map(|world| (0..=self.unplaced.len()).map(move |n| (world, n)))
+        for (census, early) in self
+            .candidates
+            .iter()
+            .flat_map(|census| (0..=self.unplaced.len()).map(move |n| (census, n)))
         {
             let (early, racing) = self.unplaced.split_at(early);
-            let advance = |world: World, &stop| world.step(Call::Advance { stop }, None).after;
-            let world = early.iter().fold(*world, advance);
-            world.calls(&[(limits.core, limits.max)], |call| {
+            let advance = |census: Census, &stop| census.step(Call::Advance { stop }, None).after;
+            let census = early.iter().fold(*census, advance);
+            census.calls(&[(limits.core, limits.max)], |call| {
                 if call.name() != name {
                     return;
                 }
-                let step @ Step { after, .. } = world.step(call, racing.last().copied());
+                let step @ Step { after, .. } = census.step(call, racing.last().copied());
                 let explains = (step.verdict, step.wakes) == (verdict, wakes)
                     && after.protocol == *protocol
                     && after.word.stop_requested() == self.advanced.stop_requested()
                     && after.word.is_running() == self.advanced.is_running();
                 if explains && !self.found.contains(&after) {
                     self.found.push(after);
-                    if let Err(rule) = check_step(&world, &step).and_then(|()| check_state(&after))
+                    if let Err(rule) = check_step(&census, &step).and_then(|()| check_state(&after))
                     {
-                        broken = Some(format!("{rule}\n  from {world}\n  {step}\n  to {after}"));
+                        broken = Some(format!("{rule}\n  from {census}\n  {step}\n  to {after}"));
                     }
                 }
             });
         }
         if self.found.is_empty() {
-            let worlds: String = self.worlds.iter().map(|w| format!("\n  from {w}")).collect();
-            let (outcome, counters) = (words::outcome(verdict, wakes), words::counters(protocol));
+            let candidates: String =
+                self.candidates.iter().map(|c| format!("\n  from {c}")).collect();
+            let (outcome, counters) =
+                (display::outcome(verdict, wakes), display::counters(protocol));
             return Err(format!(
-                "the model has no step {name}{outcome}{worlds}\n  to {counters}\n  with {limits:?}"
+                "the model has no step {name}{outcome}{candidates}\n  to {counters}\n  with {limits:?}"
             ));
         }
-        std::mem::swap(&mut self.worlds, &mut self.found);
+        std::mem::swap(&mut self.candidates, &mut self.found);
         self.unplaced.clear();
         broken.map_or(Ok(()), Err)
     }

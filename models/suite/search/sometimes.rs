@@ -1,15 +1,15 @@
 //! What a search must reach at least once: every verdict, and the premise of each delicate rule.
 
 use super::call::Call;
+use super::census::Census;
+use super::size::Size;
 use super::step::{Step, Verdict};
-use super::world::World;
-use super::Size;
 use crate::ctl::State;
 use crate::limits::UNBOUNDED;
 use crate::verdict::{Admission, Event, Next, Origin};
 
 /// A name, and the test of a step from a state.
-pub(super) type Sometimes = (&'static str, fn(&World, &Step) -> bool);
+pub(super) type Sometimes = (&'static str, fn(&Census, &Step) -> bool);
 
 /// Those that a pool of this size can show.
 pub(super) fn expected(size: &Size) -> Vec<Sometimes> {
@@ -28,8 +28,8 @@ const EVERY_POOL: &[Sometimes] = &[
     ("a refused resize", |_, s| s.verdict == Verdict::Resized(None)),
     ("a watch that holds", |_, s| s.verdict == Verdict::Holds(true)),
     ("a watch that does not hold", |_, s| s.verdict == Verdict::Holds(false)),
-    ("termination by a shutdown call", |w, s| {
-        terminates(w, s) && matches!(s.call, Call::Close { .. })
+    ("termination by a shutdown call", |c, s| {
+        terminates(c, s) && matches!(s.call, Call::Close { .. })
     }),
 ];
 
@@ -44,9 +44,9 @@ const WITH_THREADS: &[Sometimes] = &[
     ("Poll", |_, s| tells(s, Next::Poll)),
     ("a timed Sleep", |_, s| tells(s, Next::Sleep { timed: true })),
     ("an untimed Sleep", |_, s| tells(s, Next::Sleep { timed: false })),
-    ("retirement", |w, s| w.word.is_running() && timed_out(s) && tells(s, Next::Leave)),
-    ("a surplus worker leaving", |w, s| {
-        w.word.is_running() && !timed_out(s) && tells(s, Next::Leave)
+    ("retirement", |c, s| c.word.is_running() && timed_out(s) && tells(s, Next::Leave)),
+    ("a surplus worker leaving", |c, s| {
+        c.word.is_running() && !timed_out(s) && tells(s, Next::Leave)
     }),
     ("a timeout that finds a task", |_, s| timed_out(s) && tells(s, Next::Run)),
     ("a woken worker", |_, s| s.wakes.worker),
@@ -54,17 +54,17 @@ const WITH_THREADS: &[Sometimes] = &[
     ("a prestart", |_, s| s.call == Call::Prestart && s.after.spawning_idle > 0),
     ("a resize that wakes", |_, s| matches!(s.verdict, Verdict::Resized(Some(r)) if r.wake > 0)),
     ("a resize that starts", |_, s| matches!(s.verdict, Verdict::Resized(Some(r)) if r.start > 0)),
-    ("a backlog behind max busy workers", |w, _| {
-        w.protocol.queued > 0 && w.running == w.limits().max && !w.excused
+    ("a backlog behind max busy workers", |c, _| {
+        c.protocol.queued > 0 && c.running == c.limits().max && !c.excused
     }),
-    ("a reservation that loses to shutdown", |w, s| {
-        w.word.is_running() && admits(s, Admission::ShutDown)
+    ("a reservation that loses to shutdown", |c, s| {
+        c.word.is_running() && admits(s, Admission::ShutDown)
     }),
-    ("a task handed back", |w, s| matches!(s.call, Call::Close { .. }) && s.after.queue < w.queue),
-    ("a task run after shutdown", |w, s| !w.word.is_running() && tells(s, Next::Run)),
-    ("termination by the last exit", |w, s| terminates(w, s) && s.call == Call::Exit),
-    ("termination by a failed spawn", |w, s| {
-        terminates(w, s) && matches!(s.call, Call::RollBack { .. })
+    ("a task handed back", |c, s| matches!(s.call, Call::Close { .. }) && s.after.queue < c.queue),
+    ("a task run after shutdown", |c, s| !c.word.is_running() && tells(s, Next::Run)),
+    ("termination by the last exit", |c, s| terminates(c, s) && s.call == Call::Exit),
+    ("termination by a failed spawn", |c, s| {
+        terminates(c, s) && matches!(s.call, Call::RollBack { .. })
     }),
 ];
 
@@ -73,11 +73,11 @@ const BOUNDED: &[Sometimes] = &[
     ("Displace", |_, s| admits(s, Admission::Displace)),
     ("Wait(Room)", |_, s| admits(s, Admission::Wait(Event::Room))),
     ("Wait(QueueRoom)", |_, s| admits(s, Admission::Wait(Event::QueueRoom))),
-    ("an overflow", |w, _| w.protocol.queued > w.limits().capacity),
+    ("an overflow", |c, _| c.protocol.queued > c.limits().capacity),
     ("a wake-up for Room", |_, s| s.wakes.lines[Event::Room]),
     ("a wake-up for QueueRoom", |_, s| s.wakes.lines[Event::QueueRoom]),
-    ("a woken submitter that finds its room taken", |w, s| {
-        let woken = w.lines[Event::Room].woken;
+    ("a woken submitter that finds its room taken", |c, s| {
+        let woken = c.lines[Event::Room].woken;
         s.after.lines[Event::Room].woken < woken && admits(s, Admission::Wait(Event::Room))
     }),
 ];
@@ -85,7 +85,7 @@ const BOUNDED: &[Sometimes] = &[
 const WATCHED: &[Sometimes] = &[
     ("a wake-up for Idle", |_, s| s.wakes.lines[Event::Idle]),
     ("a wake-up for Terminated", |_, s| s.wakes.lines[Event::Terminated]),
-    ("an idle moment that came and went", |w, _| w.lines[Event::Idle].woken > 0 && w.running > 0),
+    ("an idle moment that came and went", |c, _| c.lines[Event::Idle].woken > 0 && c.running > 0),
 ];
 
 fn admits(step: &Step, admission: Admission) -> bool {
@@ -100,6 +100,6 @@ fn timed_out(step: &Step) -> bool {
     matches!(step.call, Call::Next { origin: Origin::Timeout, .. })
 }
 
-fn terminates(before: &World, step: &Step) -> bool {
+fn terminates(before: &Census, step: &Step) -> bool {
     before.word.state() != State::Terminated && step.after.word.state() == State::Terminated
 }

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use super::call::Call;
-use super::world::World;
+use super::census::Census;
 use crate::ctl::{Ctl, Word};
 use crate::limits::Limits;
 use crate::verdict::{Admission, Event, Next, Offer, Origin, Resized, Wakes};
@@ -30,10 +30,10 @@ pub(super) struct Step {
     pub(super) wakes: Wakes,
     /// Whether the transition touched the word twice, so that a race can come in between.
     pub(super) has_gap: bool,
-    pub(super) after: World,
+    pub(super) after: Census,
 }
 
-impl World {
+impl Census {
     /// Makes a call that [`calls`](Self::calls) has offered.
     pub(super) fn step(&self, call: Call, race: Option<bool>) -> Step {
         let mut after = *self;

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use super::{explore::explore, searches, Replay, Size};
+use super::{explore::explore, Bounds, Replay, Size};
 use crate::ctl::{Ctl, Word};
-use crate::limits::Limits;
+use crate::limits::{Growth, Limits};
 use crate::protocol::Protocol;
 use crate::verdict::{Admission, Next, Offer, Origin, Wakes, WhenFull};
 
@@ -120,7 +120,11 @@ fn the_replay_rejects_a_shutdown_that_leaves_the_word_running() {
 
 #[test]
 fn a_search_too_small_to_reach_everything_fails() {
-    let threaded = searches().into_iter().find(|search| !search.space.inline).unwrap();
-    let error = explore(Size { submitters: 0, ..threaded.space }).unwrap_err();
-    assert_eq!(error, "the search never reached: a wake-up for Spawn");
+    let (growth, bounds) = (Growth::WorkersFirst, Bounds::UpTo(2));
+    let size =
+        Size { growth, capacity: 1, inline: false, bounds, submitters: 0, watchers: 0, leaving: 1 };
+    let error = explore(size).unwrap_err();
+    assert!(
+        error.starts_with("the search never reached: ") && error.contains("a wake-up for Spawn")
+    );
 }

@@ -1,24 +1,15 @@
 //! What each thread has done in this execution. It is put into words only if the execution fails.
 
+mod step;
 mod words;
 
-use std::any::Any;
 use std::borrow::Cow;
 use std::sync::Mutex;
 
-use crate::actor::{self, Name, Role};
-use crate::ctl::Ctl;
-use crate::protocol::Protocol;
+pub use step::Step;
+pub use words::decode;
 
-pub enum Step {
-    Note(Cow<'static, str>),
-    /// A step that is worth a row only if another thread gets in before this one's next.
-    Aside(&'static str),
-    /// A transition of the control word alone.
-    Word(&'static str, Ctl),
-    /// A call to the protocol, its verdict, and the state that it left.
-    Decided(&'static str, Box<dyn Any + Send>, Box<Protocol>),
-}
+use crate::actor::{self, Name, Role};
 
 static STEPS: Mutex<Vec<(Name, Step)>> = Mutex::new(Vec::new());
 
@@ -33,6 +24,18 @@ pub fn record(step: Step) {
 
 pub fn note(text: impl Into<Cow<'static, str>>) {
     record(Step::Note(text.into()));
+}
+
+/// Runs `f`, and keeps of its steps only the state that they leave. If it fails, they all show.
+pub fn summarised<R>(f: impl FnOnce() -> R) -> R {
+    let start = STEPS.lock().unwrap().len();
+    let result = f();
+    let last = STEPS.lock().unwrap().drain(start..).rev().find_map(|(_, step)| match step {
+        Step::Decided(.., state) | Step::SetUp(state) => Some(state),
+        _ => None,
+    });
+    last.map(Step::SetUp).into_iter().for_each(record);
+    result
 }
 
 /// The interleaving: a column for each thread, and the control word where it changes.
@@ -51,7 +54,7 @@ pub fn render() -> String {
         }
         let mut changed = words::ctl(step).filter(|&now| ctl.replace(now) != Some(now));
         for line in words::lines(step) {
-            rows.push((*name, line, changed.take().map(words::decode).unwrap_or_default()));
+            rows.push((*name, line, changed.take().map(decode).unwrap_or_default()));
         }
     }
 

@@ -22,7 +22,7 @@ pub(super) const WATCH_LINES: [Event; 2] = [Event::Idle, Event::Terminated];
 /// The pool while its lock is free. All but `protocol` and `word` is kept from the verdicts alone,
 /// as the monitor keeps it, so the rules can hold the protocol's counters against it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct World {
+pub(super) struct Census {
     /// The length of the real queue.
     pub(super) queue: usize,
     /// Submitters that are spawning a worker for their task.
@@ -83,7 +83,7 @@ impl Waiters {
     }
 }
 
-impl World {
+impl Census {
     pub(super) fn new(limits: Limits) -> Self {
         Self { protocol: Protocol { limits, ..Protocol::default() }, ..Self::default() }
     }

@@ -1,12 +1,12 @@
-//! States and steps in the pool's own words, for counterexamples.
+//! States and steps as text, for counterexamples. Calls and verdicts keep the protocol's names.
 
 use std::fmt::{Display, Formatter, Result};
 
 use super::call::Call;
+use super::census::Census;
 use super::step::{Step, Verdict};
-use super::world::World;
-use crate::ctl::Ctl;
 use crate::protocol::Protocol;
+use crate::trace::decode;
 use crate::verdict::{Event, Offer, Resized, Wakes};
 
 impl Display for Call {
@@ -44,7 +44,7 @@ impl Display for Step {
     }
 }
 
-impl Display for World {
+impl Display for Census {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let counts = nonzero([
             ("in the queue", self.queue),
@@ -57,7 +57,7 @@ impl Display for World {
             ("leaving", self.leaving),
             ("closing", usize::from(self.closing)),
         ]);
-        write!(f, "{}{counts}", ctl(self.word))?;
+        write!(f, "{}{counts}", decode(self.word))?;
         for event in Event::ALL.into_iter().filter(|&event| self.lines[event].all() > 0) {
             let line = self.lines[event];
             write!(f, ", {} waiting for {event:?} ({} woken)", line.all(), line.woken)?;
@@ -96,11 +96,7 @@ pub(super) fn counters(protocol: &Protocol) -> String {
     ]);
     let lines = Event::ALL.into_iter().filter(|&event| protocol.lines[event].waiting > 0);
     let lines = lines.map(|event| format!(", {event:?} {:?}", protocol.lines[event]));
-    [ctl(protocol.ctl), counts].into_iter().chain(lines).collect()
-}
-
-pub(super) fn ctl(ctl: Ctl) -> String {
-    format!("{:?} with count {}", ctl.state(), ctl.count())
+    [decode(protocol.ctl), counts].into_iter().chain(lines).collect()
 }
 
 pub(super) fn shutdown(stop: bool) -> &'static str {
