@@ -16,9 +16,9 @@ use crate::verdict::WhenFull;
 impl<Q: Queue<Job>> Pool<Job, Q> {
     /// Applies `f` to each item on the pool, and yields the results in input order.
     ///
-    /// Nothing runs until the first result is asked for. From then on a bounded number of items
-    /// is in flight: four for each of max workers, from 256 to 1,024, and never more than the pool
-    /// holds. So the input may be endless. Dropping the iterator cancels those not yet started.
+    /// Nothing runs until the first result is asked for. From then on a bounded number of items is
+    /// in flight: max workers plus the queue's capacity, each counted up to 1,024. So the input may
+    /// be endless. Dropping the iterator cancels those not yet started.
     ///
     /// Each step blocks and allocates as [`submit`](Self::submit) and [`Handle::join`] do. On the
     /// pool's own threads, an item that finds the pool full runs in the caller.
@@ -40,8 +40,7 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
         R: Send + 'static,
     {
         let limits = self.crew.monitor.limits();
-        let holds = limits.max.saturating_add(limits.capacity);
-        let window = limits.max.saturating_mul(4).clamp(256, 1024).min(holds).max(1);
+        let window = limits.max.min(1024).saturating_add(limits.capacity.min(1024)).max(1);
         let items = items.into_iter().fuse();
         Map { pool: self, items, f: Arc::new(f), window, in_flight: VecDeque::new() }
     }

@@ -39,7 +39,7 @@ fn a_long_input_passes_through_a_small_pool() {
 #[test]
 fn it_is_lazy_and_bounded() {
     let _watchdog = watchdog();
-    for (max, capacity, window) in [(2, 3, 5), (2, 500, 256), (80, 500, 320), (300, 2000, 1024)] {
+    for (max, capacity, window) in [(0, 0, 1), (2, 3, 5), (2, 2000, 1026), (2000, 3, 1027)] {
         let pool = start(fixed(max, capacity).inline());
         let taken = Cell::new(0);
         let mut results = pool.map((0..).inspect(|_| taken.set(taken.get() + 1)), |n| n);
