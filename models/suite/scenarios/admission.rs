@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::prelude::*;
-use crate::{Job, Task};
+use crate::{Job, Queue, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
@@ -13,6 +13,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("displace-oldest", "G10 G1", displace_oldest),
         Scenario::new("first-in-first-out", "G10", first_in_first_out),
         Scenario::new("priority", "G10 G1", priority),
+        Scenario::new("queue-loses-tasks", "G2 G6", queue_loses_tasks),
     ]
 }
 
@@ -93,4 +94,28 @@ fn priority() {
     gate.open();
     drop(pool);
     assert_eq!(update(|world| world.ledger.order.clone()), [0, 2, 3, 1], "G10: out of order");
+}
+
+/// A queue that breaks its contract, and keeps nothing.
+struct Sieve;
+
+impl Queue<Job> for Sieve {
+    fn push(&mut self, _: Job) {}
+
+    fn pop(&mut self) -> Option<Job> {
+        None
+    }
+
+    fn len(&self) -> usize {
+        0
+    }
+}
+
+/// The tasks are gone, but the pool keeps its worker, makes room and becomes idle.
+fn queue_loses_tasks() {
+    let pool = set_up(|| watched(fixed(1, 0)).build_with_queue(Sieve).unwrap());
+    (0..2).for_each(|_| pool.execute(|| ()).unwrap());
+    pool.wait_idle().unwrap();
+    let stats = pool.stats();
+    assert_eq!((stats.workers, stats.completed), (1, 0), "G6: a lost task spoils a count");
 }

@@ -4,7 +4,7 @@ use std::panic::resume_unwind;
 use std::sync::Arc;
 
 use super::prelude::*;
-use crate::{BuildError, JoinError};
+use crate::{BuildError, Job, JoinError, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
@@ -15,6 +15,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("caller-run", "G12", in_the_caller),
         Scenario::each("hooks", "G12 G8", BOTH, in_the_hooks),
         Scenario::new("spawn", "G13 G12 G3", in_the_spawn),
+        Scenario::new("no-hook", "G12 G13", with_no_hook),
     ]
 }
 
@@ -116,4 +117,21 @@ fn in_the_spawn() {
     _ = rig.offer(Form::Execute, || ());
     other();
     rig.settle();
+}
+
+/// With no `on_panic` and no join, whichever end lets go last drops the payload.
+fn with_no_hook() {
+    struct Payload;
+    impl Drop for Payload {
+        fn drop(&mut self) {
+            assert_unlocked();
+            update(|world| world.reported += 1);
+        }
+    }
+    let (job, handle) = Job::with_handle::<_, ()>(|| resume_unwind(Box::new(Payload)));
+    let runner = spawn(|| job.run());
+    _ = handle.is_finished();
+    drop(handle);
+    runner();
+    assert_reported(1);
 }

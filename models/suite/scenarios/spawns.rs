@@ -1,5 +1,8 @@
 //! Spawns that fail. Each budget lets every spawn in its scenario fail, or any few of them.
 
+use std::io::ErrorKind;
+use std::sync::{mpsc, Arc};
+
 use super::prelude::*;
 use crate::BuildError;
 
@@ -14,6 +17,7 @@ pub fn scenarios() -> Vec<Scenario> {
             .waits(0)
             .deep(1),
         Scenario::new("at-resize", "G3 G6", at_resize).failing_spawns(1).waits(0),
+        Scenario::new("thread-starts-anyway", "G1 G3", thread_starts_anyway),
     ]
 }
 
@@ -68,5 +72,20 @@ fn at_resize() {
     let (rig, gate) = Rig::busy(fixed(1, 2), 1, 2);
     rig.resize(3, 3);
     set_up(|| (gate.open(), until(World::settled)));
+    rig.settle();
+}
+
+/// A spawner that reports an error has started the body after all. It must not become a worker.
+fn thread_starts_anyway() {
+    let (sender, strays) = mpsc::channel();
+    let settings = watched(pool(0, 1, 1)).spawn_with(move |_, _, body| {
+        sender.send(spawn(body)).unwrap();
+        update(|world| world.failed_spawns += 1);
+        Err(ErrorKind::Other.into())
+    });
+    let rig = Rig(Arc::new(settings.build().unwrap()));
+    let failed = Some(Reason::SpawnFailed(ErrorKind::Other));
+    assert_eq!(rig.offer(Form::Execute, || ()).err(), failed, "G3: the task does not come back");
+    strays.try_recv().unwrap()();
     rig.settle();
 }
