@@ -179,7 +179,11 @@ mod with_std_locks {
             assert_eq!(refusal(pool.execute(Step::Pass)), Some(Reason::ShutDown));
             until(|| pool.state() == State::Terminated);
             drop(pool);
-            assert_eq!((METER.take(), SPAWNS.swap(0, SeqCst)), (0, WORKERS));
+            assert_eq!(
+                (METER.take(), SPAWNS.swap(0, SeqCst)),
+                (0, WORKERS),
+                "G15: the pool allocates or spawns after build"
+            );
         }
     }
 

@@ -25,7 +25,8 @@ pub fn watched(builder: Builder) -> Builder {
     builder.spawn_with(|_, thread, body| {
         update(|world| world.threads += 1);
         let body = || {
-            assert!(crate::context::catch(body).is_ok(), "G12: a panic ends a worker's thread");
+            let ended = crate::context::catch(body);
+            assert!(ended.is_ok(), "G12: a panic ends a worker's thread");
             update(|world| world.threads -= 1);
         };
         faults::spawn(thread, body).inspect_err(|_| {
