@@ -35,13 +35,13 @@ impl Context {
         Arc::new(Self { id: unique_id(), ctl: AtomicCtl::new(Ctl::default()), on_panic })
     }
 
-    pub(crate) fn current() -> Option<Arc<Self>> {
+    fn current() -> Option<Arc<Self>> {
         CURRENT.with(|current| current.borrow().clone())
     }
 
-    /// A share in this, if a panic needs one. A pool with no `on_panic` is spared the count.
-    pub(crate) fn for_panics(self: &Arc<Self>) -> Option<Arc<Self>> {
-        self.on_panic.is_some().then(|| self.clone())
+    /// For this pool's tasks. One with no `on_panic` is spared counting a reference for each.
+    pub(crate) fn home(self: &Arc<Self>) -> Home {
+        Home::Pool(self.on_panic.is_some().then(|| self.clone()))
     }
 
     /// Makes the calling thread one of this pool's own, for the rest of its life.
@@ -67,6 +67,28 @@ impl Context {
             report(Some(self), payload);
         }
         PANICS.with(Cell::take)
+    }
+}
+
+/// Where the panics of a task with a handle go, on whichever thread they happen.
+pub(crate) enum Home {
+    Pool(Option<Arc<Context>>),
+    /// It was made for no pool, so it uses the one that the thread is serving.
+    Current,
+}
+
+impl Home {
+    pub(crate) fn pool(&self) -> Option<Arc<Context>> {
+        match self {
+            Self::Pool(pool) => pool.clone(),
+            Self::Current => Context::current(),
+        }
+    }
+
+    pub(crate) fn contain(&self, f: impl FnOnce()) {
+        if let Err(payload) = catch(f) {
+            report(self.pool().as_deref(), payload);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::task::{self, Poll};
 use std::time::Duration;
 
-use crate::context::is_own_thread;
+use crate::context::{is_own_thread, Home};
 use crate::deadline::FOREVER;
 use crate::error::{JoinError, WaitError};
 use crate::promise::{take_outcome, Pending, Promise};
@@ -157,7 +157,7 @@ impl Job {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        let promise = Promise::new(f, None);
+        let promise = Promise::new(f, Home::Current);
         (Self::keeping(promise.clone()), Handle::new(promise, None))
     }
 

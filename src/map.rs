@@ -21,7 +21,8 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
     /// be endless. Dropping the iterator cancels those not yet started.
     ///
     /// Each step blocks and allocates as [`submit`](Self::submit) and [`Handle::join`] do. On the
-    /// pool's own threads, an item that finds the pool full runs in the caller.
+    /// pool's own threads, an item that finds the pool full runs in the caller. (An unbounded queue
+    /// is never full, so there the shells of the items that `join` ran wait for a free worker.)
     ///
     /// An item whose call panics yields [`JoinError::Panicked`], and one that the pool refuses
     /// yields [`JoinError::Cancelled`]; the later items still follow. An item that the pool hands

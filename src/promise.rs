@@ -7,43 +7,26 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use crate::context::{catch, count_panic, report, Context};
+use crate::context::{catch, count_panic, report, Context, Home};
 use crate::deadline::Deadline;
 use crate::error::{JoinError, Panic, Payload, WaitError};
 use crate::sync::{pause, Condvar, Guard, Mutex};
 
 pub(crate) struct Promise<F, R> {
-    closure: Mutex<Option<F>>,
+    /// The home goes with the closure, so that a finished handle keeps nothing of its pool.
+    closure: Mutex<Option<(F, Home)>>,
     slot: Slot<R>,
-    /// Whose `on_panic` gets this task's panics. With none, the pool that the thread is serving.
-    pool: Option<Arc<Context>>,
 }
 
 impl<F, R> Promise<F, R> {
-    pub(crate) fn new(f: F, pool: Option<Arc<Context>>) -> Arc<Self> {
+    pub(crate) fn new(f: F, home: Home) -> Arc<Self> {
         let progress = Progress { finished: false, outcome: None, sleepers: false, waker: None };
         let slot = Slot { progress: Mutex::new(progress), finished: Condvar::default() };
-        Arc::new(Self { closure: Mutex::new(Some(f)), slot, pool })
+        Arc::new(Self { closure: Mutex::new(Some((f, home))), slot })
     }
 
-    pub(crate) fn take_closure(&self) -> Option<F> {
+    pub(crate) fn take_closure(&self) -> Option<(F, Home)> {
         self.closure.lock().take()
-    }
-
-    fn finish(&self, outcome: Option<Result<R, Unclaimed>>) {
-        if let Some(waker) = self.slot.fill(outcome) {
-            self.contain(|| waker.wake());
-        }
-    }
-
-    fn contain(&self, f: impl FnOnce()) {
-        if let Err(payload) = catch(f) {
-            report(self.pool().as_deref(), payload);
-        }
-    }
-
-    fn pool(&self) -> Option<Arc<Context>> {
-        self.pool.clone().or_else(Context::current)
     }
 }
 
@@ -56,17 +39,18 @@ pub(crate) trait Pending<R>: Send + Sync {
 
 impl<F: FnOnce() -> R + Send, R: Send> Pending<R> for Promise<F, R> {
     fn run(&self) {
-        let Some(f) = self.take_closure() else { return };
-        self.finish(Some(catch(f).map_err(|payload| {
+        let Some((f, home)) = self.take_closure() else { return };
+        let outcome = catch(f).map_err(|payload| {
             count_panic();
-            Unclaimed { payload: Some(payload), pool: self.pool() }
-        })));
+            Unclaimed { payload: Some(payload), pool: home.pool() }
+        });
+        self.slot.finish(Some(outcome), &home);
     }
 
     fn cancel(&self) -> bool {
-        let Some(f) = self.take_closure() else { return false };
-        self.contain(|| drop(f));
-        self.finish(None);
+        let Some((f, home)) = self.take_closure() else { return false };
+        home.contain(|| drop(f));
+        self.slot.finish(None, &home);
         true
     }
 
@@ -91,15 +75,18 @@ pub(crate) struct Progress<R> {
 }
 
 impl<R> Slot<R> {
-    /// Returns the waker, to be woken outside the lock (G13).
-    fn fill(&self, outcome: Option<Result<R, Unclaimed>>) -> Option<Waker> {
+    fn finish(&self, outcome: Option<Result<R, Unclaimed>>, home: &Home) {
         let mut progress = self.progress.lock();
         progress.finished = true;
         progress.outcome = outcome;
         if progress.sleepers {
             self.finished.notify_all();
         }
-        progress.waker.take()
+        let waker = progress.waker.take();
+        drop(progress);
+        if let Some(waker) = waker {
+            home.contain(|| waker.wake());
+        }
     }
 
     pub(crate) fn is_finished(&self) -> bool {

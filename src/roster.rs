@@ -13,8 +13,8 @@ pub(crate) struct Roster {
     /// Each sleeper's ticket and its own condvar, in ticket order: the newest is at the back.
     sleepers: VecDeque<(u64, Arc<Condvar>)>,
     last_ticket: u64,
-    /// The threads that have exited, and that nobody has joined (G8).
-    exited: Vec<JoinHandle>,
+    /// The threads that have exited, and that nobody has joined, oldest first (G8).
+    exited: VecDeque<JoinHandle>,
     /// A retired thread that is joining those, so that they do not pile up. There is one at most:
     /// if each joined the last, their thread-locals' destructors would run one at a time.
     reaper: Option<JoinHandle>,
@@ -69,13 +69,13 @@ impl Roster {
             self.reaper = Some(thread);
             return self.reap();
         }
-        self.exited.push(thread);
+        self.exited.push_back(thread);
         None
     }
 
     /// The reaper's next thread to join. With none left, it is an exited thread like any other.
     pub(crate) fn reap(&mut self) -> Option<JoinHandle> {
-        let next = self.exited.pop();
+        let next = self.exited.pop_front();
         if next.is_none() {
             self.exited.extend(self.reaper.take());
         }

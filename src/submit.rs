@@ -254,10 +254,10 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
         R: Send + 'static,
     {
         let context = &self.crew.monitor.context;
-        let promise = Promise::new(f, context.for_panics());
+        let promise = Promise::new(f, context.home());
         if let Err(rejected) = self.offer(Job::keeping(promise.clone()), when_full, timeout) {
             // Always `Some`: only the refused job could have taken it, and that is dropped after.
-            if let Some(f) = promise.take_closure() {
+            if let Some((f, _)) = promise.take_closure() {
                 return Err(Rejected::new(rejected.reason(), f));
             }
         }

@@ -3,7 +3,7 @@
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use selvedge::{BuildError, Builder, JoinError, Pool, Task};
+use selvedge::{BuildError, Builder, Job, JoinError, Pool, Task};
 
 use crate::fixtures::*;
 use crate::handles::poll;
@@ -133,6 +133,19 @@ fn on_a_thread_outside_the_pool() {
     drop(pool.submit(bomb("dropped").captured()).unwrap());
     pool.shutdown_now().into_iter().take(2).for_each(Task::run);
     assert_eq!(panics.entries(), ["cancelled", "run", "dropped"]);
+}
+
+/// G12: a job that was made for no pool reports to the one that runs it, and no other job does.
+#[test]
+fn in_a_job_from_elsewhere() {
+    let scenario = |pool: &Arc<Pool>| {
+        pool.execute(Job::with_handle(|| fail("made for no pool")).0).unwrap();
+        let other = start(fixed(1, 1));
+        let _gate = hold(&other, 1);
+        let handle = other.submit(bomb("the other pool's").captured()).unwrap();
+        assert!(on_worker(pool, move |_| handle.cancel()));
+    };
+    assert_eq!(survive(scenario), (1, vec!["made for no pool"]));
 }
 
 /// G12: a payload's destructor, with and without a handle and `on_panic`.

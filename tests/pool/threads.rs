@@ -129,6 +129,31 @@ fn retired_threads_do_not_pile_up_behind_a_slow_one() {
     assert_eq!(ended.entries().len(), 10);
 }
 
+/// G8: those that have long ended are joined before one that may be slow.
+#[test]
+fn retired_threads_are_joined_oldest_first() {
+    let _watchdog = watchdog();
+    let (first, last, ended) = (Gate::new(), Gate::new(), Log::new());
+    let builder = elastic(0, 1)
+        .keep_alive(Duration::ZERO)
+        .spawn_with(|_, thread, body| thread.spawn(|| (body(), fail("joined")).0));
+    let (builder, joined) = reporting(builder);
+    let (pool, first, last) = (start(builder), first, last);
+    let retire = |at_exit: Box<dyn FnOnce() + Send>| {
+        pool.execute(|| at_thread_exit(at_exit)).unwrap();
+        until(|| pool.stats().workers == 0);
+    };
+    retire(Box::new(first.pass()));
+    first.wait_for(1);
+    // One of these two waits for the first, and the other ends.
+    (0..2).for_each(|_| retire(Box::new(ended.task(()))));
+    ended.wait_for(1);
+    retire(Box::new(last.pass()));
+    last.wait_for(1);
+    first.open();
+    assert_eq!(joined.wait_for(2).len(), 2);
+}
+
 /// G8: a dropped pool keeps nothing of what its settings captured.
 #[test]
 fn drop_frees_the_hooks() {
@@ -141,6 +166,7 @@ fn drop_frees_the_hooks() {
     let gate = hold(&pool, 1);
     pool.execute_or_run(|| ()).unwrap();
     gate.open();
+    let _finished_handle = pool.submit(|| ()).unwrap();
     drop(pool);
     assert_eq!(freed.sorted(), ["panic", "start"]);
 }
