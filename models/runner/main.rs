@@ -31,7 +31,7 @@ struct Args {
     /// Runs the named model in this process
     #[arg(long, hide = true)]
     here: bool,
-    /// Uses loom as it comes: no faults, no timeouts and plain loads
+    /// Runs it without the cures: no faults, no timeouts and plain loads
     #[cfg(feature = "loom")]
     #[arg(long, hide = true, requires = "here")]
     plain: bool,

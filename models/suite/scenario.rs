@@ -127,7 +127,7 @@ impl Scenario {
                 report::run().case.clone_from(case);
                 explore(budget, samples.div_ceil(cases.len()), seed, body.clone());
                 #[cfg(selvedge_loom)]
-                if stale_reads {
+                if stale_reads && !faults::FORBIDDEN.load(std::sync::atomic::Ordering::Relaxed) {
                     crate::checker::use_plain_loads(true);
                     explore(Budget { waits: 0, ..budget }, 1, seed, body.clone());
                     crate::checker::use_plain_loads(false);

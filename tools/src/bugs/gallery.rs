@@ -48,7 +48,8 @@ pub fn load(root: &Path, names: &[String]) -> Result<Vec<Bug>> {
         let unknown = || format!("no bug is called {name:?}. There are:\n  {}", all.join("\n  "));
         let text = fs::read_to_string(gallery.get(name).with_context(unknown)?)?;
         let bug: Bug = toml::from_str(&text).with_context(|| format!("cannot read {name}"))?;
-        ensure!(!bug.reason.trim().is_empty(), "{name} gives no reason, so any failure would do");
+        let words = bug.reason.strip_prefix(&format!("{}: ", bug.breaks)).unwrap_or_default();
+        ensure!(!words.is_empty(), "{name}'s reason must be \"{}: \" and a message", bug.breaks);
         Ok(Bug { name: name.clone(), ..bug })
     };
     if names.is_empty() { &all } else { names }.iter().map(read).collect()
