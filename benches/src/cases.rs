@@ -110,6 +110,12 @@ impl Case {
         }
     }
 
+    /// The case that this one is ten times the size of.
+    pub fn base(&self) -> Option<String> {
+        let (variant, _) = self.name.strip_prefix("scale/")?.split_once('/')?;
+        Some(format!("other/{variant}"))
+    }
+
     /// The ns per task of a pool that costs nothing and keeps every core busy.
     pub fn ideal(&self) -> Option<f64> {
         let Workload::Small(Load::Grain { micros }) = self.workload else { return None };
@@ -120,8 +126,6 @@ impl Case {
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
-
-pub const SCALE_BASE: &str = "scale/base";
 
 pub fn all() -> Vec<Case> {
     use Group::{Execute, Grain, Handles, Idle, Latency, Scale, Trickle, Variant};
@@ -155,15 +159,23 @@ pub fn all() -> Vec<Case> {
         add(Grain, &name, fixed(cores()), Small(Load::Grain { micros }), size);
     }
     let elastic = Shape { elastic: true, ..fixed(4) };
-    add(Variant, "other/large-captures", fixed(4), Large(single), 50_000);
-    add(Variant, "other/priority", bounded(4), Ranked(single), 50_000);
-    add(Variant, "other/elastic-bursts", elastic, Small(Load::Bursts), 50_000);
-    add(Variant, "other/try", bounded(4), Small(flood(1, Call::Trying)), 50_000);
-    add(Variant, "other/timed", bounded(4), Small(flood(1, Call::Timed)), 50_000);
+    let variants = [
+        ("plain", fixed(4), Small(single)),
+        ("large-captures", fixed(4), Large(single)),
+        ("priority", bounded(4), Ranked(single)),
+        ("elastic-bursts", elastic, Small(Load::Bursts)),
+        ("try", bounded(4), Small(flood(1, Call::Trying))),
+        ("timed", bounded(4), Small(flood(1, Call::Timed))),
+    ];
+    for (name, shape, workload) in variants {
+        add(Variant, &format!("other/{name}"), shape, workload, 50_000);
+    }
     add(Variant, "other/build-and-drop", fixed(4), Results(Query::BuildAndDrop), 50);
-    add(Scale, SCALE_BASE, fixed(4), Small(single), 50_000);
-    add(Scale, "scale/tasks-x10", fixed(4), Small(single), 500_000);
-    add(Scale, "scale/workers-x10", fixed(40), Small(single), 50_000);
+    for (name, shape, workload) in variants {
+        add(Scale, &format!("scale/{name}/tasks-x10"), shape, workload, 500_000);
+        let wide = Shape { workers: 40, ..shape };
+        add(Scale, &format!("scale/{name}/workers-x10"), wide, workload, 50_000);
+    }
     add(Idle, "cpu/idle", fixed(4), Small(Load::Idle), 50);
     add(Trickle, "cpu/trickle", fixed(4), Small(Load::Trickle), 50);
     cases

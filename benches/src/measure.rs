@@ -47,11 +47,8 @@ pub fn measure(cases: &[Case], rounds: usize) -> Vec<Row<'_>> {
     let progress = ProgressBar::new((rounds * cases.len()) as u64);
     let mut runs = vec![vec![Vec::new(); ROSTER.len()]; cases.len()];
     for _ in 0..rounds {
-        for (case, runs) in cases.iter().zip(&mut runs) {
-            // A run inherits the allocator's state from the one before, so that must vary.
-            let mut turns: Vec<_> = ROSTER.iter().zip(runs).collect();
-            fastrand::shuffle(&mut turns);
-            for (entry, runs) in turns {
+        for (case, runs) in shuffled(cases.iter().zip(&mut runs)) {
+            for (entry, runs) in shuffled(ROSTER.iter().zip(runs)) {
                 runs.push(entry.run(case));
                 // Some pools return from `drop` before their threads have gone.
                 sleep(Duration::from_millis(2));
@@ -61,6 +58,13 @@ pub fn measure(cases: &[Case], rounds: usize) -> Vec<Row<'_>> {
     }
     progress.finish_and_clear();
     cases.iter().zip(&runs).flat_map(|(case, runs)| rows(case, runs)).collect()
+}
+
+/// A run inherits the allocator's and the scheduler's state from the one before, so that must vary.
+fn shuffled<T>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.collect();
+    fastrand::shuffle(&mut items);
+    items
 }
 
 /// `runs` is indexed by entry, round and figure.

@@ -1,5 +1,6 @@
 //! The other pools, each used as its own documentation suggests.
 
+use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{bounded, unbounded, Receiver, Sender};
@@ -8,22 +9,22 @@ use tokio::runtime::Runtime;
 use crate::contender::{Contender, Results, Shape, TIMEOUT};
 use crate::work::{sum, Work};
 
-/// A pool with no handles, whose results come back through a channel.
+static RESULTS: LazyLock<(Sender<u64>, Receiver<u64>)> = LazyLock::new(unbounded);
+
+/// A pool with no handles, whose results come back through one channel, in any order.
 trait Spawn: Contender {
     fn run(&self, f: impl FnOnce() + Send + 'static);
 }
 
 impl<P: Spawn> Results for P {
-    type Handle = Receiver<u64>;
+    type Handle = ();
 
-    fn submit(&self, work: Work) -> Self::Handle {
-        let (sender, receiver) = bounded(1);
-        self.run(move || sender.send(work.compute()).unwrap());
-        receiver
+    fn submit(&self, work: Work) {
+        self.run(move || RESULTS.0.send(work.compute()).unwrap());
     }
 
-    fn join(&self, handles: impl IntoIterator<Item = Self::Handle>) -> u64 {
-        sum(handles.into_iter().map(|receiver| receiver.recv().unwrap()))
+    fn join(&self, handles: impl IntoIterator<Item = ()>) -> u64 {
+        sum(handles.into_iter().map(|()| RESULTS.1.recv().unwrap()))
     }
 }
 

@@ -53,9 +53,9 @@ impl Figure {
         self.judge(goal - self.value)
     }
 
-    /// A tie within the spread is level, on either side of the goal.
+    /// A tie within the spread is level, on either side of the goal. Noise excuses at most 15%.
     fn judge(self, margin: f64) -> Verdict {
-        if margin.abs() <= self.value * self.spread {
+        if margin.abs() <= self.value * self.spread.min(0.15) {
             Verdict::Level
         } else if margin > 0.0 {
             Verdict::Met
@@ -83,6 +83,7 @@ fn a_tie_within_the_spread_is_level() {
     let goals = [89.0, 91.0, 109.0, 111.0];
     assert_eq!(goals.map(|goal| figure.at_least(goal)), [Met, Level, Level, Missed]);
     assert_eq!(goals.map(|goal| figure.at_most(goal)), [Missed, Level, Level, Met]);
+    assert_eq!(Figure { value: 100.0, spread: 0.9 }.at_least(120.0), Missed);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The targets, judged from the rows. One with no row in the run is left out.
 
-use crate::cases::{Group, SCALE_BASE};
+use crate::cases::Group;
 use crate::measure::Row;
 use crate::roster::RAYON;
 use crate::stats::{Figure, Verdict};
@@ -16,9 +16,9 @@ type Named<'a> = (&'a str, Figure);
 
 pub fn judge(rows: &[Row]) -> Vec<Outcome> {
     let ratios = |group| pick(rows, group, |row| Some(row.ratio()?.1));
-    let base = rows.iter().find(|row| row.name == SCALE_BASE).map(Row::subject);
     let scaled = pick(rows, Group::Scale, |row| {
-        base.filter(|_| row.name != SCALE_BASE).map(|base| base.over(row.subject()))
+        let base = row.case.base()?;
+        Some(rows.iter().find(|other| other.name == base)?.subject().over(row.subject()))
     });
     let trickle = pick(rows, Group::Trickle, |row| Some(row.cost(RAYON)?.over(row.subject())));
     let tiny = ratios(Group::Execute);
@@ -71,7 +71,13 @@ fn idle(target: &'static str, rows: &[Row], limit: f64) -> Option<Outcome> {
 fn every_target_can_be_met_and_missed() {
     let cases = crate::cases::all();
     for (ours, expected) in [(10.0, Verdict::Met), (1e4, Verdict::Missed)] {
-        let cost = |case: &crate::cases::Case| if case.name == SCALE_BASE { 10.0 } else { ours };
+        let cost = |case: &crate::cases::Case| {
+            if case.base().is_some() {
+                ours * ours / 20.0
+            } else {
+                ours
+            }
+        };
         let outcomes = judge(&crate::measure::against_peers_at_100(&cases, cost));
         assert_eq!(outcomes.iter().map(|it| it.verdict).collect::<Vec<_>>(), [expected; 9]);
     }
