@@ -51,6 +51,8 @@ fn an_unset_bound_fits_the_other() {
     assert_eq!(measure(builder().workers(2).max_workers(3)), (2, 3, 0));
     assert_eq!(measure(builder().max_workers(3).workers(2)), (2, 3, 0));
     assert_eq!(measure(builder().core_workers(1).workers(2)), (1, 2, 0));
+    assert_eq!(measure(builder().growth(Growth::QueueFirst).max_workers(many)), (cpus(), many, 0));
+    assert_eq!(start(builder().unbounded_queue().max_workers(many)).stats().workers, cpus());
 }
 
 /// G5: whether such a pool builds does not depend on the number of CPUs.

@@ -52,6 +52,42 @@ fn an_idle_pool_uses_no_cpu() {
     }
 }
 
+/// G15: a worker that cannot retire sets no timer.
+#[test]
+fn a_core_worker_sleeps_through_its_keep_alive() {
+    let _watchdog = watchdog();
+    let (keep_alive, threads) = (Duration::from_millis(600), Log::new());
+    let log = threads.clone();
+    let builder = fixed(1, 1).keep_alive(keep_alive);
+    let _pool = start(builder.on_worker_start(move |_| log.push(this_thread())));
+    let threads = threads.wait_for(1);
+    wait_for_silence(&threads);
+    let before = switches(&threads[0]);
+    thread::sleep(keep_alive);
+    assert_eq!(switches(&threads[0]), before);
+}
+
+/// G2, G9: a submitter whose time is up still waits for another's spawn, and does so asleep.
+#[test]
+fn waiting_for_a_spawn_uses_no_cpu() {
+    let _watchdog = watchdog();
+    let (gate, threads) = (Gate::new(), Log::new());
+    let (pass, log) = (gate.pass(), threads.clone());
+    let pool = start(elastic(0, 1).spawn_with(move |_, thread, body| {
+        pass();
+        thread.spawn(body)
+    }));
+    let first = blocked(&pool, |pool| refusal(pool.execute(|| ())));
+    gate.wait_for(1);
+    let second = blocked(&pool, move |pool| {
+        log.push(this_thread());
+        refusal(pool.execute_timeout(|| (), Duration::ZERO))
+    });
+    wait_for_silence(&threads.wait_for(1));
+    gate.open();
+    assert_eq!([first, second].map(|caller| caller.join().unwrap()), [None, None]);
+}
+
 /// G2: each kind of blocked caller sleeps, and is woken.
 #[test]
 fn a_blocked_caller_uses_no_cpu() {

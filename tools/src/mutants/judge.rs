@@ -34,6 +34,8 @@ pub const JUDGES: [Judge; 7] = [
 ];
 
 const QUICK_WATCHDOG_SECONDS: &str = "5";
+/// For a mutant that should pass, though it may be slow.
+const PATIENT_WATCHDOG_SECONDS: &str = "120";
 const QUICK_LIMIT: Duration = Duration::from_secs(180);
 const FULL_LIMIT: Duration = Duration::from_secs(1800);
 
@@ -61,17 +63,22 @@ impl Judge {
 
     /// A judge that fails with no mutant would catch them all. This also warms the build.
     pub fn control(&self, scratch: &Scratch) -> Result<()> {
-        let output = self.cargo(scratch).stderr_to_stdout().stdout_capture().run()?;
+        let output = self.cargo(scratch, false).stderr_to_stdout().stdout_capture().run()?;
         let text = String::from_utf8_lossy(&output.stdout);
         ensure!(output.status.success(), "{} fails with no mutant:\n{text}", self.name);
         Ok(())
     }
 
     /// The verdict, and all that the check printed.
-    pub fn try_on(&self, mutant: &Mutant, scratch: &Scratch) -> Result<(Verdict, String)> {
+    pub fn try_on(
+        &self,
+        mutant: &Mutant,
+        patient: bool,
+        scratch: &Scratch,
+    ) -> Result<(Verdict, String)> {
         scratch.write(&mutant.file, &mutant.after)?;
         let log = scratch.root().with_extension("log");
-        let child = self.cargo(scratch).stderr_to_stdout().stdout_path(&log).start()?;
+        let child = self.cargo(scratch, patient).stderr_to_stdout().stdout_path(&log).start()?;
         let ended = child.wait_timeout(if self.full { FULL_LIMIT } else { QUICK_LIMIT })?;
         if ended.is_none() {
             kill_tree::blocking::kill_tree(child.pids()[0])?;
@@ -82,7 +89,7 @@ impl Judge {
         Ok((verdict(ended.map(|output| output.status.success()), &text)?, text))
     }
 
-    fn cargo(&self, scratch: &Scratch) -> duct::Expression {
+    fn cargo(&self, scratch: &Scratch, patient: bool) -> duct::Expression {
         let mut args: Vec<&str> = self.command.split(' ').collect();
         let quick_tests = !self.models && !self.full;
         if quick_tests {
@@ -90,7 +97,8 @@ impl Judge {
         }
         let mut cargo = scratch.cargo(args);
         if quick_tests {
-            cargo = cargo.env("SELVEDGE_WATCHDOG_SECONDS", QUICK_WATCHDOG_SECONDS);
+            let seconds = if patient { PATIENT_WATCHDOG_SECONDS } else { QUICK_WATCHDOG_SECONDS };
+            cargo = cargo.env("SELVEDGE_WATCHDOG_SECONDS", seconds);
         }
         // For the test harness, whose `--fail-fast` is unstable.
         let cargo = cargo.env("RUSTC_BOOTSTRAP", "1").env("PROPTEST_MAX_SHRINK_ITERS", "0");

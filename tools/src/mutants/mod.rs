@@ -95,9 +95,10 @@ fn hear(judge: &Judge, cases: Vec<&mut Case>, copies: &[Scratch]) -> Result<()> 
     let cases = Mutex::new(cases.into_iter());
     let next = || cases.lock().expect("`next` does not panic").next();
     in_each(copies, |scratch| {
-        while let Some(Case { mutant, end, .. }) = next() {
+        while let Some(Case { mutant, reason, end }) = next() {
             progress.set_message(mutant.name());
-            let (verdict, output) = judge.try_on(mutant, scratch).with_context(|| mutant.name())?;
+            let outcome = judge.try_on(mutant, reason.is_some(), scratch);
+            let (verdict, output) = outcome.with_context(|| mutant.name())?;
             *end =
                 (verdict != Verdict::Passes).then_some(End { judge: judge.name, verdict, output });
             progress.inc(1);
