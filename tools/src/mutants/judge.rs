@@ -30,7 +30,7 @@ pub const JUDGES: [Judge; 7] = [
     ),
     Judge::tests("all tests", "test").in_full_run(),
     Judge::tests("all tests, no features", "test --no-default-features").in_full_run(),
-    Judge::models("all models", "check-models").in_full_run(),
+    Judge::models("all models", "run --release --manifest-path models/Cargo.toml").in_full_run(),
 ];
 
 const QUICK_WATCHDOG_SECONDS: &str = "5";
