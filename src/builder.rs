@@ -306,8 +306,8 @@ impl Builder {
     /// [`build`](Self::build), for a [`Task`] type of your own, which has an example. Blocks and
     /// allocates as `build` does.
     ///
-    /// A fixed, prestarted pool of such tasks with a bounded queue allocates nothing afterwards
-    /// (G15).
+    /// With no features, a fixed, prestarted pool of such tasks with a bounded queue allocates
+    /// nothing afterwards (G15).
     ///
     /// # Errors
     ///

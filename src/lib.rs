@@ -16,8 +16,8 @@
 //!
 //! # Features
 //!
-//! Both are on by default and need Rust 1.95. With neither, the crate has no dependencies and
-//! builds on Rust 1.85.
+//! Both are on by default. `parking_lot` needs Rust 1.95, and the rest builds on 1.85. With
+//! neither, the crate has no dependencies.
 //!
 //! | Feature | Effect |
 //! |---|---|

@@ -17,8 +17,8 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
     /// Applies `f` to each item on the pool, and yields the results in input order.
     ///
     /// Nothing runs until the first result is asked for. From then on a bounded number of items is
-    /// in flight: max workers plus the queue's capacity, each counted up to 1,024. So the input may
-    /// be endless. Dropping the iterator cancels those not yet started.
+    /// in flight: at most max workers plus the queue's capacity, each counted up to 1,024. So the
+    /// input may be endless. Dropping the iterator cancels those not yet started.
     ///
     /// Each step blocks and allocates as [`submit`](Self::submit) and [`Handle::join`] do. On the
     /// pool's own threads, an item that finds the pool full runs in the caller. (An unbounded queue
@@ -42,8 +42,9 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
     {
         let limits = self.crew.monitor.limits();
         let window = limits.max.min(1024).saturating_add(limits.capacity.min(1024)).max(1);
+        let refill_at = limits.max.saturating_mul(4).max(window / 4);
         let items = items.into_iter().fuse();
-        Map { pool: self, items, f: Arc::new(f), window, in_flight: VecDeque::new() }
+        Map { pool: self, items, f: Arc::new(f), window, refill_at, in_flight: VecDeque::new() }
     }
 }
 
@@ -54,6 +55,8 @@ pub struct Map<'a, I, F, R, Q: Queue<Job> = VecDeque<Job>> {
     items: Fuse<I>,
     f: Arc<F>,
     window: usize,
+    /// Refilling in runs keeps the caller and the workers from meeting at the lock on every item.
+    refill_at: usize,
     /// `None` stands for an item that the pool refused.
     in_flight: VecDeque<Option<Handle<R>>>,
 }
@@ -68,14 +71,15 @@ where
     type Item = Result<R, JoinError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        // Not an overflow: each item that `join` ran would leave its shell in the queue, without end.
-        let when_full =
-            if self.pool.on_own_thread() { WhenFull::RunInCaller } else { WhenFull::Wait };
-        let room = self.window.saturating_sub(self.in_flight.len());
-        for item in self.items.by_ref().take(room) {
-            let f = self.f.clone();
-            let handle = self.pool.offer_with_handle(move || f(item), when_full, FOREVER);
-            self.in_flight.push_back(handle.ok());
+        if self.in_flight.len() <= self.refill_at {
+            // Not an overflow, or the shells of the items that `join` ran would pile up.
+            let when_full =
+                if self.pool.on_own_thread() { WhenFull::RunInCaller } else { WhenFull::Wait };
+            for item in self.items.by_ref().take(self.window.saturating_sub(self.in_flight.len())) {
+                let f = self.f.clone();
+                let handle = self.pool.offer_with_handle(move || f(item), when_full, FOREVER);
+                self.in_flight.push_back(handle.ok());
+            }
         }
         Some(self.in_flight.pop_front()?.map_or(Err(JoinError::Cancelled), Handle::join))
     }

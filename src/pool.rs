@@ -27,6 +27,7 @@ use crate::worker::Crew;
 /// | Displace the oldest | [`force_execute`](Self::force_execute) | |
 ///
 /// Most methods take the pool's lock for a moment. "Blocks" in these pages means more than that.
+/// With the `parking_lot` feature, any call may allocate when its thread first parks.
 ///
 /// # Dropping
 ///

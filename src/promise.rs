@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::context::{catch, count_panic, report, Context, Home};
 use crate::deadline::Deadline;
 use crate::error::{JoinError, Panic, Payload, WaitError};
-use crate::sync::{pause, Condvar, Guard, Mutex};
+use crate::sync::{short_pause, Condvar, Guard, Mutex};
 
 pub(crate) struct Promise<F, R> {
     /// The home goes with the closure, so that a finished handle keeps nothing of its pool.
@@ -100,7 +100,7 @@ impl<R> Slot<R> {
             if deadline.passed() {
                 return Err(WaitError::TimedOut);
             } else if deadline.may_poll() {
-                progress = deadline.poll(&self.progress, progress, pause);
+                progress = deadline.poll(&self.progress, progress, short_pause);
             } else {
                 progress.sleepers = true;
                 progress = deadline.sleep(&self.finished, progress);

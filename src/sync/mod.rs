@@ -18,7 +18,8 @@ use os as backend;
 #[cfg(any(selvedge_loom, selvedge_shuttle))]
 use crate::checker as backend;
 
-pub(crate) use backend::{cpus, long_pause, pause, thread_local, Condvar, Guard, Mutex, POLLS};
+pub(crate) use backend::{cpus, thread_local, Condvar, Guard, Mutex};
+pub(crate) use backend::{long_pause, pause, short_pause, POLLS};
 pub(crate) use std::sync::atomic::Ordering;
 
 // Aliases, since the lints see through a re-export.
@@ -34,7 +35,7 @@ pub(crate) use crate::oracle::observe;
 #[cfg(not(selvedge_observed))]
 pub(crate) fn observe<V, S>(_call: &'static str, _verdict: V, _state: &S) {}
 
-/// A number that is never zero and never repeats. It orders nothing, so no checker needs to see it.
+/// The next number from 1 up. It orders nothing, so no checker needs to see it.
 pub(crate) fn unique_id() -> usize {
     static NEXT: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)

@@ -39,14 +39,17 @@ fn a_long_input_passes_through_a_small_pool() {
 #[test]
 fn it_is_lazy_and_bounded() {
     let _watchdog = watchdog();
-    for (max, capacity, window) in [(0, 0, 1), (2, 3, 5), (2, 2000, 1026), (2000, 3, 1027)] {
+    // The window, and how many results it gives before it is filled again.
+    for (max, capacity, window, run) in
+        [(0, 0, 1, 1), (2, 3, 5, 1), (2, 10, 12, 4), (2, 2000, 1026, 770), (2000, 3, 1027, 1)]
+    {
         let pool = start(fixed(max, capacity).inline());
         let taken = Cell::new(0);
         let mut results = pool.map((0..).inspect(|_| taken.set(taken.get() + 1)), |n| n);
         assert_eq!(taken.get(), 0);
-        for n in 0..3 {
+        for n in 0..3 * run {
             assert_eq!(results.next().unwrap().unwrap(), n);
-            assert_eq!(taken.get(), window + n);
+            assert_eq!(taken.get(), window + n / run * run);
         }
     }
 }

@@ -28,7 +28,7 @@ pub const POLLS: u32 = 1;
 
 /// Not a yield: loom's forces a switch, which would remove legal outcomes.
 pub fn pause(_nth: u32) {}
-pub use pause as long_pause;
+pub use {pause as long_pause, pause as short_pause};
 
 /// Every scenario sets its own bounds.
 pub fn cpus() -> usize {

@@ -16,6 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
             .failing_spawns(2)
             .waits(0)
             .deep(1),
+        Scenario::new("timeout-during-a-spawn", "G5 G3", timeout_during_a_spawn).failing_spawns(1),
         Scenario::new("at-resize", "G3 G6", at_resize).failing_spawns(1).waits(0),
         Scenario::new("thread-starts-anyway", "G1 G3", thread_starts_anyway),
     ]
@@ -65,6 +66,13 @@ fn two_wait_for_room() {
 fn last_worker_retires() {
     let rig = Rig::retiring(pool(0, 2, 1), 1);
     (0..2).for_each(|_| _ = rig.offer(Form::Try, || ()));
+    rig.settle();
+}
+
+/// The one worker times out while a second is being spawned, and must not count on it.
+fn timeout_during_a_spawn() {
+    let rig = Rig::finishing(pool(1, 2, 0).keep_alive(SHORT), 1, 0);
+    _ = rig.offer(Form::Try, || ());
     rig.settle();
 }
 

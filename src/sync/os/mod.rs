@@ -18,7 +18,13 @@ pub(crate) use std::time::Instant;
 /// How often a thread looks again before it sleeps.
 pub(crate) const POLLS: u32 = 16;
 
-/// The gap before the nth poll for a task or a result, either of which may be only a moment away.
+/// The gap before a poll for a result. No yield: a caller on its worker's core would take turns with
+/// it for ever, where sleeping lets the OS move one of them.
+pub(crate) fn short_pause(_nth: u32) {
+    spin(6);
+}
+
+/// The gap before the nth poll for a task, which may be only a moment away.
 pub(crate) fn pause(nth: u32) {
     if nth < 4 {
         spin(8);
@@ -64,7 +70,7 @@ impl<T> Mutex<T> {
     #[cold]
     fn lock_contended(&self) -> Guard<'_, T> {
         // No yield: a worker that gave up its core at each collision would starve among submitters.
-        for spins in [8, LONG_SPIN, LONG_SPIN, LONG_SPIN, LONG_SPIN] {
+        for spins in [12, 40, LONG_SPIN, LONG_SPIN, LONG_SPIN, LONG_SPIN] {
             spin(spins);
             if let Some(guard) = raw::try_lock(&self.0) {
                 return guard;
