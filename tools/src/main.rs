@@ -2,6 +2,7 @@
 
 mod bugs;
 mod coverage;
+mod list;
 mod mutants;
 mod scratch;
 mod vendor;

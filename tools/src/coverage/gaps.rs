@@ -3,8 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{ensure, Result};
 use serde::Deserialize;
+
+use crate::list::groups;
 
 pub const FILE: &str = "tools/coverage-gaps.toml";
 
@@ -17,13 +19,6 @@ pub enum Kind {
     Line,
     /// A way of a branch that nothing takes.
     Branch,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct List {
-    #[serde(default)]
-    group: Vec<Group>,
 }
 
 #[derive(Deserialize)]
@@ -56,9 +51,8 @@ impl fmt::Display for Gap {
 
 /// Each listed gap, with its reason.
 pub fn listed(list: &str) -> Result<Vec<(Gap, String)>> {
-    let list: List = toml::from_str(list).with_context(|| format!("cannot read {FILE}"))?;
     let mut gaps = Vec::new();
-    for Group { reason, kind, file, lines } in list.group {
+    for Group { reason, kind, file, lines } in groups(FILE, list)? {
         ensure!(!reason.trim().is_empty(), "{FILE}: a gap in {} has no reason", file.display());
         let gap = |text| (Gap { kind, file: file.clone(), text }, reason.trim().replace('\n', " "));
         gaps.extend(lines.into_iter().map(gap));

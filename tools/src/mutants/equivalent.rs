@@ -2,19 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{ensure, Result};
 use serde::Deserialize;
 
 use super::mutant::Mutant;
+use crate::list::groups;
 
 pub const FILE: &str = "tools/equivalent-mutants.toml";
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct List {
-    #[serde(default)]
-    group: Vec<Group>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,9 +27,8 @@ struct Entry {
 
 /// The list's reason for each mutant. Every entry must name exactly one, and never a wake-up.
 pub fn reasons(list: &str, mutants: &[Mutant]) -> Result<Vec<Option<String>>> {
-    let list: List = toml::from_str(list).with_context(|| format!("cannot read {FILE}"))?;
     let mut reasons = vec![None; mutants.len()];
-    for Group { reason, file, mutants: entries } in list.group {
+    for Group { reason, file, mutants: entries } in groups(FILE, list)? {
         for Entry { change, becomes } in entries {
             let entry = format!("{FILE}: {change:?} in {}", file.display());
             ensure!(!reason.trim().is_empty(), "{entry} has no reason");
