@@ -4,6 +4,9 @@
 
 use std::fmt;
 
+/// The family that checks the checkers, and not the pool.
+pub const SELF_TEST: &str = "self-test";
+
 /// One row of the table: a scenario under one checker.
 pub struct Model {
     /// The kind of fault that it looks for.
@@ -27,6 +30,17 @@ impl Model {
     pub fn id(&self) -> String {
         format!("{}/{}/{}", self.family, self.name, self.checker)
     }
+
+    /// How much a passing run has covered. A search of the pool that stops early fails instead.
+    pub fn coverage(&self) -> &'static str {
+        match self.checker {
+            // A cure's self-test stops at the failure that it is meant to find.
+            _ if self.family == SELF_TEST => SELF_TEST,
+            Checker::Loom => "exhaustive",
+            Checker::Stateright => "bounded",
+            Checker::Shuttle | Checker::Threads => "sampled",
+        }
+    }
 }
 
 /// A way to run a scenario.
@@ -40,17 +54,6 @@ pub enum Checker {
     Shuttle,
     /// Whatever the OS does, with the shipped back end.
     Threads,
-}
-
-impl Checker {
-    /// How much a passing run has covered. A search that stops early fails instead.
-    pub fn coverage(self) -> &'static str {
-        match self {
-            Self::Loom => "exhaustive",
-            Self::Stateright => "bounded",
-            Self::Shuttle | Self::Threads => "sampled",
-        }
-    }
 }
 
 impl fmt::Display for Checker {

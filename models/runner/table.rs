@@ -34,7 +34,7 @@ pub fn print(mut rows: Vec<Row>, time: Duration) {
             &explored.size,
             &model.faults,
             model.guarantees,
-            model.checker.coverage(),
+            model.coverage(),
             &HumanCount(explored.executions).to_string(),
             &format!("{:.1}", time.as_secs_f64()),
         ]);
@@ -42,12 +42,13 @@ pub fn print(mut rows: Vec<Row>, time: Duration) {
     table.column_iter_mut().skip(7).for_each(|it| it.set_cell_alignment(CellAlignment::Right));
     println!("{}\n\n{LEGEND}\n", table.trim_fmt());
 
-    rows.sort_by_key(|row| row.model.checker);
-    for rows in rows.chunk_by(|a, b| a.model.checker == b.model.checker) {
-        let checker = rows[0].model.checker;
+    let kind = |row: &Row| (row.model.checker, row.model.coverage());
+    rows.sort_by_key(kind);
+    for rows in rows.chunk_by(|a, b| kind(a) == kind(b)) {
+        let (checker, coverage) = kind(&rows[0]);
         let total = HumanCount(rows.iter().map(|row| row.explored.executions).sum());
         let unit = if checker == Checker::Stateright { "states" } else { "executions" };
-        println!("{checker}: {} models, {total} {unit}, {}", rows.len(), checker.coverage());
+        println!("{checker}: {} models, {total} {unit}, {coverage}", rows.len());
     }
     println!("Total: {} models passed in {:.0} s.", rows.len(), time.as_secs_f64());
 }

@@ -9,7 +9,7 @@ mod waits;
 
 use std::sync::Arc;
 
-use model::Model;
+use model::{Model, SELF_TEST};
 
 use crate::driver::CHECKER;
 use crate::faults::Budget;
@@ -48,10 +48,10 @@ fn cure(name: &str, without: fn(), with: fn()) -> Model {
 
 fn model(name: &str, budget: Budget, test: impl Fn(u64) + Send + Sync + 'static) -> Model {
     let run = Box::new(move |seed| {
-        report::watch("self-test");
+        report::watch(SELF_TEST);
         test(seed);
         report::explored()
     });
     let (name, faults) = (name.to_owned(), budget.to_string());
-    Model { family: "self-test", name, checker: CHECKER, faults, guarantees: "", deep: false, run }
+    Model { family: SELF_TEST, name, checker: CHECKER, faults, guarantees: "", deep: false, run }
 }
