@@ -36,7 +36,7 @@ stress:
     SELVEDGE_STRESS=full cargo test --release --test stress -- --nocapture
     SELVEDGE_STRESS=full cargo test --release --test stress --no-default-features -- --nocapture
 
-# Time the pool beside its peers: [FILTER] [--rounds N] [--quick] [--write]
+# Time the pool beside its peers: [FILTER]... [--rounds N] [--tune] [--quick] [--write]
 bench *args:
     cargo run --release --manifest-path benches/Cargo.toml -- "$@"
 

@@ -2,36 +2,64 @@
 
 use std::time::Duration;
 
+use crate::cases::Window;
 use crate::work::{Work, SMALL};
 
 /// How long an elastic pool keeps an idle worker.
 pub const KEEP_ALIVE: Duration = Duration::from_millis(1);
 /// A timed call's limit, which no run should reach.
 pub const TIMEOUT: Duration = Duration::from_secs(30);
+/// The maximum of a pool that is meant to stay below it. It is tokio's default.
+const FAR_MAX: usize = 512;
 
 /// The pool that a case wants. One that lacks a setting ignores it.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub workers: usize,
     pub capacity: Option<usize>,
-    /// Whether it shrinks after [`KEEP_ALIVE`], so that `workers` is only its maximum.
-    pub elastic: bool,
+    pub sizing: Sizing,
+}
+
+/// How the number of threads may depart from [`Shape::workers`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sizing {
+    Fixed,
+    /// Down to none, after [`KEEP_ALIVE`].
+    Shrinking,
+    /// Upwards, whenever no worker is free.
+    WorkersFirst,
+    /// Upwards, when the queue is full.
+    QueueFirst,
 }
 
 impl Shape {
     pub fn core(self) -> usize {
-        if self.elastic {
-            0
-        } else {
-            self.workers
+        match self.sizing {
+            Sizing::Shrinking => 0,
+            _ => self.workers,
+        }
+    }
+
+    pub fn max(self) -> usize {
+        match self.sizing {
+            Sizing::Fixed | Sizing::Shrinking => self.workers,
+            Sizing::WorkersFirst | Sizing::QueueFirst => FAR_MAX,
+        }
+    }
+
+    /// The maximum for a peer that can only grow workers first. Where selvedge would queue
+    /// instead, such a peer is spared its spawns too.
+    pub fn eager_max(self) -> usize {
+        match self.sizing {
+            Sizing::QueueFirst => self.workers,
+            _ => self.max(),
         }
     }
 
     pub fn keep_alive(self) -> Duration {
-        if self.elastic {
-            KEEP_ALIVE
-        } else {
-            Duration::from_secs(60)
+        match self.sizing {
+            Sizing::Shrinking => KEEP_ALIVE,
+            _ => Duration::from_secs(60),
         }
     }
 }
@@ -54,6 +82,12 @@ pub trait Contender<const N: usize = SMALL>: Sync {
     }
 }
 
+/// A pool that runs any closure.
+pub trait Spawn: Contender {
+    /// Waits for room.
+    fn run(&self, f: impl FnOnce() + Send + 'static);
+}
+
 /// A pool that gives results back.
 pub trait Results: Contender {
     type Handle;
@@ -67,7 +101,7 @@ pub trait Results: Contender {
         self.join(items.map(|work| self.submit(work)).collect::<Vec<_>>())
     }
 
-    fn map(&self, items: impl Iterator<Item = Work>) -> u64 {
+    fn map(&self, items: impl Iterator<Item = Work>, _: Window) -> u64 {
         self.submit_all(items)
     }
 }

@@ -1,90 +1,163 @@
 //! The interleaved run, and the rows that it yields.
+//!
+//! A machine has fast and slow spells, so two costs are compared only if their runs were next to
+//! each other. Each round runs the other entries two at a time, with the subject in between.
 
 use std::thread::sleep;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
 
-use crate::cases::{Case, Group};
-use crate::roster::{Entry, ROSTER, SUBJECT};
-use crate::stats::Figure;
-use crate::work::steps_per_micro;
+use crate::cases::{Case, Group, Lacking};
+use crate::roster::{Entry, Figures, Run, SUBJECT};
+use crate::stats::{median, Ratio};
+use crate::work::steps_for;
 
-/// One figure of one case, for every entry that ran it. Lower is better.
+/// One figure of one case. Lower is better.
 pub struct Row<'a> {
     pub case: &'a Case,
     pub name: String,
-    pub costs: Vec<(&'static Entry, Figure)>,
+    /// The subject's median.
+    pub cost: f64,
+    cells: Vec<Cell>,
+}
+
+/// How another entry did.
+pub struct Cell {
+    pub entry: &'static Entry,
+    pub cost: f64,
+    pub ratio: Ratio,
 }
 
 impl Row<'_> {
-    pub fn cost(&self, name: &str) -> Option<Figure> {
-        self.costs.iter().find(|(entry, _)| entry.name == name).map(|&(_, cost)| cost)
+    pub fn cell(&self, entry: &Entry) -> Option<&Cell> {
+        self.cells.iter().find(|cell| cell.entry.name == entry.name)
     }
 
-    pub fn subject(&self) -> Figure {
-        self.cost(SUBJECT).expect("the subject runs every case")
+    /// Idle costs are all near zero, so their ratios mean nothing.
+    pub fn has_ratios(&self) -> bool {
+        self.case.group != Group::Idle
     }
 
-    /// The fastest peer, and its cost over the subject's: above 1, the subject is ahead.
-    pub fn ratio(&self) -> Option<(&'static str, Figure)> {
-        // Idle costs are all near zero, so their ratios mean nothing.
-        let is_comparable = self.case.group != Group::Idle;
-        self.ratio_among(|peer| is_comparable && (self.case.is_open() || !peer.lacks(self.case)))
+    /// Among those that compete.
+    pub fn fastest_peer(&self) -> Option<&Cell> {
+        self.fastest(|peer| self.case.lacking() == Lacking::Competes || !peer.lacks(self.case))
     }
 
-    pub fn ratio_among(&self, counts: impl Fn(&Entry) -> bool) -> Option<(&'static str, Figure)> {
-        let peers = self.costs.iter().filter(|(entry, _)| entry.is_peer && counts(entry));
-        let (peer, cost) = peers.min_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
-        Some((peer.name, cost.over(self.subject())))
+    pub fn fastest_of_all_peers(&self) -> Option<&Cell> {
+        self.fastest(|_| true)
+    }
+
+    fn fastest(&self, counts: impl Fn(&Entry) -> bool) -> Option<&Cell> {
+        let peers = self.cells.iter().filter(|cell| cell.entry.is_peer() && counts(cell.entry));
+        peers.min_by(|a, b| a.ratio.median.total_cmp(&b.ratio.median)).filter(|_| self.has_ratios())
     }
 }
 
-/// Each round runs every case on every entry, so that a slow minute is shared by all.
-pub fn measure(cases: &[Case], rounds: usize) -> Vec<Row<'_>> {
+/// An entry's runs of one case.
+struct Series<'a> {
+    entry: &'static Entry,
+    run: Run<'a>,
+    rounds: Vec<Pair>,
+}
+
+/// An entry's run, and the subject's just before or after it.
+struct Pair {
+    theirs: Figures,
+    ours: Figures,
+}
+
+/// Each round runs every case, so that a slow minute is shared by all.
+pub fn measure<'a>(cases: &'a [Case], entries: &[&'static Entry], rounds: usize) -> Vec<Row<'a>> {
     // Calibrates before any pool can compete for the core.
-    steps_per_micro();
+    steps_for(1);
     let progress = ProgressBar::new((rounds * cases.len()) as u64);
-    let mut runs = vec![vec![Vec::new(); ROSTER.len()]; cases.len()];
+    let mut all: Vec<_> = cases.iter().map(|case| (case, series(case, entries))).collect();
     for _ in 0..rounds {
-        for (case, runs) in shuffled(cases.iter().zip(&mut runs)) {
-            for (entry, runs) in shuffled(ROSTER.iter().zip(runs)) {
-                runs.push(entry.run(case));
-                // Some pools return from `drop` before their threads have gone.
-                sleep(Duration::from_millis(2));
-            }
+        for (case, series) in shuffled(&mut all) {
+            round(&SUBJECT.run_of(case).expect("the subject runs every case"), series);
             progress.inc(1);
         }
     }
     progress.finish_and_clear();
-    cases.iter().zip(&runs).flat_map(|(case, runs)| rows(case, runs)).collect()
+    all.iter().flat_map(|(case, series)| rows(case, series)).collect()
+}
+
+fn series<'a>(case: &'a Case, entries: &[&'static Entry]) -> Vec<Series<'a>> {
+    let series = |&entry: &&'static Entry| {
+        Some(Series { entry, run: entry.run_of(case)?, rounds: Vec::new() })
+    };
+    entries.iter().filter_map(series).collect()
+}
+
+fn round(subject: &Run, series: &mut [Series]) {
+    let mut places: Vec<Option<&mut Series>> = series.iter_mut().map(Some).collect();
+    // An odd one out may come before the subject or after it.
+    places.resize_with(places.len().next_multiple_of(2), || None);
+    fastrand::shuffle(&mut places);
+    for neighbours in places.chunks_mut(2) {
+        let run = |place: &Option<&mut Series>| place.as_ref().map(|series| settled(&series.run));
+        let (before, ours, after) = (run(&neighbours[0]), settled(subject), run(&neighbours[1]));
+        for (series, theirs) in neighbours.iter_mut().flatten().zip(before.into_iter().chain(after))
+        {
+            series.rounds.push(Pair { theirs, ours: ours.clone() });
+        }
+    }
+}
+
+/// Some pools return from `drop` before their threads have gone.
+fn settled(run: &Run) -> Figures {
+    let figures = run();
+    sleep(Duration::from_millis(2));
+    figures
 }
 
 /// A run inherits the allocator's and the scheduler's state from the one before, so that must vary.
-fn shuffled<T>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut items: Vec<T> = items.collect();
+fn shuffled<T>(items: &mut [T]) -> Vec<&mut T> {
+    let mut items: Vec<&mut T> = items.iter_mut().collect();
     fastrand::shuffle(&mut items);
     items
 }
 
-/// `runs` is indexed by entry, round and figure.
-fn rows<'a>(case: &'a Case, runs: &[Vec<Vec<f64>>]) -> Vec<Row<'a>> {
+fn rows<'a>(case: &'a Case, series: &[Series]) -> Vec<Row<'a>> {
     let row = |(nth, name): (usize, String)| {
-        let costs = ROSTER.iter().zip(runs).filter_map(|(entry, rounds)| {
-            let samples: Option<Vec<f64>> =
-                rounds.iter().map(|run| run.get(nth).copied()).collect();
-            Some((entry, Figure::of(&samples?)))
-        });
-        Row { case, name, costs: costs.collect() }
+        let cell = |Series { entry, rounds, .. }: &Series| {
+            let costs: Vec<f64> = rounds.iter().map(|pair| pair.theirs[nth]).collect();
+            let ratios: Vec<f64> =
+                rounds.iter().map(|pair| pair.theirs[nth] / pair.ours[nth]).collect();
+            Cell { entry, cost: median(&costs), ratio: Ratio::of(&ratios) }
+        };
+        let pairs = series.iter().flat_map(|series| &series.rounds);
+        let ours: Vec<f64> = pairs.map(|pair| pair.ours[nth]).collect();
+        Row { case, name, cost: median(&ours), cells: series.iter().map(cell).collect() }
     };
     case.figures().into_iter().enumerate().map(row).collect()
 }
 
 #[cfg(test)]
-pub fn against_peers_at_100(cases: &[Case], ours: impl Fn(&Case) -> f64) -> Vec<Row<'_>> {
+pub fn with_every_peer_twice_as_fast(cases: &[Case]) -> Vec<Row<'_>> {
+    let entries: Vec<&Entry> = crate::roster::ROSTER.iter().collect();
     let rows = cases.iter().flat_map(|case| {
-        let cost = |entry: &Entry| if entry.is_peer { 100.0 } else { ours(case) };
-        rows(case, &ROSTER.each_ref().map(|entry| vec![vec![cost(entry); case.figures().len()]]))
+        let mut series = series(case, &entries);
+        for series in &mut series {
+            series.rounds.push(Pair { theirs: vec![50.0; 2], ours: vec![100.0; 2] });
+        }
+        rows(case, &series)
     });
     rows.collect()
+}
+
+#[test]
+fn a_ratio_compares_neighbouring_runs_only() {
+    // Every run takes 1% longer than the one before, and the peers cost twice as much.
+    let clock = &std::cell::Cell::new(1.0);
+    let costing =
+        |cost: f64| -> Run { Box::new(move || vec![cost * clock.replace(clock.get() * 1.01)]) };
+    let mut series =
+        [(); 5].map(|()| Series { entry: &SUBJECT, run: costing(2.0), rounds: Vec::new() });
+    round(&costing(1.0), &mut series);
+    for Series { rounds, .. } in series {
+        let [Pair { theirs, ours }] = &rounds[..] else { panic!("one pair for each round") };
+        assert!((1.98..2.021).contains(&(theirs[0] / ours[0])));
+    }
 }

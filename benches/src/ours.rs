@@ -1,8 +1,6 @@
 //! selvedge as a contender.
 
-use std::cmp::Ordering;
-
-use crate::work::Work;
+use crate::work::{ByRank, Work};
 
 /// A task type that can hold a piece of work.
 pub trait Carrier<const N: usize> {
@@ -15,41 +13,38 @@ impl<const N: usize> Carrier<N> for Work<N> {
     }
 }
 
-/// A task with a priority.
-pub struct Ranked<T>(u64, T);
-
-impl<const N: usize, T: Carrier<N>> Carrier<N> for Ranked<T> {
+impl<const N: usize, T: Carrier<N>> Carrier<N> for ByRank<T> {
     fn carrying(work: Work<N>) -> Self {
-        Self(work.rank(), T::carrying(work))
+        Self { rank: work.rank(), task: T::carrying(work) }
     }
 }
 
-impl<T> Ord for Ranked<T> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
-    }
-}
-
-impl<T> PartialOrd for Ranked<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> PartialEq for Ranked<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl<T> Eq for Ranked<T> {}
+/// A pool that is given each task's priority as a key.
+pub struct Keyed<P>(P);
 
 /// The two builds are two crates, with no type in common.
 macro_rules! contend {
     ($build:ident) => {
         const _: () = {
-            use $build::{Job, Pool, Queue, Reason, Task};
-            use $crate::contender::{Contender, Results, Shape, TIMEOUT};
+            use $build::{Builder, Growth, Job, Pool, Queue, Ranked, RankedPool, Reason, Task};
+            use $crate::cases::Window;
+            use $crate::contender::{Contender, Results, Shape, Sizing, Spawn, TIMEOUT};
+
+            fn builder(shape: Shape) -> Builder {
+                let growth = match shape.sizing {
+                    Sizing::QueueFirst => Growth::QueueFirst,
+                    _ => Growth::WorkersFirst,
+                };
+                let builder = Pool::builder()
+                    .core_workers(shape.core())
+                    .max_workers(shape.max())
+                    .growth(growth)
+                    .keep_alive(shape.keep_alive());
+                match shape.capacity {
+                    Some(capacity) => builder.queue_capacity(capacity),
+                    None => builder.unbounded_queue(),
+                }
+            }
 
             impl<const N: usize> Carrier<N> for Job {
                 fn carrying(work: Work<N>) -> Self {
@@ -63,9 +58,9 @@ macro_rules! contend {
                 }
             }
 
-            impl<T: Task> Task for Ranked<T> {
+            impl<T: Task> Task for ByRank<T> {
                 fn run(self) {
-                    self.1.run();
+                    self.task.run();
                 }
             }
 
@@ -75,15 +70,7 @@ macro_rules! contend {
                 Q: Queue<T> + Default,
             {
                 fn build(shape: Shape) -> Self {
-                    let builder = Pool::builder()
-                        .core_workers(shape.core())
-                        .max_workers(shape.workers)
-                        .keep_alive(shape.keep_alive());
-                    let builder = match shape.capacity {
-                        Some(capacity) => builder.queue_capacity(capacity),
-                        None => builder.unbounded_queue(),
-                    };
-                    builder.build_with_queue(Q::default()).unwrap()
+                    builder(shape).build_with_queue(Q::default()).unwrap()
                 }
 
                 fn execute(&self, work: Work<N>) {
@@ -104,6 +91,23 @@ macro_rules! contend {
                 }
             }
 
+            impl Contender for Keyed<RankedPool<u64>> {
+                fn build(shape: Shape) -> Self {
+                    Self(builder(shape).build_ranked().unwrap())
+                }
+
+                fn execute(&self, work: Work) {
+                    let task = Ranked::new(work.rank(), Job::carrying(work));
+                    self.0.execute(task).unwrap();
+                }
+            }
+
+            impl Spawn for Pool {
+                fn run(&self, f: impl FnOnce() + Send + 'static) {
+                    Pool::execute(self, f).unwrap();
+                }
+            }
+
             impl Results for Pool {
                 type Handle = $build::Handle<u64>;
 
@@ -115,8 +119,12 @@ macro_rules! contend {
                     $crate::work::sum(handles.into_iter().map(|handle| handle.join().unwrap()))
                 }
 
-                fn map(&self, items: impl Iterator<Item = Work>) -> u64 {
+                fn map(&self, items: impl Iterator<Item = Work>, window: Window) -> u64 {
                     let results = Pool::map(self, items, |work| work.compute());
+                    let results = match window {
+                        Window::Default => results,
+                        Window::Of(items) => results.window(items),
+                    };
                     $crate::work::sum(results.map(Result::unwrap))
                 }
             }

@@ -1,22 +1,19 @@
 //! The other pools, each used as its own documentation suggests.
 
 use std::sync::LazyLock;
-use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::{bounded, unbounded, Receiver, Sender};
+use crossbeam_channel::{unbounded, Receiver, Sender};
 use tokio::runtime::Runtime;
 
-use crate::contender::{Contender, Results, Shape, TIMEOUT};
+use crate::contender::{Contender, Results, Shape, Spawn};
 use crate::work::{sum, Work};
 
 static RESULTS: LazyLock<(Sender<u64>, Receiver<u64>)> = LazyLock::new(unbounded);
 
 /// A pool with no handles, whose results come back through one channel, in any order.
-trait Spawn: Contender {
-    fn run(&self, f: impl FnOnce() + Send + 'static);
-}
+pub trait NoHandles: Spawn {}
 
-impl<P: Spawn> Results for P {
+impl<P: NoHandles> Results for P {
     type Handle = ();
 
     fn submit(&self, work: Work) {
@@ -27,6 +24,8 @@ impl<P: Spawn> Results for P {
         sum(handles.into_iter().map(|()| RESULTS.1.recv().unwrap()))
     }
 }
+
+impl NoHandles for threadpool::ThreadPool {}
 
 impl Spawn for threadpool::ThreadPool {
     fn run(&self, f: impl FnOnce() + Send + 'static) {
@@ -43,6 +42,8 @@ impl<const N: usize> Contender<N> for threadpool::ThreadPool {
         self.run(move || work.record());
     }
 }
+
+impl NoHandles for rayon::ThreadPool {}
 
 impl Spawn for rayon::ThreadPool {
     fn run(&self, f: impl FnOnce() + Send + 'static) {
@@ -62,7 +63,7 @@ impl<const N: usize> Contender<N> for rayon::ThreadPool {
 
 impl<const N: usize> Contender<N> for rusty_pool::ThreadPool {
     fn build(shape: Shape) -> Self {
-        let pool = Self::new(shape.core(), shape.workers, shape.keep_alive());
+        let pool = Self::new(shape.core(), shape.eager_max(), shape.keep_alive());
         pool.start_core_threads();
         pool
     }
@@ -87,7 +88,7 @@ impl Results for rusty_pool::ThreadPool {
 impl<const N: usize> Contender<N> for Runtime {
     fn build(shape: Shape) -> Self {
         tokio::runtime::Builder::new_current_thread()
-            .max_blocking_threads(shape.workers)
+            .max_blocking_threads(shape.eager_max())
             .thread_keep_alive(shape.keep_alive())
             .build()
             .unwrap()
@@ -113,54 +114,5 @@ impl Results for Runtime {
             }
             total
         })
-    }
-}
-
-type Boxed = Box<dyn FnOnce() + Send>;
-
-/// Threads on a crossbeam channel of boxed closures.
-pub struct HandMade {
-    sender: Sender<Boxed>,
-    // Fields drop in order, so the channel is closed before the threads are joined.
-    _threads: Threads,
-}
-
-struct Threads(Vec<JoinHandle<()>>);
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        self.0.drain(..).for_each(|thread| thread.join().unwrap());
-    }
-}
-
-impl Spawn for HandMade {
-    fn run(&self, f: impl FnOnce() + Send + 'static) {
-        self.sender.send(Box::new(f)).unwrap();
-    }
-}
-
-impl<const N: usize> Contender<N> for HandMade {
-    fn build(shape: Shape) -> Self {
-        let (sender, receiver) = shape.capacity.map_or_else(unbounded::<Boxed>, bounded);
-        let threads = std::iter::repeat_n(receiver, shape.workers)
-            .map(|jobs| thread::spawn(move || jobs.into_iter().for_each(|job| job())));
-        Self { sender, _threads: Threads(threads.collect()) }
-    }
-
-    fn execute(&self, work: Work<N>) {
-        self.run(move || work.record());
-    }
-
-    fn execute_trying(&self, work: Work<N>) {
-        let mut job: Boxed = Box::new(move || work.record());
-        while let Err(refusal) = self.sender.try_send(job) {
-            assert!(refusal.is_full());
-            job = refusal.into_inner();
-            thread::yield_now();
-        }
-    }
-
-    fn execute_timed(&self, work: Work<N>) {
-        self.sender.send_timeout(Box::new(move || work.record()), TIMEOUT).unwrap();
     }
 }

@@ -1,23 +1,31 @@
-//! The rows as Markdown, for the terminal and the docs alike.
+//! The rows as Markdown, for the terminal and the docs.
+
+use std::collections::BTreeMap;
 
 use comfy_table::{presets::ASCII_MARKDOWN, Table};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
-use crate::cases::{cores, Feature};
-use crate::measure::Row;
-use crate::roster::{Entry, ROSTER};
-use crate::stats::{Figure, Verdict};
-use crate::targets::judge;
+use crate::cases::cores;
+use crate::measure::{Cell, Row};
+use crate::roster::{Entry, ROSTER, SUBJECT};
+use crate::stats::{geometric_mean, Standing};
 
-/// Each section's name, as in its markers, and its text.
-pub fn sections(rows: &[Row], rounds: usize) -> [(&'static str, String); 4] {
-    let groups = rows.chunk_by(|a, b| a.case.group == b.case.group);
-    [
-        ("hardware", hardware(rounds)),
-        ("tables", groups.map(group).collect::<Vec<_>>().join("\n\n")),
-        ("losses", losses(rows)),
-        ("targets", targets(rows)),
-    ]
+/// Every figure, in one table for each group.
+pub fn tables(rows: &[Row]) -> String {
+    let legend =
+        "Each figure is a median over the rounds. A ratio is a cost over selvedge's, and\n\
+        the last column has its quartiles. † marks a peer that lacks what the case needs.";
+    let tables: Vec<String> = groups(rows).map(group_table).collect();
+    format!("{legend}\n\n{}", tables.join("\n\n"))
+}
+
+/// What the docs keep: each section's name, as in its markers, and its text.
+pub fn sections(rows: &[Row], rounds: usize) -> [(&'static str, String); 3] {
+    [("hardware", hardware(rounds)), ("summary", summary(rows)), ("losses", losses(rows))]
+}
+
+fn groups<'a, 'c>(rows: &'a [Row<'c>]) -> impl Iterator<Item = &'a [Row<'c>]> {
+    rows.chunk_by(|a, b| a.case.group == b.case.group)
 }
 
 fn table<'a>(
@@ -36,53 +44,86 @@ fn hardware(rounds: usize) -> String {
     format!("Measured on {} cores of {cpu} ({arch}), {kernel}. Rounds: {rounds}.", cores())
 }
 
-fn group(rows: &[Row]) -> String {
-    let header = ["Case"].into_iter().chain(ROSTER.iter().map(|entry| entry.name)).chain(["Ratio"]);
-    let lines = rows.iter().map(|row| {
-        let costs = ROSTER.iter().map(|entry| cell(row, entry));
-        let ratio = row.ratio().map(|(peer, ratio)| format!("{} {peer}", ratio.as_ratio()));
-        [row.name.clone()].into_iter().chain(costs).chain(ratio).collect()
-    });
-    let title = rows[0].case.group.title();
-    format!("### {title}\n\n{}{}", table(header, lines), like_for_like(rows).unwrap_or_default())
-}
-
-fn cell(row: &Row, entry: &Entry) -> String {
-    let Some(cost) = row.cost(entry.name) else { return "-".to_owned() };
-    let share = row.case.ideal().map(|ideal| format!(" ({:.0}%)", 100.0 * ideal / cost.value));
-    let mark = if entry.lacks(row.case) { " †" } else { "" };
-    format!("{cost}{}{mark}", share.unwrap_or_default())
-}
-
-fn like_for_like(rows: &[Row]) -> Option<String> {
-    let ratios: Vec<Figure> = rows
-        .iter()
-        .filter(|row| row.case.needs() == Some(Feature::Bounded))
-        .filter_map(|row| Some(row.ratio_among(|peer| !peer.lacks(row.case))?.1))
-        .collect();
-    let mean = Figure::geometric_mean(&ratios)?.as_ratio();
-    Some(format!("\n\nThe bounded cases, against bounded peers alone: geometric mean {mean}."))
-}
-
-fn losses(rows: &[Row]) -> String {
-    let loss = |row: &Row| {
-        let (peer, ratio) = row.ratio_among(|_| row.ratio().is_some())?;
-        let mark = ROSTER.iter().any(|entry| entry.name == peer && entry.lacks(row.case));
-        let (mark, lead) = (if mark { " †" } else { "" }, 1.0 / ratio.value);
-        (ratio.at_least(1.0) == Verdict::Missed)
-            .then(|| format!("- `{}`: {peer}{mark} is ahead, by {lead:.2}x.", row.name))
+fn group_table(rows: &[Row]) -> String {
+    let took_part = |entry: &&Entry| rows.iter().any(|row| row.cell(entry).is_some());
+    let entries: Vec<&Entry> = ROSTER.iter().filter(took_part).collect();
+    let names = entries.iter().map(|entry| entry.name);
+    let header = ["Case", SUBJECT.name].into_iter().chain(names).chain(["Best peer"]);
+    let line = |row: &Row| {
+        let mut line = vec![row.name.clone(), number(row.cost)];
+        for entry in &entries {
+            line.push(row.cell(entry).map_or("-".to_owned(), |cell| cost(row, cell)));
+        }
+        line.extend(row.fastest_peer().map(|peer| format!("{} {}", peer.ratio, peer.entry.name)));
+        line
     };
-    let losses: Vec<String> = rows.iter().filter_map(loss).collect();
-    if losses.is_empty() {
-        return "No peer is ahead by more than the spread.".to_owned();
-    }
-    losses.join("\n")
+    let group = rows[0].case.group;
+    format!("## {}: {}\n\n{}", group.title(), group.unit(), table(header, rows.iter().map(line)))
 }
 
-fn targets(rows: &[Row]) -> String {
-    let lines = judge(rows).into_iter().map(|outcome| {
-        let verdict = format!("{:?}", outcome.verdict).to_lowercase();
-        vec![outcome.target.to_owned(), outcome.measured, verdict]
-    });
-    table(["Target", "Measured", "Verdict"], lines)
+fn cost(row: &Row, cell: &Cell) -> String {
+    let ratio =
+        if row.has_ratios() { format!(" {:.1}x", cell.ratio.median) } else { String::new() };
+    format!("{}{ratio}{}", number(cell.cost), mark(row, cell))
+}
+
+fn number(value: f64) -> String {
+    let decimals = if value < 10.0 { 2 } else { 0 };
+    format!("{value:.decimals$}")
+}
+
+fn mark(row: &Row, cell: &Cell) -> &'static str {
+    if cell.entry.lacks(row.case) {
+        "†"
+    } else {
+        ""
+    }
+}
+
+fn summary(rows: &[Row]) -> String {
+    let line = |rows: &[Row]| {
+        let peers = rows.iter().filter_map(Row::fastest_peer);
+        let ratios: Vec<f64> = peers.map(|peer| peer.ratio.median).collect();
+        let lowest = ratios.iter().copied().reduce(f64::min)?;
+        Some(vec![
+            rows[0].case.group.title().to_owned(),
+            ratios.len().to_string(),
+            format!("{:.2}x", geometric_mean(&ratios)),
+            format!("{lowest:.2}x"),
+        ])
+    };
+    table(["Group", "Cases", "Geometric mean", "Lowest"], groups(rows).filter_map(line))
+}
+
+/// For each peer, the cases in which it is furthest ahead of selvedge, and by how much.
+fn losses(rows: &[Row]) -> String {
+    let mut wins = BTreeMap::<&str, Vec<String>>::new();
+    for row in rows {
+        let Some(peer) = row.fastest_of_all_peers() else { continue };
+        if Standing::of(peer.ratio.median) == Standing::Behind {
+            let win = format!("`{}` {:.2}x{}", row.name, 1.0 / peer.ratio.median, mark(row, peer));
+            wins.entry(peer.entry.name).or_default().push(win);
+        }
+    }
+    if wins.is_empty() {
+        return "No peer is ahead by more than 5%.".to_owned();
+    }
+    let lines = wins.iter().map(|(peer, cases)| format!("- {peer}: {}.", cases.join(", ")));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn a_peer_that_is_ahead_is_listed_with_its_lead() {
+    let cases = crate::cases::all();
+    let losses = losses(&crate::measure::with_every_peer_twice_as_fast(&cases));
+    assert!(losses.contains("- locked heap: `priority/ranked` 2.00x,"), "{losses}");
+    assert!(losses.contains("`results/map-wide` 2.00x†"), "{losses}");
+}
+
+#[test]
+fn the_docs_stay_short_even_if_every_case_is_lost() {
+    let cases = crate::cases::all();
+    let sections = sections(&crate::measure::with_every_peer_twice_as_fast(&cases), 1);
+    let words: usize = sections.iter().map(|(_, text)| text.split_whitespace().count()).sum();
+    assert!(words < 350, "{words} words");
 }

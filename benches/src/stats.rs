@@ -1,4 +1,4 @@
-//! Medians, spreads, and how they compare with a goal.
+//! Medians and ratios.
 
 use std::fmt;
 
@@ -11,84 +11,67 @@ pub fn quantile(samples: &[f64], q: f64) -> f64 {
     below + (above - below) * rank.fract()
 }
 
-/// A value, and its spread as a fraction of it.
+pub fn median(samples: &[f64]) -> f64 {
+    quantile(samples, 0.5)
+}
+
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+/// Another pool's cost over selvedge's, so above 1 selvedge is ahead.
 #[derive(Clone, Copy)]
-pub struct Figure {
-    pub value: f64,
-    pub spread: f64,
+pub struct Ratio {
+    pub median: f64,
+    quartiles: [f64; 2],
 }
 
-/// From worst to best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    Missed,
-    Level,
-    Met,
-}
-
-impl Figure {
-    /// The median, give or take half the interquartile range.
-    pub fn of(samples: &[f64]) -> Self {
-        let value = quantile(samples, 0.5);
-        let half_range = (quantile(samples, 0.75) - quantile(samples, 0.25)) / 2.0;
-        Self { value, spread: if value > 0.0 { half_range / value } else { 0.0 } }
-    }
-
-    pub fn over(self, other: Self) -> Self {
-        Self { value: self.value / other.value, spread: self.spread.hypot(other.spread) }
-    }
-
-    pub fn geometric_mean(figures: &[Self]) -> Option<Self> {
-        let count = figures.len() as f64;
-        let logs: f64 = figures.iter().map(|figure| figure.value.ln()).sum();
-        let spread = figures.iter().map(|figure| figure.spread).reduce(f64::hypot)?;
-        Some(Self { value: (logs / count).exp(), spread: spread / count })
-    }
-
-    pub fn at_least(self, goal: f64) -> Verdict {
-        self.judge(self.value - goal)
-    }
-
-    pub fn at_most(self, goal: f64) -> Verdict {
-        self.judge(goal - self.value)
-    }
-
-    /// A tie within the spread is level, on either side of the goal. Noise excuses at most 15%.
-    fn judge(self, margin: f64) -> Verdict {
-        if margin.abs() <= self.value * self.spread.min(0.15) {
-            Verdict::Level
-        } else if margin > 0.0 {
-            Verdict::Met
-        } else {
-            Verdict::Missed
-        }
-    }
-
-    pub fn as_ratio(self) -> String {
-        format!("{:.2}x ±{:.0}%", self.value, self.spread * 100.0)
+impl Ratio {
+    /// From one ratio for each round.
+    pub fn of(rounds: &[f64]) -> Self {
+        Self { median: median(rounds), quartiles: [0.25, 0.75].map(|q| quantile(rounds, q)) }
     }
 }
 
-impl fmt::Display for Figure {
+impl fmt::Display for Ratio {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.0} ±{:.0}%", self.value, self.spread * 100.0)
+        let Self { median, quartiles: [low, high] } = self;
+        write!(f, "{median:.2}x ({low:.2} to {high:.2})")
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Standing {
+    Ahead,
+    /// Within 5%.
+    Level,
+    Behind,
+}
+
+impl Standing {
+    pub fn of(ratio: f64) -> Self {
+        if ratio > 1.05 {
+            Self::Ahead
+        } else if 1.0 / ratio > 1.05 {
+            Self::Behind
+        } else {
+            Self::Level
+        }
     }
 }
 
 #[test]
-fn a_tie_within_the_spread_is_level() {
-    use Verdict::{Level, Met, Missed};
-    let figure = Figure::of(&[110.0, 1.0, 100.0, 900.0, 90.0]);
-    assert_eq!(figure.to_string(), "100 ±10%");
-    let goals = [89.0, 91.0, 109.0, 111.0];
-    assert_eq!(goals.map(|goal| figure.at_least(goal)), [Met, Level, Level, Missed]);
-    assert_eq!(goals.map(|goal| figure.at_most(goal)), [Missed, Level, Level, Met]);
-    assert_eq!(Figure { value: 100.0, spread: 0.9 }.at_least(120.0), Missed);
+fn a_ratio_ignores_wild_rounds() {
+    assert_eq!(Ratio::of(&[1.1, 0.01, 1.0, 9.0, 0.9]).to_string(), "1.00x (0.90 to 1.10)");
+}
+
+#[test]
+fn a_tie_is_level_on_either_side() {
+    use Standing::{Ahead, Behind, Level};
+    assert_eq!([0.94, 0.96, 1.04, 1.06].map(Standing::of), [Behind, Level, Level, Ahead]);
 }
 
 #[test]
 fn the_mean_of_ratios_is_geometric() {
-    let ratios = [Figure { value: 1.0, spread: 0.06 }, Figure { value: 4.0, spread: 0.08 }];
-    assert_eq!(Figure::geometric_mean(&ratios).unwrap().as_ratio(), "2.00x ±5%");
-    assert!(Figure::geometric_mean(&[]).is_none());
+    assert!((geometric_mean(&[1.0, 4.0]) - 2.0).abs() < 1e-9);
 }

@@ -1,5 +1,6 @@
 //! The task that every pool runs, and the tally that shows when all of a run's tasks have.
 
+use std::cmp::Ordering;
 use std::hint::black_box;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -51,6 +52,32 @@ impl<const N: usize> Work<N> {
     }
 }
 
+/// A task that compares by its priority alone.
+pub struct ByRank<T> {
+    pub rank: u64,
+    pub task: T,
+}
+
+impl<T> Ord for ByRank<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank.cmp(&other.rank)
+    }
+}
+
+impl<T> PartialOrd for ByRank<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> PartialEq for ByRank<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.rank == other.rank
+    }
+}
+
+impl<T> Eq for ByRank<T> {}
+
 pub fn sum(digests: impl IntoIterator<Item = u64>) -> u64 {
     digests.into_iter().fold(0, u64::wrapping_add)
 }
@@ -61,14 +88,14 @@ fn spin(steps: u64) {
     black_box((0..steps).fold(black_box(1_u64), |x, _| (x ^ (x >> 7)).wrapping_mul(0x2545_F491)));
 }
 
-/// The steps that take a microsecond on one undisturbed core.
-pub fn steps_per_micro() -> f64 {
+/// The steps that take this long on one undisturbed core.
+pub fn steps_for(micros: u64) -> u64 {
     const STEPS: u64 = 500_000;
-    static RATE: LazyLock<f64> = LazyLock::new(|| {
+    static PER_MICRO: LazyLock<f64> = LazyLock::new(|| {
         let rate = |_| STEPS as f64 / (timed(|| spin(black_box(STEPS))).as_secs_f64() * 1e6);
         (0..30).map(rate).fold(0.0, f64::max)
     });
-    *RATE
+    (micros as f64 * *PER_MICRO).round() as u64
 }
 
 pub fn timed(f: impl FnOnce()) -> Duration {

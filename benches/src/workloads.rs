@@ -6,21 +6,24 @@ use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use cpu_time::{ProcessTime, ThreadTime};
+use nix::sys::resource::{getrusage, UsageWho};
 
 use crate::cases::{Call, Case, Load, Query};
 use crate::contender::{Contender, Results, KEEP_ALIVE};
 use crate::stats::quantile;
-use crate::work::{steps_per_micro, timed, Goal, Work, SMALL};
+use crate::work::{steps_for, timed, Goal, Work, SMALL};
 
 const WARM_UP: u64 = 2_000;
 const BURSTS: u64 = 5;
 /// A batch of results is over too soon to be timed alone.
 const BATCHES: u64 = 5;
+/// Long enough for a submitter that polls to give up and sleep.
+const SLOW_TASK_MICROS: u64 = 100;
 
 pub fn load<const N: usize, P: Contender<N>>(case: &Case, load: Load) -> Vec<f64> {
     let (pool, size) = (&P::build(case.shape), case.size);
     let execute = |id| pool.execute(Work::new(id, 0));
-    flood::<N>(1, WARM_UP, execute);
+    flood::<N>(1, WARM_UP.min(size), execute);
     vec![match load {
         Load::Flood { submitters, call } => match call {
             Call::Plain => flood::<N>(submitters, size, execute),
@@ -30,13 +33,19 @@ pub fn load<const N: usize, P: Contender<N>>(case: &Case, load: Load) -> Vec<f64
             Call::Timed => flood::<N>(submitters, size, |id| pool.execute_timed(Work::new(id, 0))),
         },
         Load::Grain { micros } => {
-            let steps = (micros as f64 * steps_per_micro()).round() as u64;
+            let steps = steps_for(micros);
             flood::<N>(1, size, |id| pool.execute(Work::new(id, steps)))
         }
         Load::Bursts => mean(BURSTS, || {
             sleep(KEEP_ALIVE * 5);
             flood::<N>(1, size / BURSTS, execute)
         }),
+        Load::Blocked { submitters } => {
+            let steps = steps_for(SLOW_TASK_MICROS);
+            let before = context_switches();
+            flood::<N>(submitters, size, |id| pool.execute(Work::new(id, steps)));
+            (context_switches() - before) / size as f64
+        }
         Load::Idle => idle(Duration::from_millis(size)),
         Load::Trickle => trickle::<N>(size, execute),
     }]
@@ -54,9 +63,9 @@ pub fn query<P: Results>(case: &Case, query: Query) -> Vec<f64> {
             let pool = warm();
             vec![mean(BATCHES, || batch(size, |items| pool.submit_all(items)))]
         }
-        Query::Map => {
+        Query::Map(window) => {
             let pool = warm();
-            vec![mean(BATCHES, || batch(size, |items| pool.map(items)))]
+            vec![mean(BATCHES, || batch(size, |items| pool.map(items, window)))]
         }
         Query::RoundTrip { pause } => {
             let pool = warm();
@@ -90,6 +99,12 @@ fn flood<const N: usize>(submitters: u64, tasks: u64, execute: impl Fn(u64) + Sy
     });
     goal.wait();
     per(tasks, start.elapsed())
+}
+
+/// Of every thread so far, whether it slept, yielded or was preempted.
+fn context_switches() -> f64 {
+    let usage = getrusage(UsageWho::RUSAGE_SELF).unwrap();
+    (usage.voluntary_context_switches() + usage.involuntary_context_switches()) as f64
 }
 
 /// µs of CPU per second, on every thread but this one.
