@@ -1,18 +1,10 @@
 # Every recipe is a line or two around cargo. docs/contributing.md says what each is for.
 
-set positional-arguments
+import 'models/recipes.just'
 
 [private]
 default:
     @just --list
-
-# Explore the pool under loom, shuttle and stateright: [FILTER] [--deep] [--seed N] [--list]
-check-models *args:
-    @cargo check-models "$@"
-
-# Plant each bug of bugs/ and see it caught: [NAME]... [--applies] [--compare [--write]]
-check-bugs *args:
-    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- bugs "$@"
 
 # Mutate src/ and see each mutant caught: [REGEX] [--quick] [--list]
 mutants *args:
@@ -22,9 +14,9 @@ mutants *args:
 coverage:
     @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- coverage
 
-# Write a self-contained copy, with its models, into a new or empty directory
+# Write a self-contained copy with its models, or upgrade one
 vendor dir:
-    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- vendor {{quote(join(invocation_directory_native(), dir))}}
+    @cargo runner vendor {{quote(join(invocation_directory_native(), dir))}}
 
 # Run the tests on both real back ends
 test:

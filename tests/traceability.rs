@@ -65,13 +65,13 @@ fn a_check_fails_in_the_name_of_every_guarantee() {
 
 #[test]
 fn a_bug_breaks_every_guarantee() {
-    assert_all_cited(cited(&["bugs"], |line| line.starts_with("breaks = ")), "no bug");
+    assert_all_cited(cited(&["models/bugs"], |line| line.starts_with("breaks = ")), "no bug");
 }
 
 #[test]
 fn every_citation_names_a_guarantee() {
     let defined = BTreeSet::from_iter(defined());
-    let places = ["src", "models", "tests", "bugs", "docs", "examples", "README.md"];
+    let places = ["src", "models", "tests", "docs", "examples", "README.md"];
     for (path, text) in places.into_iter().flat_map(files) {
         for n in citations(&text) {
             assert!(defined.contains(&n), "{} cites G{n}, which is not defined", path.display());

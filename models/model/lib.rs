@@ -1,13 +1,21 @@
-//! What the suite's three builds tell the runner.
+//! What a program of models and the runner tell each other.
+//!
+//! Every binary of this workspace, apart from the runner's, hands its models to [`serve!`].
 
 #![deny(missing_docs)]
 
+mod guarantee;
+mod program;
+
 use std::fmt;
+use std::path::PathBuf;
 
-/// The family that checks the checkers, and not the pool.
-pub const SELF_TEST: &str = "self-test";
+use serde::{Deserialize, Serialize};
 
-/// One row of the table: a scenario under one checker.
+pub use guarantee::{guarantees, Guarantee};
+pub use program::{serve, Listing, SOURCE_VARIABLE};
+
+/// One check under one checker.
 pub struct Model {
     /// The kind of fault that it looks for.
     pub family: &'static str,
@@ -15,72 +23,107 @@ pub struct Model {
     pub name: String,
     /// What runs it.
     pub checker: Checker,
+    /// What a pass shows.
+    pub evidence: Evidence,
+    /// The guarantees that it can fail for.
+    pub guarantees: Vec<Guarantee>,
     /// The faults that it injects, in words.
     pub faults: String,
-    /// The guarantees that it checks.
-    pub guarantees: &'static str,
     /// Whether only `--deep` runs it.
     pub deep: bool,
-    /// Runs it from a seed. It needs a process to itself, and ends that process if it fails.
-    pub run: Box<dyn Fn(u64) -> Explored + Send + Sync>,
+    /// It has a process to itself. To fail, it prints why and exits with an error, or panics.
+    pub run: Box<dyn Fn(&Settings) -> Explored>,
 }
 
-impl Model {
-    /// The name that selects this model alone.
-    pub fn id(&self) -> String {
-        format!("{}/{}/{}", self.family, self.name, self.checker)
-    }
-
-    /// How much a passing run has covered. A search of the pool that stops early fails instead.
-    pub fn coverage(&self) -> &'static str {
-        match self.checker {
-            // A cure's self-test stops at the failure that it is meant to find.
-            _ if self.family == SELF_TEST => SELF_TEST,
-            Checker::Loom => "exhaustive",
-            Checker::Stateright => "bounded",
-            Checker::Shuttle | Checker::Threads => "sampled",
-        }
-    }
-}
-
-/// A way to run a scenario.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A way to run a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Checker {
+    /// An SMT solver, on the protocol with symbolic counters.
+    Solver,
     /// Every interleaving, with no preemption bound.
     Loom,
     /// Every state of the protocol's counters, within caps.
-    Stateright,
-    /// Seeded schedules: half PCT, half random.
+    Search,
+    /// Seeded schedules.
     Shuttle,
-    /// Whatever the OS does, with the shipped back end.
+    /// Real threads, with the default features.
     Threads,
+    /// Real threads, with no features and so with std's locks.
+    ThreadsStd,
+    /// The runner, which reads the source.
+    Source,
 }
 
 impl fmt::Display for Checker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        self.serialize(f)
     }
+}
+
+/// What a pass shows, the strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    /// A solver found that no step breaks it, at any size.
+    Proved,
+    /// A search of one race ended, with no bound on the schedules.
+    Exhaustive,
+    /// A search ended, within caps.
+    Bounded,
+    /// Some schedules or programs were tried.
+    Sampled,
+    /// The checks can be trusted. It says nothing of a guarantee.
+    SelfTest,
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What the command line chose.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// Chooses whatever is sampled.
+    pub seed: u64,
+    /// What the proof asks.
+    pub solver: Solver,
+    /// A directory into which the proof writes its queries.
+    pub smt_lib: Option<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let solver = Solver { kind: SolverKind::Z3, program: "z3".into() };
+        Self { seed: 1, solver, smt_lib: None }
+    }
+}
+
+/// An installed SMT solver.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Solver {
+    /// Decides its arguments.
+    pub kind: SolverKind,
+    /// A path, or a name to look up in `PATH`.
+    pub program: PathBuf,
+}
+
+/// The solvers that the proof can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SolverKind {
+    /// The default.
+    Z3,
+    /// An independent second opinion.
+    Cvc5,
 }
 
 /// What a passing model explored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Explored {
-    /// Executions, or states for a search.
+    /// Executions, or a search's states, or a proof's queries. With none, the model fails.
     pub executions: u64,
-    /// The most workers, callers and tasks in any of them.
+    /// How large the largest of them was, in words.
     pub size: String,
-}
-
-impl Explored {
-    /// Ends a model's process with the line that [`parse`](Self::parse) reads.
-    pub fn report(self) -> ! {
-        println!("{} {}", self.executions, self.size);
-        std::process::exit(0)
-    }
-
-    /// Reads a model's output. A run with no executions has explored nothing.
-    pub fn parse(output: &str) -> Option<Self> {
-        let (executions, size) = output.trim_end().split_once(' ')?;
-        let executions = executions.parse().ok().filter(|&n| n > 0)?;
-        Some(Self { executions, size: size.to_owned() })
-    }
 }

@@ -46,9 +46,6 @@ pub fn models() -> Vec<model::Model> {
     models
 }
 
-/// Takes away what the facade adds to loom, so that the gallery of bugs can measure the difference.
-#[cfg(selvedge_loom)]
-pub fn use_plain_loom() {
-    faults::FORBIDDEN.store(true, std::sync::atomic::Ordering::Relaxed);
-    checker::use_plain_loads(true);
+fn main() {
+    model::serve!(models())
 }

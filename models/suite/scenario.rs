@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use model::{Checker, Model};
+use model::{Checker, Evidence, Model, Settings};
 
 use crate::driver::{self, CHECKER};
 use crate::faults::{self, Budget};
@@ -119,7 +119,7 @@ impl Scenario {
         let Self { family, guarantees, cases, .. } = self.clone();
         let stale_reads = self.stale_reads[usize::from(deep)] && CHECKER == Checker::Loom;
         let name = format!("{}{}", self.name, if deep { "-deep" } else { "" });
-        let run = Box::new(move |seed: u64| {
+        let run = Box::new(move |&Settings { seed, .. }: &Settings| {
             report::watch(guarantees);
             // The deep schedules must not begin with the default ones.
             let seed = if deep { !seed } else { seed };
@@ -137,7 +137,10 @@ impl Scenario {
         });
         let stale = if stale_reads { "; stale reads" } else { "" };
         let faults = format!("{budget}{stale}");
-        Model { family, name, checker: CHECKER, faults, guarantees, deep, run }
+        let evidence =
+            if CHECKER == Checker::Loom { Evidence::Exhaustive } else { Evidence::Sampled };
+        let guarantees = model::guarantees(guarantees);
+        Model { family, name, checker: CHECKER, evidence, faults, guarantees, deep, run }
     }
 }
 

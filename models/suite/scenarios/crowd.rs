@@ -7,7 +7,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let row = |name, owner: &'static [Op]| {
         let cases = product(&GROWTHS, &product(&[0, 2, 4], &[0, 2]));
         let body = move |case| crowd(owner, case);
-        let scenario = Scenario::each(name, "G2 G1 G3-G9 G12-G14", cases, body);
+        let scenario = Scenario::each(name, "G2 G1 G3 G4 G5 G6 G7 G8 G9 G12 G13 G14", cases, body);
         scenario.large().failing_spawns(3).samples(17_000, 1_670_000)
     };
     vec![

@@ -119,7 +119,11 @@ pub fn scenarios() -> Vec<Scenario> {
         // With a backlog this starts a second worker, which is beyond a one-worker pool.
         pairs.retain(|&(a, b)| start != Start::Full || ![a, b].contains(&Op::Resize(1, 2)));
         let name = format!("{start:?}-{part}").to_lowercase();
-        let guarantees = if part == "handles" { "G2 G1 G3-G9 G13 G14" } else { "G2 G1 G3-G9 G13" };
+        let guarantees = if part == "handles" {
+            "G2 G1 G3 G4 G5 G6 G7 G8 G9 G13 G14"
+        } else {
+            "G2 G1 G3 G4 G5 G6 G7 G8 G9 G13"
+        };
         Scenario::each(&name, guarantees, product(&[start], &pairs), race).waits(0)
     };
     let mut rows = Vec::new();

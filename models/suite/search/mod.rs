@@ -15,7 +15,7 @@ mod tests;
 
 pub(crate) use replay::Replay;
 
-use model::{Checker, Explored, Model};
+use model::{Checker, Evidence, Explored, Model, Settings};
 
 use crate::limits::{Growth, UNBOUNDED};
 use size::{Bounds, Size};
@@ -64,7 +64,7 @@ pub(crate) fn models() -> Vec<Model> {
 }
 
 fn model(size: Size, suffix: &str, deep: bool) -> Model {
-    let run = Box::new(move |_seed| match explore::explore(size) {
+    let run = Box::new(move |_: &Settings| match explore::explore(size) {
         Ok(states) => Explored { executions: states, size: size.describe() },
         Err(counterexample) => {
             println!("{counterexample}");
@@ -72,6 +72,16 @@ fn model(size: Size, suffix: &str, deep: bool) -> Model {
         }
     });
     let (name, faults) = (size.name() + suffix, "any".to_owned());
-    let (checker, guarantees) = (Checker::Stateright, "G1-G7 G9 G13");
-    Model { family: "protocol", name, checker, faults, guarantees, deep, run }
+    let (checker, guarantees) =
+        (Checker::Search, model::guarantees("G1 G2 G3 G4 G5 G6 G7 G9 G13"));
+    Model {
+        family: "protocol",
+        name,
+        checker,
+        evidence: Evidence::Bounded,
+        faults,
+        guarantees,
+        deep,
+        run,
+    }
 }

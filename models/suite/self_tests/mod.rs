@@ -9,7 +9,7 @@ mod waits;
 
 use std::sync::Arc;
 
-use model::{Model, SELF_TEST};
+use model::{Evidence, Model, Settings};
 
 use crate::driver::CHECKER;
 use crate::faults::Budget;
@@ -17,6 +17,7 @@ use crate::report;
 use crate::scenario::explore;
 use waits::{ours, plain};
 
+const SELF_TEST: &str = "self-test";
 const BUDGET: Budget = Budget { waits: 1, spawns: 1 };
 
 pub fn models() -> Vec<Model> {
@@ -47,11 +48,20 @@ fn cure(name: &str, without: fn(), with: fn()) -> Model {
 }
 
 fn model(name: &str, budget: Budget, test: impl Fn(u64) + Send + Sync + 'static) -> Model {
-    let run = Box::new(move |seed| {
+    let run = Box::new(move |&Settings { seed, .. }: &Settings| {
         report::watch(SELF_TEST);
         test(seed);
         report::explored()
     });
     let (name, faults) = (name.to_owned(), budget.to_string());
-    Model { family: SELF_TEST, name, checker: CHECKER, faults, guarantees: "", deep: false, run }
+    Model {
+        family: SELF_TEST,
+        name,
+        checker: CHECKER,
+        faults,
+        evidence: Evidence::SelfTest,
+        guarantees: Vec::new(),
+        deep: false,
+        run,
+    }
 }

@@ -1,0 +1,125 @@
+//! A model that has been built, and what came of running it.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{bail, Context, Result};
+use model::{Explored, Listing, Settings, SOURCE_VARIABLE};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Check {
+    #[serde(flatten)]
+    pub listing: Listing,
+    /// The name by which `--program` builds it alone.
+    pub program: String,
+    /// The cargo features of that program.
+    pub features: Vec<String>,
+    #[serde(skip)]
+    pub way: Way,
+}
+
+/// How a check is run.
+pub enum Way {
+    /// By a program that calls `model::serve!`, and that refuses if it is of another source.
+    Model { executable: PathBuf, fingerprint: String },
+    /// As a `#[test]`.
+    Test { executable: PathBuf, name: String },
+    /// The runner has read the source already.
+    Done(Outcome),
+}
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "result", rename_all = "kebab-case")]
+pub enum Outcome {
+    Passed {
+        #[serde(flatten)]
+        explored: Explored,
+        seconds: f64,
+    },
+    Failed {
+        report: String,
+    },
+    NotRun {
+        reason: &'static str,
+    },
+}
+
+/// A line of the results.
+#[derive(Serialize)]
+pub struct Row<'a> {
+    #[serde(flatten)]
+    pub check: &'a Check,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+impl Check {
+    pub fn id(&self) -> &str {
+        &self.listing.id
+    }
+
+    /// To pass the time limit is an error, and never a failure of the model.
+    pub fn run(&self, settings: &Settings, limit: Option<Duration>) -> Result<Outcome> {
+        let (command, explored): (_, fn(&str) -> Option<Explored>) = match &self.way {
+            Way::Model { executable, fingerprint } => {
+                let command = duct::cmd!(executable, self.id(), serde_json::to_string(settings)?);
+                (command.env(SOURCE_VARIABLE, fingerprint), Explored::parse)
+            }
+            Way::Test { executable, name } => (duct::cmd!(executable, "--exact", name), one_test),
+            Way::Done(outcome) => return Ok(outcome.clone()),
+        };
+        let start = Instant::now();
+        let command = unweakened(command).stdin_null().stdout_capture().stderr_capture();
+        let child =
+            command.unchecked().start().with_context(|| format!("cannot start {}", self.id()))?;
+        if let Some(limit) = limit {
+            if child.wait_timeout(limit)?.is_none() {
+                child.kill()?;
+                bail!("{} has not ended after {limit:?}", self.id());
+            }
+        }
+        let output = child.into_output()?;
+        let [out, err] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        Ok(match explored(&out).filter(|_| output.status.success()) {
+            Some(explored) => Outcome::Passed { explored, seconds: start.elapsed().as_secs_f64() },
+            // A counterexample is complete. Anything else may be a crash, so all of it is shown.
+            None if out.contains("Found by") => Outcome::Failed { report: out.into() },
+            None => Outcome::Failed { report: format!("{out}{err}{}\n", output.status) },
+        })
+    }
+}
+
+/// A test that is ignored, or missing, has not passed.
+fn one_test(output: &str) -> Option<Explored> {
+    let passed = output.contains("test result: ok. 1 passed");
+    passed.then(|| Explored { executions: 1, size: String::new() })
+}
+
+/// Removes the variables that can cap a search, resume it from a checkpoint, or replace its seed.
+fn unweakened(mut command: duct::Expression) -> duct::Expression {
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy().to_uppercase();
+        if ["LOOM_", "SHUTTLE_", "PROPTEST_"].iter().any(|prefix| text.starts_with(prefix)) {
+            command = command.env_remove(name);
+        }
+    }
+    command
+}
+
+impl Row<'_> {
+    pub fn explored(&self) -> Option<&Explored> {
+        match &self.outcome {
+            Outcome::Passed { explored, .. } => Some(explored),
+            _ => None,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&str> {
+        match &self.outcome {
+            Outcome::Failed { report } => Some(report),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Runs checks on every core, the longest first, until one fails.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use model::Settings;
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use crate::check::{Check, Outcome, Row};
+use crate::project::Project;
+
+/// How long each check took when it last passed. It decides only the order.
+const TIMES: &str = "models/target/times.json";
+
+pub const AFTER_A_FAILURE: &str = "another model failed first";
+
+pub fn run<'a>(
+    project: &Project,
+    mut checks: Vec<&'a Check>,
+    settings: &Settings,
+) -> Result<Vec<Row<'a>>> {
+    let recorded = fs::read(project.root.join(TIMES)).unwrap_or_default();
+    let mut times: BTreeMap<String, Duration> =
+        serde_json::from_slice(&recorded).unwrap_or_default();
+    // One that has never run may be the longest. Among those, the checkers' order is a fair guess.
+    let time = |check: &Check| times.get(check.id()).copied().unwrap_or(Duration::MAX);
+    checks.sort_by_key(|check| (Reverse(time(check)), check.listing.checker));
+
+    let progress = progress_bar(checks.len())?;
+    let failed = AtomicBool::new(false);
+    let rows = checks.into_iter().par_bridge().map(|check| {
+        if failed.load(Relaxed) {
+            return Ok(Row { check, outcome: Outcome::NotRun { reason: AFTER_A_FAILURE } });
+        }
+        progress.set_message(check.id().to_owned());
+        let row = Row { check, outcome: check.run(settings, None)? };
+        failed.fetch_or(row.failure().is_some(), Relaxed);
+        progress.inc(1);
+        Ok(row)
+    });
+    let rows: Vec<Row> = rows.collect::<Result<_>>()?;
+    progress.finish_and_clear();
+
+    for Row { check, outcome } in &rows {
+        if let Outcome::Passed { seconds, .. } = outcome {
+            times.insert(check.id().to_owned(), Duration::from_secs_f64(*seconds));
+        }
+    }
+    project.write(TIMES, &serde_json::to_vec(&times)?)?;
+    Ok(rows)
+}
+
+pub fn progress_bar(steps: usize) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
+    let bar = ProgressBar::new(steps as u64).with_style(style);
+    bar.enable_steady_tick(Duration::from_secs(1));
+    Ok(bar)
+}

@@ -1,0 +1,136 @@
+//! Outside the facade, the pool may name only those parts of std that cannot synchronise.
+//!
+//! The list says what is allowed, so an alias or a glob is no way around it: `std::sync` itself is
+//! not on it, under any name.
+
+use anyhow::{anyhow, Result};
+
+use super::paths::{self, Kind, Path};
+
+/// The facade and the back ends.
+const FACADE: [&str; 3] = ["src/sync/", "src/kernel/sync/", "src/parking.rs"];
+
+const LIBRARIES: [&str; 5] = ["std", "core", "alloc", "parking_lot", "parking_lot_core"];
+
+/// These, and whatever is inside them.
+const ALLOWED: [&str; 26] = [
+    "any",
+    "array",
+    "borrow",
+    "boxed",
+    "cell",
+    "cmp",
+    "collections",
+    "convert",
+    "error",
+    "fmt",
+    "future",
+    "io",
+    "iter",
+    "marker",
+    "mem",
+    "num",
+    "ops",
+    "option",
+    "panic",
+    "pin",
+    "result",
+    "slice",
+    "sync::Arc",
+    "task",
+    "time::Duration",
+    "vec",
+];
+
+/// `Arc` is allowed, but its count is an atomic that no checker sees. These read it.
+const READS_A_COUNT: [&str; 5] =
+    ["strong_count", "weak_count", "try_unwrap", "downgrade", "unwrap_or_clone"];
+
+/// A line for each place in a file that goes around the facade.
+pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
+    if FACADE.iter().any(|facade| name.starts_with(facade)) {
+        return Ok(Vec::new());
+    }
+    let paths = paths::all(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?);
+    // std's macro needs no import, so the facade's must be there to hide it.
+    let imported = paths
+        .iter()
+        .any(|it| it.kind == Kind::Import && it.segments.ends_with(&["thread_local".into()]));
+    let goes_around = |path: &&Path| {
+        let std_thread_local = path.kind == Kind::Macro && path.segments == ["thread_local"];
+        names_a_primitive(path) || reads_a_count(path) || (std_thread_local && !imported)
+    };
+    let fault = |Path { segments, line, .. }: &Path| {
+        format!(
+            "{name}:{line}: `{}` goes around the facade, so no checker sees it",
+            segments.join("::")
+        )
+    };
+    Ok(paths.iter().filter(goes_around).map(fault).collect())
+}
+
+fn names_a_primitive(Path { kind, segments, .. }: &Path) -> bool {
+    let Some((library, inside)) = segments.split_first() else { return false };
+    // On its own and outside an import, `core` is a variable or a field.
+    if !LIBRARIES.contains(&&**library) || (inside.is_empty() && *kind != Kind::Import) {
+        return false;
+    }
+    let inside = inside.join("::") + "::";
+    !ALLOWED.iter().any(|allowed| inside.starts_with(&format!("{allowed}::")))
+}
+
+fn reads_a_count(Path { segments, .. }: &Path) -> bool {
+    match &segments[..] {
+        [.., arc, last]
+            if arc == "Arc" && ["get_mut", "make_mut", "into_inner"].contains(&&**last) =>
+        {
+            true
+        }
+        [.., last] => READS_A_COUNT.contains(&&**last),
+        [] => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ways_around;
+
+    #[test]
+    fn every_spelling_of_a_way_around_is_found() {
+        for text in [
+            "use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};",
+            "use core::sync::atomic::AtomicBool as Flag;",
+            "use std::{fmt, sync::{Arc, Mutex}};",
+            "use std::sync::*;",
+            "use std::*;",
+            "use ::std::sync as primitives;",
+            "use std::sync::{self as primitives, Arc};",
+            "use {std as library};",
+            "extern crate core as library;",
+            "use r#std::thread;",
+            "use parking_lot::Mutex;",
+            "type Flag = ::core::sync::atomic::AtomicBool;",
+            "struct Latch { count: ::std::sync::Mutex<usize> }",
+            "fn f() -> impl Sized + use<> { std::time::Instant::now(); }",
+            "#[cfg(windows)] fn f() { assert!(std::thread::panicking()) }",
+            "macro_rules! pause { () => { core::hint::spin_loop() } }",
+            "thread_local!(static SEEN: bool = false);",
+            "fn last(it: &Arc<u8>) -> bool { Arc::strong_count(it) == 1 }",
+            "fn last(it: Arc<u8>) -> bool { Arc::into_inner(it).is_some() }",
+        ] {
+            assert!(!ways_around("src/latch.rs", text).unwrap().is_empty(), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_facade_and_the_rest_of_std_are_allowed() {
+        let text = r#"
+            //! Not a [`std::sync::Mutex`].
+            use std::{fmt::{self, Debug}, sync::Arc, time::Duration};
+            use crate::sync::{thread_local, Mutex};
+            thread_local!(static NAME: &str = "std::thread");
+            fn f(core: usize) -> Limits { std::mem::take(&mut Limits { core, max: core }) }
+        "#;
+        assert_eq!(ways_around("src/latch.rs", text).unwrap(), [""; 0]);
+    }
+}

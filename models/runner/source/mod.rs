@@ -1,0 +1,80 @@
+//! Checks that the models see all of `src/`. Every other result rests on these.
+
+mod facade;
+mod paths;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use model::{Checker, Evidence, Explored, Listing};
+
+use crate::check::{Check, Outcome, Way};
+use crate::project::Project;
+
+/// What `--program` calls these checks, which need no build.
+pub const PROGRAM: &str = "source";
+
+/// Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
+pub fn facade(project: &Project) -> Result<Check> {
+    let (source, mut faults) = (project.source()?, Vec::new());
+    for (name, text) in &source {
+        faults.extend(facade::ways_around(name, text)?);
+    }
+    Ok(check("facade", source.len(), &faults))
+}
+
+/// Each file is part of some program, by the compiler's own lists.
+pub fn all_compiled(project: &Project, dep_info: &[PathBuf]) -> Result<Check> {
+    let mut lists = String::new();
+    for path in dep_info {
+        lists +=
+            &fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let source = project.source()?;
+    let names = source.iter().map(|(name, _)| name);
+    Ok(check("all-compiled", source.len(), &not_compiled(names, &lists)))
+}
+
+fn not_compiled<'a>(names: impl Iterator<Item = &'a String>, dep_info: &str) -> Vec<String> {
+    let read: Vec<String> = dep_info.split_whitespace().map(without_detours).collect();
+    let missing = names.filter(|name| !read.iter().any(|path| path.ends_with(&format!("/{name}"))));
+    missing.map(|name| format!("{name} is compiled by no model")).collect()
+}
+
+/// `#[path]` leaves each `..` in the compiler's list.
+fn without_detours(path: &str) -> String {
+    let mut kept = vec![""];
+    for part in path.split(['/', '\\']) {
+        if part == ".." && kept.len() > 1 {
+            kept.pop();
+        } else {
+            kept.push(part);
+        }
+    }
+    kept.join("/")
+}
+
+fn check(name: &str, files: usize, faults: &[String]) -> Check {
+    let explored = Explored { executions: files as u64, size: String::new() };
+    let outcome = match faults {
+        [] => Outcome::Passed { explored, seconds: 0.0 },
+        _ => Outcome::Failed { report: faults.join("\n") + "\n" },
+    };
+    let listing = Listing {
+        id: format!("shipped/{name}/{}", Checker::Source),
+        checker: Checker::Source,
+        evidence: Evidence::SelfTest,
+        guarantees: Vec::new(),
+        faults: String::new(),
+        deep: false,
+    };
+    Check { listing, program: PROGRAM.to_owned(), features: Vec::new(), way: Way::Done(outcome) }
+}
+
+#[test]
+fn a_file_that_no_program_reads_is_named() {
+    let names = ["src/lib.rs", "src/a.rs", "src/b/a.rs", "src/c.rs"].map(String::from);
+    let dep_info = "/x/suite: /my\\ pool/models/../src/lib.rs shipped/../../src/b/../a.rs src/c.rs";
+    assert_eq!(not_compiled(names.iter(), dep_info), ["src/b/a.rs is compiled by no model"]);
+}
