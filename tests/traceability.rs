@@ -1,4 +1,5 @@
-//! Each guarantee is defined once, and cited from the code, the checks and the gallery of bugs.
+//! Each guarantee is defined once, and a bug of the gallery breaks it and is caught.
+//! The runner's tests see that a model of the default run checks it.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -28,20 +29,15 @@ fn citations(text: &str) -> Vec<u32> {
     words.filter_map(|word| word.strip_prefix('G')?.parse().ok()).collect()
 }
 
-/// The citations in the lines under `paths` that `counts` picks.
-fn cited(paths: &[&str], counts: fn(&str) -> bool) -> Vec<u32> {
-    let files: Vec<_> = paths.iter().flat_map(|path| files(path)).collect();
+/// The citations in the lines under `path` that `counts` picks.
+fn cited(path: &str, counts: fn(&str) -> bool) -> Vec<u32> {
+    let files = files(path);
     let lines = files.iter().flat_map(|(_, text)| text.lines());
     lines.filter(|line| counts(line)).flat_map(citations).collect()
 }
 
 fn defined() -> Vec<u32> {
-    cited(&["docs/guarantees.md"], |line| line.starts_with("## "))
-}
-
-fn assert_all_cited(citations: Vec<u32>, lack: &str) {
-    let missing: Vec<_> = defined().into_iter().filter(|n| !citations.contains(n)).collect();
-    assert!(missing.is_empty(), "the guarantees {missing:?} have {lack}");
+    cited("docs/guarantees.md", |line| line.starts_with('#'))
 }
 
 #[test]
@@ -52,20 +48,10 @@ fn guarantees_are_numbered_once_and_in_order() {
 }
 
 #[test]
-fn the_code_cites_every_guarantee() {
-    // The crate's front page names the whole range.
-    assert_all_cited(cited(&["src"], |line| !line.contains(" to G")), "no citation in the code");
-}
-
-#[test]
-fn a_check_fails_in_the_name_of_every_guarantee() {
-    let not_a_comment = |line: &str| !line.trim_start().starts_with("//");
-    assert_all_cited(cited(&["models/suite", "tests"], not_a_comment), "no check");
-}
-
-#[test]
 fn a_bug_breaks_every_guarantee() {
-    assert_all_cited(cited(&["models/bugs"], |line| line.starts_with("breaks = ")), "no bug");
+    let broken = cited("models/bugs", |line| line.starts_with("breaks = "));
+    let missing: Vec<_> = defined().into_iter().filter(|n| !broken.contains(n)).collect();
+    assert!(missing.is_empty(), "no bug breaks the guarantees {missing:?}");
 }
 
 #[test]

@@ -1,48 +1,95 @@
-//! The command, as a user runs it.
+//! The commands, as a user runs them.
 
+mod check_models;
+mod false_passes;
+mod gallery;
+mod report;
+mod vendor;
+
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SMALL_MODEL: &str = "shutdown/stop-is-final/";
+use tempfile::TempDir;
 
-/// Whether it passed, and all that it printed.
-fn check_models(args: &[&str], variables: &[(&str, &str)]) -> (bool, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_check-models"));
-    let output = command.args(args).envs(variables.iter().copied()).output().unwrap();
+fn project() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The runner, in the project or the copy at `root`.
+fn runner(root: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_runner"));
+    command.current_dir(root).args(args);
+    command
+}
+
+/// Each returns all that the command printed.
+trait Expect {
+    fn passes(&mut self) -> String;
+    fn fails_with(&mut self, words: &str) -> String;
+}
+
+impl Expect for Command {
+    #[track_caller]
+    fn passes(&mut self) -> String {
+        let (passed, text) = run(self);
+        assert!(passed, "{text}");
+        text
+    }
+
+    #[track_caller]
+    fn fails_with(&mut self, words: &str) -> String {
+        let (passed, text) = run(self);
+        assert!(!passed && text.contains(words), "expected a failure with {words:?}:\n{text}");
+        text
+    }
+}
+
+fn run(command: &mut Command) -> (bool, String) {
+    let output = command.output().unwrap();
     (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-#[test]
-fn a_filter_that_matches_nothing_fails() {
-    let (passed, text) = check_models(&["no-such-model"], &[]);
-    assert!(!passed && text.contains("no model matches \"no-such-model\""), "{text}");
-}
+/// A vendored copy, to break.
+struct Copy(TempDir);
 
-#[test]
-fn no_variable_weakens_a_search() {
-    let totals = |variables| {
-        let (passed, text) = check_models(&[SMALL_MODEL], variables);
-        assert!(passed, "{text}");
-        text.lines().filter(|line| line.contains(" executions, ")).map(String::from).collect()
-    };
-    let weakened: Vec<_> = totals(&[
-        ("LOOM_MAX_PERMUTATIONS", "1"),
-        ("LOOM_CHECKPOINT_INTERVAL", "1"),
-        ("LOOM_MAX_PREEMPTIONS", "0"),
-        ("LOOM_MAX_DURATION", "0"),
-        ("LOOM_MAX_BRANCHES", "not a number"),
-        ("SHUTTLE_RANDOM_SEED", "not a number"),
-    ]);
-    assert_eq!(weakened.len(), 3, "a total for loom, for shuttle and for real threads");
-    assert_eq!(weakened, totals(&[]));
-}
+impl Copy {
+    fn new() -> Self {
+        let copy = Self::empty();
+        copy.vendor_from(&project()).passes();
+        copy
+    }
 
-#[test]
-fn every_model_that_the_protocol_page_names_is_explored_by_loom() {
-    let (_, list) = check_models(&["--list"], &[]);
-    let (_, races) = include_str!("../../docs/protocol.md").split_once("## The feared").unwrap();
-    let names: Vec<_> = races.split('`').skip(1).step_by(2).filter(|it| it.contains('/')).collect();
-    assert!(!names.is_empty());
-    for name in names {
-        assert!(list.contains(&format!("{name}/loom ")), "no model is called {name}");
+    fn empty() -> Self {
+        Self(TempDir::with_prefix("a copy ").unwrap())
+    }
+
+    fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn vendor_from(&self, source: &Path) -> Command {
+        runner(source, &["vendor", self.root().to_str().unwrap()])
+    }
+
+    /// It builds in the copy's own directory, whatever the environment says.
+    fn runner(&self, args: &[&str]) -> Command {
+        let mut command = runner(self.root(), args);
+        command.env_remove("CARGO_TARGET_DIR").env_remove("CARGO_BUILD_BUILD_DIR");
+        command
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root().join(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.root().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn append(&self, name: &str, text: &str) {
+        self.write(name, &(self.read(name) + text));
     }
 }

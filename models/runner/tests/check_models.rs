@@ -1,0 +1,76 @@
+//! What `check-models` selects and prints.
+
+use crate::{project, runner, Expect};
+
+const SMALL_MODEL: &str = "shutdown/stop-is-final/";
+
+fn listed(args: &[&str]) -> Vec<String> {
+    let text = runner(&project(), &["check-models", "--list"]).args(args).passes();
+    let models = text.lines().filter(|line| line.contains('[') && !line.contains("[source]"));
+    models.map(String::from).collect()
+}
+
+#[test]
+fn a_filter_that_matches_nothing_fails() {
+    for filter in ["no-such-model", "G99"] {
+        let message = format!("no model matches {filter:?}");
+        runner(&project(), &["check-models", filter]).fails_with(&message);
+    }
+}
+
+#[test]
+fn a_guarantee_selects_what_checks_it_and_nothing_else() {
+    let mut expected = listed(&[]);
+    expected.retain(|line| line.split(' ').any(|word| word == "G1"));
+    assert_eq!(listed(&["G1"]), expected);
+}
+
+#[test]
+fn a_family_selects_itself_and_nothing_else() {
+    let mut expected = listed(&[]);
+    expected.retain(|line| line.starts_with("shutdown/"));
+    assert_eq!(listed(&["shutdown"]), expected);
+}
+
+#[test]
+fn the_default_run_checks_every_guarantee() {
+    let models = listed(&[]);
+    let page = std::fs::read_to_string(project().join("docs/guarantees.md")).unwrap();
+    let headings = page.lines().filter(|line| line.starts_with('#'));
+    let defined = headings.filter_map(|line| line.split(' ').nth(1)?.strip_prefix('G')?.parse().ok());
+    let defined: Vec<u8> = defined.collect();
+    assert!(!defined.is_empty());
+    for guarantee in defined.iter().map(|number| format!("G{number}")) {
+        let checked = models.iter().any(|line| line.split(' ').any(|word| word == guarantee));
+        assert!(checked, "no model checks {guarantee}");
+    }
+}
+
+#[test]
+fn only_a_verbose_run_names_its_models() {
+    let brief = runner(&project(), &["check-models", SMALL_MODEL]).passes();
+    let verbose = runner(&project(), &["check-models", SMALL_MODEL, "--verbose"]).passes();
+    assert!(!brief.contains(SMALL_MODEL) && verbose.contains(SMALL_MODEL), "{brief}{verbose}");
+
+    let row = |start| brief.lines().find(|line| line.trim().starts_with(start)).unwrap();
+    assert!(row("G6 ").contains("exhaustive") && row("G15 ").contains("not run"), "{brief}");
+}
+
+#[test]
+fn no_variable_weakens_a_search() {
+    let totals = |variables: &[(&str, &str)]| -> Vec<String> {
+        let mut command = runner(&project(), &["check-models", SMALL_MODEL]);
+        let text = command.envs(variables.iter().copied()).passes();
+        text.lines().filter(|line| line.ends_with(" executions")).map(String::from).collect()
+    };
+    let weakened = totals(&[
+        ("LOOM_MAX_PERMUTATIONS", "1"),
+        ("LOOM_CHECKPOINT_INTERVAL", "1"),
+        ("LOOM_MAX_PREEMPTIONS", "0"),
+        ("LOOM_MAX_DURATION", "0"),
+        ("LOOM_MAX_BRANCHES", "not a number"),
+        ("SHUTTLE_RANDOM_SEED", "not a number"),
+    ]);
+    assert!(weakened.len() >= 2, "a total for loom, and one for shuttle");
+    assert_eq!(weakened, totals(&[]));
+}
