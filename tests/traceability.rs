@@ -3,17 +3,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use walkdir::WalkDir;
 
-fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
 /// The text of each file under `path`, apart from builds and lock files.
 fn files(path: &str) -> Vec<(PathBuf, String)> {
-    let entries = WalkDir::new(project(path)).into_iter();
+    let entries = WalkDir::new(path).into_iter();
     let paths = entries.filter_entry(|it| it.file_name() != "target").map(|it| it.unwrap());
     paths
         .map(walkdir::DirEntry::into_path)

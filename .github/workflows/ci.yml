@@ -18,3 +18,8 @@ jobs:
       - run: .ci/run
         env:
           RUSTUP_TOOLCHAIN: "1.95"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: evidence
+          path: target/evidence

@@ -118,6 +118,7 @@ pub fn build(project: &Project, only: Option<&str>) -> Result<Vec<Check>> {
         }
         checks.extend(build.checks);
     }
+    checks.sort_by(|a, b| a.id().cmp(b.id()));
     let (defined, mut ids) = (project.guarantees()?, BTreeSet::new());
     for Check { listing: Listing { id, checker, evidence, guarantees, .. }, .. } in &checks {
         ensure!(ids.insert(id), "two models are called {id}");

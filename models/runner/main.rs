@@ -16,6 +16,8 @@ mod source;
 mod summary;
 mod vendor;
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use clap::Parser;
 
@@ -31,8 +33,13 @@ enum Command {
     Vendor(vendor::Args),
 }
 
-fn main() -> Result<()> {
-    let command = Command::parse();
+fn main() -> ExitCode {
+    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(command: Command) -> Result<()> {
     let project = Project::here()?;
     match command {
         Command::CheckModels(args) => check_models::run(&project, &args),

@@ -37,7 +37,8 @@ fn the_default_run_checks_every_guarantee() {
     let models = listed(&[]);
     let page = std::fs::read_to_string(project().join("docs/guarantees.md")).unwrap();
     let headings = page.lines().filter(|line| line.starts_with('#'));
-    let defined = headings.filter_map(|line| line.split(' ').nth(1)?.strip_prefix('G')?.parse().ok());
+    let defined =
+        headings.filter_map(|line| line.split(' ').nth(1)?.strip_prefix('G')?.parse().ok());
     let defined: Vec<u8> = defined.collect();
     assert!(!defined.is_empty());
     for guarantee in defined.iter().map(|number| format!("G{number}")) {

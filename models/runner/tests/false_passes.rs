@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use crate::{Copy, Expect};
+use crate::{Expect, Vendored};
 
 /// The program that is quickest to build, since it has no dependencies.
 const QUICK: &[&str] = &["check-models", "fixed-cost", "--program=tests-std"];
@@ -15,7 +15,7 @@ const BROKEN: &str = "compile_error!(\"the edit is seen\");\n";
 #[test]
 #[cfg(unix)]
 fn a_copy_of_a_built_checkout_checks_its_own_source() {
-    let (original, copy) = (Copy::new(), Copy::empty());
+    let (original, copy) = (Vendored::new(), Vendored::empty());
     let text = original.runner(QUICK).passes();
     assert!(text.lines().any(|line| line.contains("G15") && line.contains("sampled")), "{text}");
 
@@ -26,7 +26,7 @@ fn a_copy_of_a_built_checkout_checks_its_own_source() {
 
 #[test]
 fn an_edit_is_seen_even_if_its_file_looks_old() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     copy.runner(QUICK).passes();
     copy.append("src/lib.rs", BROKEN);
     let file = File::options().append(true).open(copy.root().join("src/lib.rs")).unwrap();
@@ -36,9 +36,10 @@ fn an_edit_is_seen_even_if_its_file_looks_old() {
 
 #[test]
 fn a_compile_error_in_any_shipped_file_fails() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     let files = WalkDir::new(copy.root().join("src")).into_iter().map(|it| it.unwrap().into_path());
-    let name = |path: std::path::PathBuf| path.strip_prefix(copy.root()).unwrap().display().to_string();
+    let name =
+        |path: std::path::PathBuf| path.strip_prefix(copy.root()).unwrap().display().to_string();
     let names: Vec<String> = files.filter(|path| path.is_file()).map(name).collect();
     for name in &names {
         copy.append(name, &format!("compile_error!(r\"broken {name}\");\n"));
@@ -53,14 +54,14 @@ fn a_compile_error_in_any_shipped_file_fails() {
 
 #[test]
 fn going_around_the_facade_fails_whatever_the_filter() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     copy.append("src/lib.rs", "use core::sync::atomic::AtomicUsize as Count;\n");
     copy.runner(QUICK).fails_with("`core::sync::atomic::AtomicUsize` goes around the facade");
 }
 
 #[test]
 fn a_test_that_is_ignored_has_not_passed() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     copy.append("tests/fixed_cost.rs", "#[test]\n#[ignore]\nfn set_aside() {}\n");
     copy.runner(QUICK).fails_with("FAILED fixed-cost/set_aside/threads-std");
 }

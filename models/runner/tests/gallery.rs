@@ -1,15 +1,16 @@
 //! What `check-bugs` refuses before it builds anything.
 
-use crate::{project, runner, Copy, Expect};
+use crate::{project, runner, Expect, Vendored};
 
 #[test]
 fn an_unknown_bug_is_named() {
-    runner(&project(), &["check-bugs", "no-such-bug"]).fails_with("no bug is called \"no-such-bug\"");
+    runner(&project(), &["check-bugs", "no-such-bug"])
+        .fails_with("no bug is called \"no-such-bug\"");
 }
 
 #[test]
 fn an_edit_must_match_once_and_in_the_source() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     copy.write("src/two.rs", "one two two");
     let try_edit = |file: &str, find: &str| {
         let head = "story = ''\nbreaks = 'G1'\ncaught_by = ''\nreason = 'lost'";

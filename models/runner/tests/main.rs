@@ -12,8 +12,9 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+/// Found at run time, since a path that was compiled in would be wrong in a copied checkout.
 fn project() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+    fs::canonicalize("../..").unwrap()
 }
 
 /// The runner, in the project or the copy at `root`.
@@ -51,9 +52,9 @@ fn run(command: &mut Command) -> (bool, String) {
 }
 
 /// A vendored copy, to break.
-struct Copy(TempDir);
+struct Vendored(TempDir);
 
-impl Copy {
+impl Vendored {
     fn new() -> Self {
         let copy = Self::empty();
         copy.vendor_from(&project()).passes();

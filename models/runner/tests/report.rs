@@ -8,9 +8,9 @@ use std::{env, fs};
 
 use serde_json::{from_str, Value};
 
-use crate::{project, Copy, Expect};
+use crate::{project, Expect, Vendored};
 
-fn check_models(copy: &Copy, args: &[&str]) -> Command {
+fn check_models(copy: &Vendored, args: &[&str]) -> Command {
     let mut command = copy.runner(&["check-models"]);
     // As in the gallery, the dependencies are the project's own builds and the rest is unoptimised.
     command.env("CARGO_BUILD_BUILD_DIR", project().join("models/target"));
@@ -23,7 +23,7 @@ fn check_models(copy: &Copy, args: &[&str]) -> Command {
 /// One test, since the copy takes a while to build.
 #[test]
 fn a_report_says_what_passed_what_failed_and_what_was_not_run() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     fs::create_dir(copy.root().join("no-solver")).unwrap();
     for solver in ["z3", "cvc5"] {
         symlink("/usr/bin/false", copy.root().join("no-solver").join(solver)).unwrap();
@@ -33,11 +33,11 @@ fn a_report_says_what_passed_what_failed_and_what_was_not_run() {
     a_failure_is_recorded_as_text(&copy);
 }
 
-fn json(copy: &Copy) -> Value {
+fn json(copy: &Vendored) -> Value {
     from_str(&copy.read("out/report.json")).unwrap()
 }
 
-fn a_pass_records_its_source_and_its_checks(copy: &Copy) {
+fn a_pass_records_its_source_and_its_checks(copy: &Vendored) {
     check_models(copy, &["G15", "--seed=7", "--report=out"]).passes();
     let (report, page) = (json(copy), copy.read("out/report.html"));
     assert_eq!(report["commit"], copy.read("COMMIT").trim());
@@ -51,11 +51,12 @@ fn a_pass_records_its_source_and_its_checks(copy: &Copy) {
     }
     let [g1, g15] = [0, 14].map(|index| &report["guarantees"][index]);
     assert_eq!([&g1["strongest"], &g15["strongest"]], ["not run", "sampled"]);
-    let first_model = |guarantee: &Value| &report["models"][guarantee["models"][0].as_str().unwrap()];
+    let first_model =
+        |guarantee: &Value| &report["models"][guarantee["models"][0].as_str().unwrap()];
     assert_eq!([&first_model(g1)["result"], &first_model(g15)["result"]], ["not-run", "passed"]);
 }
 
-fn with_no_solver_nothing_is_proved(copy: &Copy) {
+fn with_no_solver_nothing_is_proved(copy: &Vendored) {
     let text = check_models(copy, &["proof", "--report=out"]).passes();
     assert!(text.contains("proof: not run") && !text.contains("proved, any size"), "{text}");
     let page = copy.read("out/report.html");
@@ -64,7 +65,7 @@ fn with_no_solver_nothing_is_proved(copy: &Copy) {
     check_models(copy, &["proof", "--solver=cvc5"]).fails_with("cvc5 is not in PATH");
 }
 
-fn a_failure_is_recorded_as_text(copy: &Copy) {
+fn a_failure_is_recorded_as_text(copy: &Vendored) {
     copy.append("tests/fixed_cost.rs", "#[test]\nfn planted() { panic!(\"<script>\") }\n");
     check_models(copy, &["G15", "--report=out"]).fails_with("FAILED fixed-cost/planted");
     assert_eq!(json(copy)["guarantees"][14]["strongest"], "FAILED");

@@ -6,10 +6,10 @@ use sha2::{Digest, Sha256};
 use toml_edit::DocumentMut;
 use walkdir::WalkDir;
 
-use crate::{project, Copy, Expect};
+use crate::{project, Expect, Vendored};
 
 /// A line for each file but the list itself, as `sha256sum` would write it.
-fn sums(copy: &Copy) -> Vec<String> {
+fn sums(copy: &Vendored) -> Vec<String> {
     let mut lines = Vec::new();
     for path in WalkDir::new(copy.root()).into_iter().map(|entry| entry.unwrap().into_path()) {
         let name = path.strip_prefix(copy.root()).unwrap().to_str().unwrap().replace('\\', "/");
@@ -21,7 +21,7 @@ fn sums(copy: &Copy) -> Vec<String> {
     lines
 }
 
-fn recorded(copy: &Copy) -> Vec<String> {
+fn recorded(copy: &Vendored) -> Vec<String> {
     let mut lines = Vec::from_iter(copy.read("SHA256SUMS").lines().map(String::from));
     lines.sort();
     lines
@@ -29,7 +29,7 @@ fn recorded(copy: &Copy) -> Vec<String> {
 
 #[test]
 fn a_copy_records_every_file_and_holds_no_build_chart_or_java() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     assert_eq!(recorded(&copy), sums(&copy));
     assert_eq!(copy.read("src/lib.rs"), fs::read_to_string(project().join("src/lib.rs")).unwrap());
     for unwanted in ["target/", ".svg", ".java"] {
@@ -39,14 +39,14 @@ fn a_copy_records_every_file_and_holds_no_build_chart_or_java() {
 
 #[test]
 fn a_copy_can_be_a_member_of_another_workspace() {
-    let manifest = Copy::new().read("Cargo.toml");
+    let manifest = Vendored::new().read("Cargo.toml");
     assert!(!manifest.parse::<DocumentMut>().unwrap().contains_key("workspace"));
     assert!(!manifest.contains("dev-dependencies]"), "{manifest}");
 }
 
 #[test]
 fn an_upgrade_adds_changes_and_removes_files_and_keeps_the_users_own() {
-    let (upstream, copy) = (Copy::new(), Copy::empty());
+    let (upstream, copy) = (Vendored::new(), Vendored::empty());
     upstream.write("src/old/mod.rs", "");
     copy.vendor_from(upstream.root()).passes();
     copy.write("NOTES", "ours");
@@ -57,14 +57,17 @@ fn an_upgrade_adds_changes_and_removes_files_and_keeps_the_users_own() {
     copy.vendor_from(upstream.root()).passes();
 
     assert!(!copy.root().join("src/old").exists());
-    assert_eq!(["src/new.rs", "src/lib.rs", "NOTES"].map(|it| copy.read(it)), ["added", "changed", "ours"]);
+    assert_eq!(
+        ["src/new.rs", "src/lib.rs", "NOTES"].map(|it| copy.read(it)),
+        ["added", "changed", "ours"]
+    );
     fs::remove_file(copy.root().join("NOTES")).unwrap();
     assert_eq!(recorded(&copy), sums(&copy));
 }
 
 #[test]
 fn an_upgrade_that_would_lose_an_edit_names_it_and_changes_nothing() {
-    let (upstream, copy) = (Copy::new(), Copy::empty());
+    let (upstream, copy) = (Vendored::new(), Vendored::empty());
     upstream.write("src/dropped.rs", "theirs");
     copy.vendor_from(upstream.root()).passes();
     fs::remove_file(upstream.root().join("src/dropped.rs")).unwrap();
@@ -74,13 +77,13 @@ fn an_upgrade_that_would_lose_an_edit_names_it_and_changes_nothing() {
     let edited = ["src/added.rs", "src/dropped.rs", "src/lib.rs"];
     edited.iter().for_each(|name| copy.write(name, "ours"));
     let before = (sums(&copy), recorded(&copy));
-    copy.vendor_from(upstream.root()).fails_with(&edited.join("\n      "));
+    copy.vendor_from(upstream.root()).fails_with(&edited.join("\n  "));
     assert_eq!((sums(&copy), recorded(&copy)), before);
 }
 
 #[test]
 fn a_directory_in_other_use_is_left_alone() {
-    let directory = Copy::empty();
+    let directory = Vendored::empty();
     directory.write(".hidden", "theirs");
     directory.vendor_from(&project()).fails_with("neither empty nor an earlier copy");
     assert_eq!(fs::read_dir(directory.root()).unwrap().count(), 1);
@@ -88,7 +91,7 @@ fn a_directory_in_other_use_is_left_alone() {
 
 #[test]
 fn a_recorded_file_outside_the_copy_is_refused() {
-    let copy = Copy::new();
+    let copy = Vendored::new();
     copy.append("SHA256SUMS", "0  ../elsewhere\n");
     copy.vendor_from(&project()).fails_with("which is outside the copy");
 }
