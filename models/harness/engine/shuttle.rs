@@ -1,0 +1,135 @@
+//! Runs a check under shuttle: seeded schedules, in which any step may switch threads.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shuttle::scheduler::{PctScheduler, RandomScheduler, Schedule, Scheduler, Task, TaskId};
+use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
+
+use super::{main_thread, Access, Engine, STACK};
+use crate::check::Run;
+use crate::execution::lock;
+use crate::object::Object;
+
+const PCT_DEPTHS: [usize; 2] = [3, 6];
+
+thread_local! {
+    /// Each blocked thread, by our number and by shuttle's.
+    static BLOCKED: RefCell<Vec<(usize, TaskId)>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(crate) fn explore(run: &Arc<Run>) {
+    let (samples, theirs) = (run.check.samples, run.clone());
+    Runner::new(Mixed::new(run.check.seed, samples), config()).run(move || main_thread(&theirs));
+    assert_eq!(lock(&run.explored).executions, samples as u64, "shuttle stopped early");
+}
+
+/// Shuttle's first run installs a hook that reports every panic in the process. This gets that
+/// over with, so that the hook can be replaced.
+pub(crate) fn install_its_hook() {
+    Runner::new(Mixed::new(0, 1), config()).run(|| ());
+}
+
+fn config() -> Config {
+    let mut config = Config::new();
+    config.stack_size = STACK;
+    config.failure_persistence = FailurePersistence::None;
+    config.max_steps = MaxSteps::None;
+    config.max_time = None;
+    config
+}
+
+pub(crate) struct Shuttle;
+
+/// Unlike a yield, this leaves PCT's priorities alone.
+fn switch() {
+    shuttle::thread::sleep(Duration::ZERO);
+}
+
+impl Engine for Shuttle {
+    fn max_steps(&self) -> usize {
+        100_000
+    }
+
+    fn spawn(&self, _: usize, _: usize, life: Box<dyn FnOnce() + Send>) {
+        shuttle::thread::spawn(life);
+    }
+
+    fn step(&self, _: usize, _: Object, _: Access) {
+        switch();
+    }
+
+    fn load(&self, _: usize, _: Object, _: Ordering) -> Option<u64> {
+        switch();
+        None
+    }
+
+    fn pause(&self, _: usize) {
+        switch();
+    }
+
+    fn block(&self, me: usize) {
+        BLOCKED.with_borrow_mut(|blocked| blocked.push((me, shuttle::current::me())));
+        switch();
+    }
+
+    fn wake(&self, _: usize, thread: usize) {
+        BLOCKED.with_borrow_mut(|blocked| blocked.retain(|&(other, _)| other != thread));
+    }
+}
+
+/// Gives the executions in turn to shuttle's random scheduler and to PCT at each depth, and shows
+/// them only the threads that are not blocked.
+struct Mixed {
+    random: RandomScheduler,
+    pcts: [PctScheduler; 2],
+    left: usize,
+    /// Which of `pcts` has this execution, if either has.
+    pct: Option<usize>,
+    /// Whether any execution has had a choice to make. PCT refuses to go on until one has.
+    concurrent: bool,
+    /// PCT spends its first execution on counting the steps, so it does that by watching.
+    watching: bool,
+}
+
+impl Mixed {
+    fn new(seed: u64, samples: usize) -> Self {
+        let random = RandomScheduler::new_from_seed(seed, usize::MAX);
+        let mut pcts = PCT_DEPTHS.map(|depth| PctScheduler::new_from_seed(seed, depth, usize::MAX));
+        pcts.iter_mut().for_each(|pct| _ = pct.new_execution());
+        Self { random, pcts, left: samples, pct: None, concurrent: false, watching: true }
+    }
+}
+
+impl Scheduler for Mixed {
+    fn new_execution(&mut self) -> Option<Schedule> {
+        self.left = self.left.checked_sub(1)?;
+        self.watching = !self.concurrent;
+        self.pct = (self.concurrent && self.left.is_multiple_of(2)).then_some(self.left / 2 % 2);
+        match self.pct {
+            Some(pct) => self.pcts[pct].new_execution(),
+            None => self.random.new_execution(),
+        }
+    }
+
+    fn next_task(&mut self, tasks: &[&Task], last: Option<TaskId>, yields: bool) -> Option<TaskId> {
+        let runnable: Vec<&Task> = BLOCKED.with_borrow(|blocked| {
+            let can_run = |task: &&Task| blocked.iter().all(|&(_, id)| id != task.id());
+            tasks.iter().copied().filter(can_run).collect()
+        });
+        self.concurrent |= runnable.len() > 1;
+        if self.watching {
+            self.pcts.iter_mut().for_each(|pct| _ = pct.next_task(&runnable, last, yields));
+        }
+        match self.pct {
+            Some(pct) => self.pcts[pct].next_task(&runnable, last, yields),
+            None => self.random.next_task(&runnable, last, yields),
+        }
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        self.random.next_u64()
+    }
+}

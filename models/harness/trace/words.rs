@@ -1,0 +1,125 @@
+//! The words for threads, objects and steps.
+
+use std::panic::Location;
+use std::path::Path;
+
+use super::Step;
+use crate::actor::{Ending, Role, Wait};
+use crate::execution::Execution;
+use crate::object::{Label, Object};
+
+pub(super) struct Names {
+    pub threads: Vec<String>,
+    objects: Vec<String>,
+}
+
+impl Names {
+    pub fn of(execution: &Execution) -> Self {
+        let threads = execution.actors.iter().map(|actor| match actor.role {
+            Role::Main => "main".to_owned(),
+            Role::Caller => "caller".to_owned(),
+            Role::Worker => "worker".to_owned(),
+        });
+        let objects = execution.objects.iter().map(|label| match *label {
+            Label::Guarding(type_name) => format!("Mutex<{}>", bare(type_name)),
+            Label::Made(kind, at) => format!("{kind}@{}", line(at)),
+        });
+        Self { threads: numbered(threads.collect()), objects: numbered(objects.collect()) }
+    }
+
+    fn object(&self, object: Object) -> &str {
+        &self.objects[object.index]
+    }
+
+    pub fn step(&self, step: &Step) -> Vec<String> {
+        vec![match *step {
+            Step::Event(ref event) => return event.lines(),
+            Step::Note(ref text) => text.to_string(),
+            Step::Aside(text) => text.into(),
+            Step::SetUp { .. } => "(set-up)".into(),
+            Step::Locks(mutex, at) => format!("locks {} at {}", self.object(mutex), line(at)),
+            Step::Unlocks(mutex) => format!("unlocks {}", self.object(mutex)),
+            Step::Loads { atomic, value, latest } => {
+                let stale = if value == latest { "" } else { ", which is stale" };
+                format!("reads {} in {}{stale}", number(value), self.object(atomic))
+            }
+            Step::Updates { atomic, new: Some(new), .. } => {
+                format!("writes {} to {}", number(new), self.object(atomic))
+            }
+            Step::Updates { atomic, old, new: None } => {
+                format!("loses a CAS to {} in {}", number(old), self.object(atomic))
+            }
+            Step::Blocks(Wait::Condvar { left: None, .. }) => "waits".into(),
+            Step::Blocks(Wait::Condvar { left: Some(left), .. }) => format!("waits up to {left:?}"),
+            Step::Blocks(wait) => self.wait(wait),
+            Step::Wakes(Ending::TimedOut) => "times out".into(),
+            Step::Wakes(Ending::Spurious) => "wakes for no reason".into(),
+            Step::Wakes(Ending::Late) => "is woken too late".into(),
+            Step::Notifies(thread) => format!("notifies {}", self.threads[thread]),
+            Step::NotifiesNobody => "notifies nobody".into(),
+            Step::Sleeps(time) => format!("sleeps for {time:?}"),
+            Step::PassesTime(time) => format!("lets {time:?} pass"),
+            Step::Stalls => "is held up past any limit".into(),
+            Step::Spawns(thread) => format!("spawns {}", self.threads[thread]),
+            Step::FailsToSpawn => "fails to spawn".into(),
+            Step::Joins(thread) => format!("joins {}", self.threads[thread]),
+            Step::Ends => "ends".into(),
+        }]
+    }
+
+    fn wait(&self, wait: Wait) -> String {
+        match wait {
+            Wait::Lock(mutex) => format!("waits for {}", self.object(mutex)),
+            Wait::Condvar { condvar, mutex, .. } => {
+                format!("waits on {} with {}", self.object(condvar), self.object(mutex))
+            }
+            Wait::Join(thread) => format!("waits for {} to end", self.threads[thread]),
+            Wait::Parker(what) => format!("waits for {what}"),
+            Wait::Quiet => "waits for the others to block".into(),
+        }
+    }
+}
+
+/// Says who waits for what.
+pub(crate) fn deadlock(execution: &Execution) -> String {
+    let names = Names::of(execution);
+    let mut report = "deadlock, with every thread blocked".to_owned();
+    for (thread, wait) in execution.waits() {
+        report += &format!("\n  {} {}", names.threads[thread], names.wait(wait));
+        if let Wait::Lock(mutex) = wait {
+            let holder = execution.holder(mutex).filter(|&holder| holder != thread);
+            let holder = holder.map_or("it already", |holder| &names.threads[holder]);
+            report += &format!(", which {holder} holds");
+        }
+    }
+    report
+}
+
+/// Numbers the names that occur more than once.
+fn numbered(names: Vec<String>) -> Vec<String> {
+    let count = |among: &[String], name| among.iter().filter(|&other| other == name).count();
+    let number = |(at, name)| match count(&names, name) {
+        1 => String::clone(name),
+        _ => format!("{name} {}", count(&names[..=at], name)),
+    };
+    names.iter().enumerate().map(number).collect()
+}
+
+/// A type's name without its path and its parameters.
+fn bare(type_name: &str) -> &str {
+    let outer = type_name.split('<').next().unwrap_or(type_name);
+    outer.rsplit("::").next().unwrap_or(outer)
+}
+
+fn line(at: &Location) -> String {
+    format!("{}:{}", Path::new(at.file()).file_name().unwrap_or_default().display(), at.line())
+}
+
+/// A large value is most likely a word of packed fields.
+fn number(value: u64) -> String {
+    if value < 1 << 16 {
+        value.to_string()
+    } else {
+        format!("{value:#x}")
+    }
+}
