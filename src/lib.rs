@@ -10,18 +10,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Start at [`Pool`] for the operations and at [`Builder`] for the settings. G1 to G15 in
-//! these pages are the guarantees defined in `docs/guarantees.md`, and `docs/protocol.md`
+//! Start at [`Pool`] for the operations and at [`Builder`] for the settings. G1 to G16 in
+//! these pages are the guarantees defined in `docs/guarantees.md`, and `docs/design.md`
 //! explains why they hold.
 //!
 //! # Features
 //!
-//! Both are on by default. `parking_lot` needs Rust 1.95, and the rest builds on 1.85. With
-//! neither, the crate has no dependencies.
+//! Both are on by default. With neither, the crate has no dependencies.
 //!
 //! | Feature | Effect |
 //! |---|---|
-//! | `parking_lot` | Uses parking_lot's mutex and condvar in place of std's. |
+//! | `parking_lot` | Uses parking_lot's mutex and condvar, and polls for a moment before it sleeps. |
 //! | `smallbox` | Stores small closures in the queue, so that a [`Job`] needs no allocation. |
 
 // smallbox's macro expands to an `unsafe` block, which `forbid` would refuse.
@@ -43,47 +42,24 @@
     clippy::unwrap_used
 )]
 
-// Each module imports only from those above it. The models compile this file as a module of
-// their own crate, and `pub(crate)` lets them look inside.
-pub(crate) mod sync;
+// A complete pool of typed tasks. Its own modules are private, so the others see only its face.
+pub(crate) mod kernel;
 
-pub(crate) mod ctl;
-pub(crate) mod deadline;
-pub(crate) mod error;
-pub(crate) mod queue;
-pub(crate) mod roster;
-pub(crate) mod stats;
-pub(crate) mod task;
-pub(crate) mod verdict;
+// The released interface: settings, errors, queues and the latch.
+mod api;
+// Closures, handles, priorities and `map`.
+mod jobs;
+// What these layers and the default features add to the kernel's facade.
+mod sync;
 
-pub(crate) mod context;
-pub(crate) mod limits;
-
-pub(crate) mod protocol;
-
-pub(crate) mod monitor;
-
-pub(crate) mod promise;
-pub(crate) mod worker;
-
-pub(crate) mod handle;
-pub(crate) mod latch;
-pub(crate) mod pool;
-
-pub(crate) mod submit;
-
-pub(crate) mod builder;
-pub(crate) mod map;
-
-pub use builder::Builder;
-pub use context::stop_requested;
-pub use ctl::State;
-pub use error::{BuildError, JoinError, Panic, Reason, Rejected, ResizeError, WaitError};
-pub use handle::Handle;
-pub use latch::Latch;
-pub use limits::Growth;
-pub use map::Map;
-pub use pool::Pool;
-pub use queue::Queue;
-pub use stats::Stats;
-pub use task::{Job, Task};
+pub use api::builder::Builder;
+pub use api::context::stop_requested;
+pub use api::error::{BuildError, JoinError, Panic, Rejected, ResizeError};
+pub use api::latch::Latch;
+pub use api::pool::Pool;
+pub use api::queue::Queue;
+pub use jobs::handle::Handle;
+pub use jobs::job::{Job, Task};
+pub use jobs::map::Map;
+pub use jobs::ranked::{Ranked, RankedPool, RankedQueue};
+pub use kernel::{Growth, Reason, State, Stats, WaitError};

@@ -1,0 +1,118 @@
+//! What a running task knows: its pool, where its panics go (G12), and how it has ended.
+
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use super::error::{JoinError, Panic};
+use crate::jobs::ticket::Ticket;
+use crate::kernel::sync::thread_local;
+use crate::kernel::{catch, report, Outcome, Payload, Place};
+
+/// A pool, whatever its types of task and queue.
+pub trait AnyPool: Send + Sync {
+    fn stop_requested(&self) -> bool;
+    fn is_own_thread(&self) -> bool;
+    fn on_panic(&self) -> OnPanic;
+    /// Frees the place of a job whose work has been cancelled.
+    fn cancel(&self, ticket: &Ticket);
+    /// Calls `run` if the job is queued and no worker can take it. Returns where the job was.
+    fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn()) -> Place;
+}
+
+// Neither has a destructor, so a thread's first use of one does not allocate (G15).
+thread_local! {
+    /// The pool whose task or hook this thread is running.
+    static CURRENT: ManuallyDrop<RefCell<Option<Arc<dyn AnyPool>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+    /// How the current task has ended, as far as its job can tell. A handle catches its panic.
+    static OUTCOME: Cell<Outcome> = const { Cell::new(Outcome::Returned) };
+}
+
+fn current() -> Option<Arc<dyn AnyPool>> {
+    CURRENT.with(|current| current.borrow().clone())
+}
+
+/// Runs `f`, which does not unwind, as `pool`'s. The thread may be in the middle of another task.
+pub fn enter<R>(pool: Arc<dyn AnyPool>, f: impl FnOnce() -> R) -> R {
+    let outer = CURRENT.with(|current| current.replace(Some(pool)));
+    let outcome = OUTCOME.with(Cell::get);
+    let result = f();
+    set_outcome(outcome);
+    CURRENT.with(|current| current.replace(outer));
+    result
+}
+
+#[inline]
+pub fn set_outcome(outcome: Outcome) {
+    OUTCOME.with(|cell| cell.set(outcome));
+}
+
+#[inline(always)]
+pub fn outcome_of(task: impl FnOnce()) -> Outcome {
+    set_outcome(Outcome::Returned);
+    task();
+    OUTCOME.with(Cell::get)
+}
+
+/// A pool's `on_panic`, if it has one.
+#[derive(Clone, Default)]
+pub struct OnPanic(pub Option<Arc<dyn Fn(Payload) + Send + Sync>>);
+
+impl OnPanic {
+    /// That of the pool which this thread is serving.
+    pub fn current() -> Self {
+        current().map(|pool| pool.on_panic()).unwrap_or_default()
+    }
+
+    pub fn report(&self, payload: Payload) {
+        report(|| self.0.as_ref().map_or((), |hook| hook(payload)));
+    }
+
+    pub fn contain(&self, f: impl FnOnce()) {
+        catch(f).unwrap_or_else(|payload| self.report(payload));
+    }
+
+    pub fn unclaimed(&self, payload: Payload) -> Unclaimed {
+        Unclaimed { payload: Some(payload), on_panic: self.clone() }
+    }
+}
+
+/// A panic that is reported when this is dropped, unless a handle has claimed it.
+pub struct Unclaimed {
+    payload: Option<Payload>,
+    on_panic: OnPanic,
+}
+
+impl Unclaimed {
+    pub fn claim(mut self) -> JoinError {
+        self.payload.take().map(Panic::new).map_or(JoinError::Cancelled, JoinError::Panicked)
+    }
+}
+
+impl Drop for Unclaimed {
+    fn drop(&mut self) {
+        if let Some(payload) = self.payload.take() {
+            self.on_panic.report(payload);
+        }
+    }
+}
+
+/// Whether the calling task's pool has had [`shutdown_now`](crate::Pool::shutdown_now).
+///
+/// A long task polls this to end early; it stands in for Java's interrupt. Outside a task it is
+/// false. Neither blocks nor allocates.
+///
+/// ```
+/// let pool = selvedge::Pool::new(1)?;
+/// pool.execute(|| {
+///     while !selvedge::stop_requested() {
+///         std::thread::yield_now(); // one step of a long job
+///     }
+/// })?;
+/// pool.shutdown_now();
+/// pool.wait_terminated()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn stop_requested() -> bool {
+    current().is_some_and(|pool| pool.stop_requested())
+}

@@ -1,0 +1,192 @@
+//! A user's queue as the kernel's storage: it skips shells, contains panics and shrinks.
+//!
+//! A withdrawn job cannot be taken from the middle of a queue, so its shell stays. Shells are swept
+//! out once they outnumber the tasks, which costs a few queue operations for each.
+
+use std::any::TypeId;
+use std::collections::{TryReserveError, VecDeque};
+
+use super::context::OnPanic;
+use super::queue::Queue;
+use crate::jobs::job::Task;
+use crate::jobs::ticket::Ticket;
+use crate::kernel::{catch, Place, Storage};
+
+/// A queue whose `pop` panics this many times in a row is given up.
+const POP_TRIES: usize = 8;
+/// Storage up to this size is kept, so that a queue which often empties does not often allocate.
+const KEPT_BYTES: usize = 256 * 1024;
+
+pub struct Store<T, Q> {
+    /// The user's queue, unless it is the default one or has been given up.
+    custom: Option<Q>,
+    /// The tasks, when there is no such queue.
+    fifo: VecDeque<T>,
+    shells: usize,
+    /// The slots reserved at build, and the most that the queue has had since it last shrank.
+    reserved: usize,
+    peak: usize,
+    /// Shells and panics, which must be dropped with the lock free (G13).
+    litter: Vec<Box<dyn Send>>,
+    on_panic: OnPanic,
+}
+
+/// Tells a task's ticket where it is. Returns false for a shell.
+#[inline]
+fn move_to(task: &impl Task, place: Place) -> bool {
+    let ticket = catch(|| task.job()).ok().flatten().and_then(|job| job.ticket());
+    ticket.is_none_or(|ticket| ticket.move_to(place))
+}
+
+impl<T: Task, Q: Queue<T>> Store<T, Q> {
+    /// Also returns a buffer for the inbox.
+    pub fn new(
+        queue: Q,
+        reserved: usize,
+        on_panic: OnPanic,
+    ) -> Result<(Self, VecDeque<T>), TryReserveError> {
+        let mut custom = (!Self::is_fifo()).then_some(queue);
+        let (mut fifo, mut inbox) = (VecDeque::new(), VecDeque::new());
+        match &mut custom {
+            Some(queue) => queue.reserve(reserved)?,
+            None => fifo.try_reserve_exact(reserved).and(inbox.try_reserve_exact(reserved))?,
+        }
+        Ok((
+            Self { custom, fifo, shells: 0, reserved, peak: 0, litter: Vec::new(), on_panic },
+            inbox,
+        ))
+    }
+
+    #[inline]
+    fn is_fifo() -> bool {
+        TypeId::of::<Q>() == TypeId::of::<VecDeque<T>>()
+    }
+
+    /// Turns a queued job into a shell.
+    pub fn withdraw(&mut self, ticket: &Ticket) {
+        ticket.withdraw();
+        self.shells = self.shells.saturating_add(1);
+        self.sweep();
+    }
+
+    /// Calls the user's queue. There is no result if it panics, or if there is none.
+    #[inline]
+    fn custom<R>(&mut self, f: impl FnOnce(&mut Q) -> R) -> Option<R> {
+        let queue = self.custom.as_mut().filter(|_| !Self::is_fifo())?;
+        catch(|| f(queue))
+            .map_err(|panic| self.litter.push(Box::new(self.on_panic.unclaimed(panic))))
+            .ok()
+    }
+
+    fn len(&mut self) -> usize {
+        self.custom(|queue| queue.len()).unwrap_or(self.fifo.len())
+    }
+
+    /// The next task or shell.
+    #[inline]
+    fn pop_any(&mut self) -> Option<T> {
+        if self.custom.is_some() && !Self::is_fifo() {
+            match (0..POP_TRIES).find_map(|_| self.custom(Q::pop)) {
+                Some(popped) => return popped,
+                None => self.litter.push(Box::new(self.custom.take())),
+            }
+        }
+        self.fifo.pop_front()
+    }
+
+    /// Lets a task go to `place`, and keeps a shell as litter.
+    #[inline]
+    fn release(&mut self, task: T, place: Place) -> Option<T> {
+        if move_to(&task, place) {
+            return Some(task);
+        }
+        self.shells = self.shells.saturating_sub(1);
+        self.litter.push(Box::new(task));
+        None
+    }
+
+    fn sweep(&mut self) {
+        // Popping and pushing back reverses a stack, and doing it twice restores it.
+        let passes = if self.shells > self.len() / 2 { 2 } else { 0 };
+        for _ in 0..passes {
+            let all: Vec<T> = (0..self.len()).map_while(|_| self.pop_any()).collect();
+            for task in all {
+                if let Some(task) = self.release(task, Place::Queued) {
+                    self.push(task);
+                }
+            }
+            self.shells = 0;
+        }
+    }
+}
+
+impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
+    #[inline]
+    fn push(&mut self, task: T) {
+        move_to(&task, Place::Queued);
+        match self.custom {
+            Some(_) => _ = self.custom(|queue| queue.push(task)),
+            None => self.fifo.push_back(task),
+        }
+        self.peak = self.peak.max(self.len());
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<T> {
+        loop {
+            let task = self.pop_any()?;
+            let Some(task) = self.release(task, Place::Taken) else { continue };
+            if self.shells > 0 {
+                self.sweep();
+            }
+            return Some(task);
+        }
+    }
+
+    fn remove(&mut self, skip: usize) -> Option<T> {
+        let mut at = 0;
+        loop {
+            if at < skip && move_to(self.fifo.get(at)?, Place::Queued) {
+                at = at.saturating_add(1);
+                continue;
+            }
+            let task = self.fifo.remove(at)?;
+            if let Some(task) = self.release(task, Place::Outside) {
+                return Some(task);
+            }
+        }
+    }
+
+    #[inline]
+    fn fifo(&mut self) -> Option<&mut VecDeque<T>> {
+        self.peak = self.peak.max(self.fifo.capacity());
+        Self::is_fifo().then_some(&mut self.fifo)
+    }
+
+    fn shrink(&mut self) -> Option<usize> {
+        let (slots, peak) = (self.reserved, self.peak.max(self.fifo.capacity()));
+        if peak.saturating_sub(slots).saturating_mul(size_of::<T>()) <= KEPT_BYTES
+            || self.len() > slots
+        {
+            return None;
+        }
+        self.peak = 0;
+        self.custom(|queue| queue.shrink_to(slots));
+        self.fifo.shrink_to(slots);
+        Some(slots)
+    }
+
+    #[inline]
+    fn deferred(&mut self) -> Option<Box<dyn FnOnce()>> {
+        if self.litter.is_empty() {
+            return None;
+        }
+        let (litter, on_panic) = (std::mem::take(&mut self.litter), self.on_panic.clone());
+        Some(Box::new(move || litter.into_iter().for_each(|item| on_panic.contain(|| drop(item)))))
+    }
+
+    #[inline]
+    fn note(task: &T, place: Place) {
+        move_to(task, place);
+    }
+}

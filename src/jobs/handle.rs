@@ -1,0 +1,166 @@
+//! A task's result, as its submitter sees it.
+
+use std::fmt;
+use std::future::Future;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{self, Poll};
+use std::time::Duration;
+
+use super::job::Job;
+use super::promise::{take_outcome, Pending, Promise};
+use crate::api::error::JoinError;
+use crate::kernel::{Place, WaitError, FOREVER};
+
+/// The result of a task, once it has one: a value, a panic or `Cancelled` (G14).
+///
+/// Dropping a handle detaches the task. It still runs, and a panic goes to
+/// [`on_panic`](crate::Builder::on_panic).
+///
+/// A handle is also a [`Future`] with [`join`](Self::join)'s output, for any executor. Polling
+/// clones the waker, and unlike `join` it never runs the task. The outcome is given once; asking
+/// again after that gives `Cancelled`. Async code must not block, so it should use
+/// [`try_submit`](crate::Pool::try_submit) or an unbounded queue:
+///
+/// ```
+/// let pool = selvedge::Pool::new(2)?;
+/// let answer = pollster::block_on(async {
+///     let handle = pool.try_submit(|| 6 * 7)?;
+///     anyhow::Ok(handle.await?)
+/// })?;
+/// assert_eq!(answer, 42);
+/// # anyhow::Ok(())
+/// ```
+pub struct Handle<R>(pub(super) Arc<dyn Pending<R>>);
+
+impl<R> Handle<R> {
+    /// Blocks until the task has ended, and returns its value. A panic's message is
+    /// allocated.
+    ///
+    /// On one of the pool's own threads, `join` runs an unstarted task itself if no other worker
+    /// can take it. So a task can wait for its subtasks even on one worker (G13).
+    ///
+    /// # Errors
+    ///
+    /// [`JoinError::Panicked`], or [`JoinError::Cancelled`] if the task was cancelled or dropped.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(1)?;
+    /// assert_eq!(pool.submit(|| 6 * 7)?.join()?, 42);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn join(self) -> Result<R, JoinError> {
+        if let Some(outcome) = self.0.slot().try_take() {
+            return outcome;
+        }
+        let ticket = self.0.ticket();
+        if let Some(pool) = ticket.pool().filter(|pool| pool.is_own_thread()) {
+            // A job that was handed back has no worker coming.
+            if pool.help(ticket, &|| self.0.run()) == Place::Outside {
+                self.0.run();
+            }
+        }
+        // This wait cannot time out.
+        self.0.slot().wait(FOREVER).map_or(Err(JoinError::Cancelled), take_outcome)
+    }
+
+    /// Blocks until the task has ended, for at most `timeout`. Never runs the task, and does not
+    /// allocate.
+    ///
+    /// # Errors
+    ///
+    /// [`WaitError::TimedOut`]. The handle is still good.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(1)?;
+    /// let handle = pool.submit(|| 6 * 7)?;
+    /// while handle.wait_timeout(std::time::Duration::from_secs(1)).is_err() {
+    ///     println!("still working");
+    /// }
+    /// assert_eq!(handle.join()?, 42);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn wait_timeout(&self, timeout: Duration) -> Result<(), WaitError> {
+        self.0.slot().wait(timeout).map(drop)
+    }
+
+    /// Whether [`join`](Self::join) would return at once. Neither blocks nor allocates.
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(1)?;
+    /// let handle = pool.submit(|| ())?;
+    /// pool.wait_idle()?;
+    /// assert!(handle.is_finished());
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn is_finished(&self) -> bool {
+        self.0.slot().is_finished()
+    }
+
+    /// Cancels the task if it has not started. Does not block.
+    ///
+    /// True means that the task never runs, and that this call has dropped its captures. Its place in
+    /// the queue is free at once.
+    ///
+    /// The first result wins:
+    ///
+    /// ```
+    /// let pool = selvedge::Pool::new(2)?;
+    /// let (sender, results) = std::sync::mpsc::channel();
+    /// let mut handles = Vec::new();
+    /// for mirror in ["north", "south", "east", "west"] {
+    ///     let sender = sender.clone();
+    ///     handles.push(pool.submit(move || sender.send(mirror))?);
+    /// }
+    /// let winner = results.recv()?;
+    /// let cancelled = handles.iter().filter(|handle| handle.cancel()).count();
+    /// println!("{winner} answered first, and {cancelled} never started");
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn cancel(&self) -> bool {
+        let cancelled = self.0.cancel();
+        if let Some(pool) = cancelled.then(|| self.0.ticket().pool()).flatten() {
+            pool.cancel(self.0.ticket());
+        }
+        cancelled
+    }
+}
+
+impl<R> Future for Handle<R> {
+    type Output = Result<R, JoinError>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
+        self.0.slot().poll(context.waker())
+    }
+}
+
+impl<R> fmt::Debug for Handle<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handle").field("finished", &self.is_finished()).finish()
+    }
+}
+
+impl Job {
+    /// A job and a handle to its result, for use inside a task type of your own.
+    ///
+    /// Dropping the job unrun resolves the handle as `Cancelled`. Have your task return the job
+    /// from [`Task::job`](crate::Task::job), and the handle joins and cancels as one from `submit`
+    /// does. Allocates, and does not block.
+    ///
+    /// ```
+    /// use selvedge::{Job, Task};
+    ///
+    /// let (job, handle) = Job::with_handle(|| 6 * 7);
+    /// job.run();
+    /// assert_eq!(handle.join()?, 42);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn with_handle<F, R>(f: F) -> (Self, Handle<R>)
+    where
+        F: FnOnce() -> R + Send + 'static,
+        R: Send + 'static,
+    {
+        let promise = Promise::new(f, |f| f(), None);
+        (Self::promised(promise.clone()), Handle(promise))
+    }
+}

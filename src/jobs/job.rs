@@ -1,0 +1,128 @@
+//! What a pool runs.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::promise::Work;
+use super::ticket::Ticket;
+use crate::kernel::Place;
+
+/// A unit of work. Implement it to queue plain values, with no boxing.
+///
+/// ```
+/// use selvedge::{Pool, Task};
+///
+/// struct Greet(&'static str);
+///
+/// impl Task for Greet {
+///     fn run(self) {
+///         println!("hello, {}", self.0);
+///     }
+/// }
+///
+/// let pool = Pool::builder().build_for::<Greet>()?;
+/// pool.execute(Greet("world"))?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Task: Send + 'static {
+    /// Does the work.
+    fn run(self);
+
+    /// The job that this task is a wrapper for, if it is one.
+    ///
+    /// Cancelling that job's [`Handle`](crate::Handle) then frees the task's place in the queue,
+    /// and a worker that joins the handle can run the job itself (G13). Either way the wrapper is
+    /// dropped without being run. This is called under the pool's lock, so it should be a getter.
+    fn job(&self) -> Option<&Job> {
+        None
+    }
+}
+
+/// The default task, made from any `FnOnce() + Send + 'static`.
+///
+/// With the `smallbox` feature, a closure that captures up to five words is stored in the job
+/// itself. Any other closure that captures something takes one allocation, and so does one
+/// whose captures are aligned to more than a word, as a `u128` is.
+///
+/// ```
+/// use selvedge::{Job, Task};
+///
+/// let job = Job::from(|| println!("hello"));
+/// job.run();
+/// ```
+pub struct Job(Kind);
+
+enum Kind {
+    Plain(Closure),
+    Promised(Promised),
+}
+
+/// Work that has a handle. Dropping it unrun cancels it (G14).
+struct Promised(Option<Arc<dyn Work>>);
+
+// Nothing pins the closure, wherever it is stored.
+impl Unpin for Job {}
+
+// With the pointer, a job fills one 64-byte cache line.
+#[cfg(feature = "smallbox")]
+type Closure = smallbox::SmallBox<dyn FnMut() + Send, [usize; 6]>;
+#[cfg(not(feature = "smallbox"))]
+type Closure = Box<dyn FnOnce() + Send>;
+
+impl<F: FnOnce() + Send + 'static> From<F> for Job {
+    #[cfg(feature = "smallbox")]
+    fn from(f: F) -> Self {
+        // Only a `Box` can call a `dyn FnOnce`, so the closure takes itself out of an `Option`.
+        let mut f = Some(f);
+        Self(Kind::Plain(smallbox::smallbox!(move || f.take().map_or((), |f| f()))))
+    }
+
+    #[cfg(not(feature = "smallbox"))]
+    fn from(f: F) -> Self {
+        Self(Kind::Plain(Box::new(f)))
+    }
+}
+
+impl Task for Job {
+    #[inline]
+    fn run(self) {
+        match self.0 {
+            #[cfg_attr(not(feature = "smallbox"), expect(unused_mut, reason = "a box is consumed"))]
+            Kind::Plain(mut closure) => closure(),
+            Kind::Promised(mut promised) => promised.0.take().map_or((), |work| work.run()),
+        }
+    }
+
+    #[inline]
+    fn job(&self) -> Option<&Job> {
+        Some(self)
+    }
+}
+
+impl Job {
+    pub(super) fn promised(work: Arc<dyn Work>) -> Self {
+        Self(Kind::Promised(Promised(Some(work))))
+    }
+
+    #[inline]
+    pub(crate) fn ticket(&self) -> Option<&Ticket> {
+        let Kind::Promised(Promised(work)) = &self.0 else { return None };
+        work.as_ref().map(|work| work.ticket())
+    }
+}
+
+impl Drop for Promised {
+    #[inline]
+    fn drop(&mut self) {
+        // A withdrawn job's work belongs to whoever withdrew it.
+        if let Some(work) = self.0.take().filter(|work| work.ticket().move_to(Place::Outside)) {
+            work.cancel();
+        }
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job").finish_non_exhaustive()
+    }
+}

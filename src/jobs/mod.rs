@@ -1,0 +1,9 @@
+//! Closures as tasks, and their results.
+
+pub mod handle;
+pub mod job;
+pub mod map;
+mod promise;
+pub mod ranked;
+mod submit;
+pub mod ticket;

@@ -1,0 +1,169 @@
+//! The pool as its owner sees it: making, watching, resizing and shutting down.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::call::{Call, Caller, Event, Verdict};
+use super::ctl::{State, Word};
+use super::deadline::{Deadline, FOREVER};
+use super::hooks::Hooks;
+use super::limits::{BadLimits, Limits, UNBOUNDED};
+use super::monitor::Kernel;
+use super::stats::Stats;
+use super::worker::Join;
+
+/// Owns a [`Kernel`]. Dropping it runs what is queued, and joins every thread.
+pub struct Pool<H: Hooks>(pub Arc<Kernel<H>>);
+
+/// Why a wait ended before its condition held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WaitError {
+    /// The time ran out.
+    TimedOut,
+    /// The caller is one of the pool's own threads, and would be waiting for itself (G13).
+    WouldDeadlock,
+}
+
+impl<H: Hooks> Pool<H> {
+    /// A pool with no worker yet. `queue` and `inbox` must be empty. Their buffers change places,
+    /// so reserve the same storage in both.
+    ///
+    /// # Errors
+    ///
+    /// Limits that no pool could keep.
+    pub fn new(
+        hooks: H,
+        queue: H::Queue,
+        inbox: VecDeque<H::Task>,
+        limits: Limits,
+        keep_alive: Duration,
+    ) -> Result<Self, BadLimits> {
+        Ok(Self(Arc::new(Kernel::new(hooks, queue, inbox, limits.check()?, keep_alive))))
+    }
+}
+
+impl<H: Hooks> Drop for Pool<H> {
+    fn drop(&mut self) {
+        self.0.shut_down(false);
+        // On one of its own threads there is no waiting, and the workers end by themselves.
+        _ = self.0.wait_terminated(FOREVER);
+    }
+}
+
+impl<H: Hooks> Kernel<H> {
+    /// Starts a new pool's core workers, and waits until they are set up.
+    ///
+    /// # Errors
+    ///
+    /// The first start that failed.
+    pub fn prestart(self: &Arc<Self>) -> io::Result<()> {
+        let verdict = self.decide(&mut self.lock(), Call::Prestart);
+        let Verdict::Grow(reserved) = verdict else { return Ok(()) };
+        let starts: io::Result<Vec<_>> = self.grow(reserved).into_iter().collect();
+        starts?.iter().try_for_each(|start| start.wait(&mut None))
+    }
+
+    /// Changes the bounds, and returns whether the pool was still running. If a spawn fails, the
+    /// workers that exist serve the queue.
+    ///
+    /// # Errors
+    ///
+    /// Limits that no pool could keep.
+    pub fn resize(self: &Arc<Self>, core: usize, max: usize) -> Result<bool, BadLimits> {
+        let mut locked = self.lock();
+        Limits { core, max, ..locked.protocol.limits }.check()?;
+        let Verdict::Grow(reserved) = self.decide(&mut locked, Call::Resize { core, max }) else {
+            return Ok(false);
+        };
+        drop(locked);
+        self.grow(reserved);
+        Ok(true)
+    }
+
+    /// Refuses new tasks from now on (G7). With `stop`, also hands back those that are waiting.
+    ///
+    /// The word refuses them at once. A thread that read it just before holds a lock until its task
+    /// is in or it is asleep, so passing through the locks finds every task and every sleeper.
+    pub fn shut_down(&self, stop: bool) -> Vec<H::Task> {
+        let _advanced = self.ctl.update(|ctl| ctl.advance(false));
+        #[cfg(selvedge_observed)]
+        crate::observe_shutdown(self.id, _advanced);
+        let mut locked = self.lock();
+        let verdict = self.decide(&mut locked, Call::Close { stop });
+        let tasks = locked.take(verdict);
+        Self::unlock(locked);
+        tasks
+    }
+
+    /// Blocks until the pool has been idle at some moment since the call.
+    ///
+    /// # Errors
+    ///
+    /// The time ran out, or the caller is one of the pool's own threads.
+    pub fn wait_idle(&self, timeout: Duration) -> Result<(), WaitError> {
+        self.wait_for(Event::Idle, timeout)
+    }
+
+    /// Blocks until the pool has terminated, and then joins its threads (G8).
+    ///
+    /// # Errors
+    ///
+    /// As [`wait_idle`](Self::wait_idle).
+    pub fn wait_terminated(&self, timeout: Duration) -> Result<(), WaitError> {
+        self.wait_for(Event::Terminated, timeout)?;
+        self.join(Join::All);
+        Ok(())
+    }
+
+    fn wait_for(&self, event: Event, timeout: Duration) -> Result<(), WaitError> {
+        if self.is_own_thread() {
+            return Err(WaitError::WouldDeadlock);
+        }
+        let mut deadline = Deadline::after(timeout);
+        let mut locked = self.lock();
+        let mut verdict = self.decide(&mut locked, Call::Watch(event));
+        let idle_moments = locked.idle_moments;
+        while verdict != Verdict::Done {
+            if deadline.passed() {
+                return Err(WaitError::TimedOut);
+            }
+            locked = deadline.sleep(self.event(event), locked);
+            // An idle moment counts even if it is over by now.
+            if event == Event::Idle && locked.idle_moments != idle_moments {
+                break;
+            }
+            verdict = self.decide(&mut locked, Call::Watch(event));
+        }
+        Ok(())
+    }
+
+    /// Whether the pool started the calling thread, or that thread is starting a worker.
+    pub fn is_own_thread(&self) -> bool {
+        self.caller() != Caller::Outside
+    }
+
+    /// Where the pool is in its life. Takes no lock.
+    pub fn state(&self) -> State {
+        self.ctl.load().state()
+    }
+
+    /// Whether the pool has been shut down with `stop`. Takes no lock.
+    pub fn stop_requested(&self) -> bool {
+        self.ctl.load().stop_requested()
+    }
+
+    /// One consistent snapshot of the counts.
+    pub fn stats(&self) -> Stats {
+        let mut locked = self.lock();
+        self.decide(&mut locked, Call::Inspect);
+        let (protocol, stats) = (&locked.protocol, locked.stats);
+        let Limits { core: core_workers, max: max_workers, capacity, .. } = protocol.limits;
+        let active =
+            stats.active.saturating_add(protocol.busy()).saturating_add(protocol.dispatched());
+        let capacity = Some(capacity).filter(|&capacity| capacity != UNBOUNDED);
+        Stats { active, queued: protocol.backlog(), core_workers, max_workers, capacity, ..stats }
+    }
+}

@@ -1,0 +1,429 @@
+//! Every decision to admit, start, sleep, wake, lend, retire or terminate, as functions over counters.
+//!
+//! There are no locks, clocks, tasks or allocation here. With the pool's lock held, the monitor
+//! calls [`collect`](Protocol::collect), [`step`](Protocol::step), [`wakes`](Protocol::wakes) and
+//! [`lendable`](Protocol::lendable), and carries out their answers. The proof makes the same calls.
+//!
+//! The hard part is not losing a wake-up (G2), and one rule does it. No step says whom to wake.
+//! After each, `wakes` looks at the counters: if some sleeper could go on, and none of its kind is
+//! already awake, one is woken. That one makes a step of its own, which wakes the next.
+
+#![expect(
+    clippy::arithmetic_side_effects,
+    clippy::indexing_slicing,
+    reason = "the proof shows that nothing here overflows, goes below zero or panics"
+)]
+
+use super::call::{Call, Caller, Event, Origin, Request, Round, Verdict, Wakes, WhenFull};
+use super::count::{Count, ONE, ZERO};
+use super::ctl::{Ctl, State, Word};
+use super::limits::{Growth, Limits};
+
+/// The counters. After every step:
+///
+/// - `asleep ≤ idle ≤ workers ≤ ctl.count()`. The last gap is the threads that are starting.
+/// - If a queued task has a free worker, some idle worker is awake (G2).
+/// - If a task is queued, there is a worker, or a starting thread whose hook queued it (G3).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Protocol {
+    pub limits: Limits,
+    /// The word as a step last saw it. Only the state can have moved since, and the shutdown call
+    /// that moved it has yet to make its own step.
+    pub ctl: Ctl,
+    /// Threads that have finished their set-up, and have not been told to leave.
+    pub workers: Count,
+    /// Workers between tasks: asleep, or on their way to the lock.
+    pub idle: Count,
+    /// Idle workers that nobody has woken.
+    pub asleep: Count,
+    /// Former workers whose stop hook has yet to return.
+    pub leaving: Count,
+    /// Tasks that a caller has taken out of the queue to run, and that have not ended.
+    pub helping: Count,
+    /// Tasks in the queue, including those that a free worker is about to take.
+    pub queued: Count,
+    /// A start has failed. Until one succeeds, no submitter is woken just to try another.
+    pub start_failed: bool,
+    /// The blocked submitters of the current round, and of the next.
+    pub current: Count,
+    pub next: Count,
+    /// One of the current round has been woken, and will make a step.
+    pub woken: bool,
+    /// Outside submits that have overtaken the current round since one of it last had its turn.
+    pub overtakes: Count,
+    /// For each event, whether someone may be asleep until it holds.
+    pub watched: [bool; 4],
+}
+
+impl Protocol {
+    /// Counts the tasks that submitters have put in the inbox, with room that was lent to it.
+    #[inline]
+    pub fn collect(&mut self, tasks: Count) {
+        self.queued += tasks;
+        if self.current > 0 {
+            self.overtakes += tasks;
+        }
+    }
+
+    /// Makes one transition.
+    #[inline(always)]
+    pub fn step(&mut self, word: &impl Word, call: Call) -> Verdict {
+        if call != Call::CarryOn {
+            self.ctl = word.load();
+        }
+        match call {
+            Call::Submit(request) => return self.submit(word, request),
+            Call::Started { with_task } => self.started(with_task),
+            Call::Failed { reserved, with_task } => return self.failed(word, reserved, with_task),
+            Call::CarryOn if self.queued > 0 && self.busy() <= self.limits.max => {
+                self.queued -= 1;
+                return Verdict::Run;
+            }
+            Call::CarryOn | Call::Inspect => return Verdict::Done,
+            Call::Next(origin) => return self.next_for_worker(word, origin),
+            Call::Exit => self.leaving -= 1,
+            Call::Withdraw { to_run } => {
+                // It is 0 only if a custom queue has lost the task.
+                self.queued = self.queued.saturating_sub(ONE);
+                self.helping += Count::from(to_run);
+            }
+            Call::Helped => self.helping -= 1,
+            Call::Prestart => return self.reserve(word, self.limits.core),
+            Call::Resize { core, max } => return self.resize(word, core, max),
+            Call::Close { stop: true } => return self.stop(word),
+            Call::Close { stop: false } => {}
+            Call::Watch(event) if self.holds(event) => return Verdict::Done,
+            Call::Watch(event) => return self.watch(event),
+        }
+        self.try_terminate(word);
+        Verdict::Done
+    }
+
+    /// Whom the last step has left able to go on (G2).
+    #[inline(always)]
+    pub fn wakes(&mut self) -> Wakes {
+        let mut wakes = Wakes::default();
+        if self.all_idle_asleep() && (self.has_task_for_free_worker() || self.may_close()) {
+            self.asleep -= 1;
+        }
+        if self.next > 0 && self.current == 0 {
+            self.current = std::mem::take(&mut self.next);
+            wakes.new_round = true;
+        }
+        if self.current > 0 && !self.woken && self.round_can_go_on() {
+            self.woken = true;
+            wakes.submitter = true;
+        }
+        for event in Event::ALL {
+            if self.watched[event as usize] && self.holds(event) {
+                self.watched[event as usize] = false;
+                wakes.events[event as usize] = true;
+            }
+        }
+        wakes
+    }
+
+    /// How many submits in a row would each be queued, and neither start nor wake anyone. That
+    /// much room can be lent to the inbox, until the next call other than `CarryOn`.
+    #[inline]
+    pub fn lendable(&self) -> Count {
+        let Limits { core, max, growth, .. } = self.limits;
+        let count = self.ctl.count();
+        if !self.ctl.is_running() || self.workers == 0 || count < core || self.all_idle_asleep() {
+            return ZERO;
+        }
+        let would_grow = growth == Growth::WorkersFirst && count < max;
+        let room = if would_grow { self.free() } else { self.places() }.saturating_sub(self.queued);
+        if self.current > 0 {
+            room.min(self.overtakes_left())
+        } else {
+            room
+        }
+    }
+
+    /// The tasks in the queue for which no worker is free. Only these count against the capacity.
+    pub fn backlog(&self) -> Count {
+        self.queued - self.dispatched()
+    }
+
+    /// The tasks in the queue that a free worker is about to take.
+    pub fn dispatched(&self) -> Count {
+        self.queued.min(self.free())
+    }
+}
+
+/// Submitters.
+impl Protocol {
+    #[inline]
+    fn submit(&mut self, word: &impl Word, request: Request) -> Verdict {
+        let mut verdict = self.admission(request);
+        // Only a shutdown since the load can make the reservation fail.
+        if let Verdict::Start { .. } | Verdict::Grow(_) = verdict {
+            if self.reserve(word, ONE) == Verdict::ShutDown {
+                verdict = Verdict::ShutDown;
+            }
+        }
+        match verdict {
+            Verdict::Queue => self.queued += 1,
+            Verdict::Wait(event) => _ = self.watch(event),
+            _ => {}
+        }
+        if matches!(verdict, Verdict::Queue | Verdict::Start { .. }) && self.is_behind(request) {
+            self.overtakes += 1;
+        }
+        // This may be the submitter that was woken, so the round is owed another wake-up.
+        self.woken &= request.round != Some(Round::Current);
+        match (request.round, verdict == Verdict::Block) {
+            (None, true) => self.next += 1,
+            (Some(Round::Next), false) => self.next -= 1,
+            (Some(Round::Current), false) => {
+                self.current -= 1;
+                self.overtakes = ZERO;
+            }
+            _ => {}
+        }
+        verdict
+    }
+
+    /// What a submit would be told now. The first case that applies decides.
+    #[inline]
+    fn admission(&self, request: Request) -> Verdict {
+        let Request { when_full, caller, spawned, .. } = request;
+        let wait =
+            if when_full == WhenFull::Wait { Verdict::Block } else { Verdict::Wait(Event::Answer) };
+        let must_yield = self.is_behind(request) && self.overtakes_left() == 0;
+        let may_start = !(spawned && self.start_failed);
+        // A starting thread would wait for itself. Any other caller must not queue a task behind
+        // a start, which may yet fail (G3).
+        let no_worker = self.workers == 0 && caller != Caller::Starting;
+        if !self.ctl.is_running() {
+            Verdict::ShutDown
+        } else if self.limits.inline {
+            Verdict::RunInCaller
+        } else if must_yield && self.round_can_go_on() {
+            wait
+        } else if may_start && self.should_grow() {
+            // The task of a failed start is queued, room or not. That must not go on for ever.
+            let no_task = self.start_failed && !no_worker && (must_yield || self.is_overfull());
+            if no_task {
+                Verdict::Grow(ONE)
+            } else {
+                Verdict::Start { awaited: no_worker }
+            }
+        } else if no_worker && may_start {
+            wait
+        } else if no_worker {
+            Verdict::NoWorker
+        } else if self.has_room() {
+            Verdict::Queue
+        } else {
+            match when_full {
+                WhenFull::Wait => Verdict::Block,
+                WhenFull::Overflow => Verdict::Queue,
+                WhenFull::RunInCaller => Verdict::RunInCaller,
+                WhenFull::Displace if self.backlog() > 0 => Verdict::Displace,
+                WhenFull::Displace | WhenFull::Refuse => Verdict::Full,
+            }
+        }
+    }
+
+    /// Whether a new task calls for a new worker.
+    #[inline]
+    fn should_grow(&self) -> bool {
+        let count = self.ctl.count();
+        count < self.limits.core
+            || count < self.limits.max
+                && match self.limits.growth {
+                    Growth::WorkersFirst => self.queued >= self.free(),
+                    Growth::QueueFirst => !self.has_room() || count == 0,
+                }
+    }
+
+    /// Whether any submitter of the current round, once woken, would stop being blocked.
+    #[inline]
+    fn round_can_go_on(&self) -> bool {
+        !self.ctl.is_running()
+            || self.workers > 0 && self.has_room()
+            || self.should_grow() && (!self.start_failed || self.workers == 0)
+    }
+
+    /// Whether admitting this request would overtake the current round (G16).
+    #[inline]
+    fn is_behind(&self, request: Request) -> bool {
+        self.current > 0
+            && request.round != Some(Round::Current)
+            && request.caller == Caller::Outside
+    }
+
+    /// With no overtaking at all, a full pool would switch threads for every task.
+    #[inline]
+    fn overtakes_left(&self) -> Count {
+        self.limits.capacity.saturating_sub(self.overtakes)
+    }
+}
+
+/// Workers.
+impl Protocol {
+    fn started(&mut self, with_task: bool) {
+        self.workers += 1;
+        self.idle += Count::from(!with_task);
+        self.start_failed &= self.is_overfull();
+        self.restart_clocks();
+    }
+
+    fn failed(&mut self, word: &impl Word, reserved: Count, with_task: bool) -> Verdict {
+        self.apply(word, |ctl| ctl.release(reserved));
+        self.queued += Count::from(with_task);
+        self.start_failed = true;
+        self.restart_clocks();
+        // With no thread left, what start hooks have queued falls to the caller (G3).
+        let stranded = if self.ctl.count() == 0 { std::mem::take(&mut self.queued) } else { ZERO };
+        self.helping += stranded;
+        self.try_terminate(word);
+        Verdict::Take(stranded)
+    }
+
+    /// A worker that went to sleep while others were starting may have no keep-alive running.
+    fn restart_clocks(&mut self) {
+        if self.ctl.count() == self.workers && self.workers > self.limits.core {
+            self.asleep = ZERO;
+        }
+    }
+
+    #[inline]
+    fn next_for_worker(&mut self, word: &impl Word, origin: Origin) -> Verdict {
+        match origin {
+            Origin::Task => self.idle += 1,
+            Origin::Timeout => self.asleep -= 1,
+            Origin::Awake => {}
+        }
+        let expired = origin == Origin::Timeout;
+        // Workers, not reservations: a start under way may fail and leave too few (G5).
+        let surplus = self.workers > if expired { self.limits.core } else { self.limits.max };
+        if self.has_task_for_free_worker() {
+            self.queued -= 1;
+            self.idle -= 1;
+            Verdict::Run
+        } else if (surplus || !self.ctl.is_running()) && !self.last_worker_must_stay() {
+            self.apply(word, |ctl| ctl.release(ONE));
+            self.workers -= 1;
+            self.idle -= 1;
+            self.leaving += 1;
+            Verdict::Leave
+        } else {
+            self.asleep += 1;
+            Verdict::Sleep { timed: !expired && self.workers > self.limits.core }
+        }
+    }
+
+    /// If a starting thread fails, the task that it carries needs a worker (G3).
+    fn last_worker_must_stay(&self) -> bool {
+        self.workers == 1 && self.ctl.count() > 1
+    }
+
+    #[inline]
+    fn may_close(&self) -> bool {
+        !self.ctl.is_running() && !self.last_worker_must_stay()
+    }
+}
+
+/// Owners.
+impl Protocol {
+    fn resize(&mut self, word: &impl Word, core: Count, max: Count) -> Verdict {
+        let mut resized = Self { limits: Limits { core, max, ..self.limits }, ..*self };
+        let target = if self.limits.growth == Growth::WorkersFirst { max } else { core };
+        let wanted = resized.backlog().min(target.saturating_sub(self.ctl.count()));
+        let verdict = resized.reserve(word, wanted);
+        if verdict != Verdict::ShutDown {
+            // Any sleeper may now be surplus, or need a keep-alive.
+            *self = Self { asleep: ZERO, start_failed: false, ..resized };
+        }
+        verdict
+    }
+
+    /// Stop is set with the lock held, so a task that ends on seeing it finds the backlog gone.
+    fn stop(&mut self, word: &impl Word) -> Verdict {
+        self.apply(word, |ctl| ctl.advance(true));
+        let backlog = self.backlog();
+        self.queued -= backlog;
+        self.try_terminate(word);
+        Verdict::Take(backlog)
+    }
+
+    fn watch(&mut self, event: Event) -> Verdict {
+        self.watched[event as usize] = true;
+        Verdict::Wait(event)
+    }
+
+    fn holds(&self, event: Event) -> bool {
+        let (when_full, caller) = (WhenFull::Refuse, Caller::Outside);
+        let newcomer = Request { when_full, caller, spawned: false, round: None };
+        match event {
+            Event::Answer => self.admission(newcomer) != Verdict::Wait(event),
+            Event::Dispatched => !self.has_task_for_free_worker(),
+            Event::Idle => self.idle == self.ctl.count() && self.queued + self.helping == 0,
+            Event::Terminated => self.ctl.state() == State::Terminated,
+        }
+    }
+}
+
+/// What the counters mean, and the changes to the word.
+impl Protocol {
+    #[inline]
+    pub fn busy(&self) -> Count {
+        self.workers - self.idle
+    }
+
+    /// Idle workers that may take a task. After a resize, surplus ones may not (G5).
+    #[inline]
+    fn free(&self) -> Count {
+        self.idle.min(self.limits.max.saturating_sub(self.busy()))
+    }
+
+    /// How many tasks the queue may hold.
+    #[inline]
+    fn places(&self) -> Count {
+        self.limits.capacity.saturating_add(self.free())
+    }
+
+    #[inline]
+    fn has_room(&self) -> bool {
+        self.queued < self.places()
+    }
+
+    fn is_overfull(&self) -> bool {
+        self.queued > self.places()
+    }
+
+    #[inline]
+    fn has_task_for_free_worker(&self) -> bool {
+        self.dispatched() > 0
+    }
+
+    #[inline]
+    fn all_idle_asleep(&self) -> bool {
+        self.asleep > 0 && self.asleep == self.idle
+    }
+
+    fn reserve(&mut self, word: &impl Word, n: Count) -> Verdict {
+        let max = self.limits.max;
+        if self.apply(word, |ctl| ctl.reserve(n, max)) {
+            Verdict::Grow(n)
+        } else {
+            Verdict::ShutDown
+        }
+    }
+
+    fn try_terminate(&mut self, word: &impl Word) {
+        if self.leaving + self.helping == 0 && self.ctl.terminate().is_some() {
+            self.apply(word, Ctl::terminate);
+        }
+    }
+
+    fn apply(&mut self, word: &impl Word, transition: impl Fn(Ctl) -> Option<Ctl>) -> bool {
+        let result = word.update(transition);
+        let (Ok(ctl) | Err(ctl)) = result;
+        self.ctl = ctl;
+        result.is_ok()
+    }
+}

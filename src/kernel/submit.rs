@@ -1,0 +1,194 @@
+//! A task's ways into the pool, and out of it before a worker has taken it.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::call::{Call, Caller, Event, Request, Round, Verdict, WhenFull};
+use super::ctl::Word;
+use super::deadline::{Deadline, FOREVER};
+use super::hooks::Hooks;
+use super::monitor::Kernel;
+use super::stats::Outcome;
+use super::storage::{Place, Storage};
+use super::worker::Join;
+
+/// Why a task was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The pool was full at some moment in the call (G9).
+    Full,
+    /// The pool was still full when the time ran out.
+    TimedOut,
+    /// The pool is shut down.
+    ShutDown,
+    /// The pool has no worker and could not start one (G3). A start hook or a wrapper that
+    /// panicked gives [`ErrorKind::Other`].
+    SpawnFailed(ErrorKind),
+    /// The queue panicked when it checked the task, as a heap does on a NaN.
+    QueuePanicked,
+}
+
+/// The task that a submit displaced, if any, or else its own task and why that was refused.
+type Submitted<T> = Result<Option<T>, (Reason, T)>;
+
+impl<H: Hooks> Kernel<H> {
+    /// Gives the pool a task. `timeout` limits [`WhenFull::Wait`]. With none, the pool's own threads
+    /// overflow the queue instead of waiting (G13).
+    ///
+    /// # Errors
+    ///
+    /// The task comes back, with the reason (G1).
+    #[inline(always)]
+    pub fn submit(
+        self: &Arc<Self>,
+        task: H::Task,
+        when_full: WhenFull,
+        timeout: Option<Duration>,
+    ) -> Submitted<H::Task> {
+        if let Some(inbox) = &self.inbox {
+            let mut inbox = inbox.0.lock();
+            // A shutdown advances the word before it can recall the room.
+            if inbox.tasks.len() < inbox.room && self.ctl.load().is_running() {
+                H::Queue::note(&task, Place::Queued);
+                inbox.tasks.push_back(task);
+                return Ok(None);
+            }
+        }
+        self.ask_protocol(task, when_full, timeout)
+    }
+
+    /// Asks until the task is accepted or refused.
+    fn ask_protocol(
+        self: &Arc<Self>,
+        mut task: H::Task,
+        when_full: WhenFull,
+        timeout: Option<Duration>,
+    ) -> Submitted<H::Task> {
+        let mut request = Request { when_full, caller: self.caller(), spawned: false, round: None };
+        if when_full == WhenFull::Wait && timeout.is_none() && request.caller != Caller::Outside {
+            request.when_full = WhenFull::Overflow;
+        }
+        let mut deadline = Deadline::after(timeout.unwrap_or(FOREVER));
+        let mut spawn_error = ErrorKind::Other;
+        let mut blocked_in = None;
+        let mut locked = self.lock();
+        let reason = loop {
+            let next_round = locked.next_round;
+            request.round =
+                blocked_in.map(|n| if n == next_round { Round::Next } else { Round::Current });
+            let verdict = self.decide(&mut locked, Call::Submit(request));
+            let round = blocked_in.unwrap_or(next_round);
+            blocked_in = (verdict == Verdict::Block).then_some(round);
+            match verdict {
+                Verdict::Queue | Verdict::Displace => {
+                    let dispatched = locked.protocol.dispatched();
+                    let displaced =
+                        (verdict == Verdict::Displace).then(|| locked.queue.remove(dispatched));
+                    locked.queue.push(task);
+                    Self::unlock(locked);
+                    return Ok(displaced.flatten());
+                }
+                Verdict::RunInCaller => {
+                    drop(locked);
+                    let outcome = self.run_here(|| self.hooks.run(task));
+                    self.lock().stats.count(outcome);
+                    return Ok(None);
+                }
+                Verdict::Start { awaited } => {
+                    drop(locked);
+                    let mut carried = Some(task);
+                    let spawned = self.spawn(&mut carried, 1, awaited);
+                    // What the OS lacked may have been held by a thread that was still ending.
+                    request.spawned = !(spawned.is_err() && awaited && self.make_way(Join::All));
+                    let started =
+                        spawned.and_then(
+                            |start| if awaited { start.wait(&mut carried) } else { Ok(()) },
+                        );
+                    let (Err(error), Some(returned)) = (started, carried) else { return Ok(None) };
+                    (task, spawn_error) = (returned, error.kind());
+                    locked = self.lock();
+                }
+                Verdict::Grow(reserved) => {
+                    drop(locked);
+                    self.grow(reserved);
+                    request.spawned = true;
+                    locked = self.lock();
+                }
+                // One more try, as a caller that will not wait, takes this one out of its round.
+                Verdict::Block if deadline.passed() => request.when_full = WhenFull::Refuse,
+                Verdict::Block => locked = deadline.sleep(self.round(round), locked),
+                Verdict::Wait(event) => locked = self.event(event).wait(locked, None),
+                Verdict::Full if when_full == WhenFull::Wait => break Reason::TimedOut,
+                Verdict::Full => break Reason::Full,
+                Verdict::NoWorker => break Reason::SpawnFailed(spawn_error),
+                _ => break Reason::ShutDown,
+            }
+        };
+        drop(locked);
+        self.count_refusal();
+        Err((reason, task))
+    }
+
+    /// Adds to [`Stats::rejected`](super::Stats::rejected).
+    pub fn count_refusal(&self) {
+        let stats = &mut self.lock().stats;
+        stats.rejected = stats.rejected.wrapping_add(1);
+    }
+
+    /// Cancels a task if `place` finds it queued. `remove` then takes it out of the queue.
+    pub fn cancel(&self, place: impl Fn() -> Place, remove: impl FnOnce(&mut H::Queue)) {
+        let mut locked = self.lock();
+        if place() == Place::Queued {
+            self.decide(&mut locked, Call::Withdraw { to_run: false });
+            remove(&mut locked.queue);
+            locked.stats.count(Outcome::Cancelled);
+        }
+        Self::unlock(locked);
+    }
+
+    /// For one of the pool's own threads that is about to wait for a task (G13). If the task is
+    /// queued and no worker is free to take it, calls `remove` and then `run`. Returns where the
+    /// task was in the end.
+    pub fn help(
+        self: &Arc<Self>,
+        place: impl Fn() -> Place,
+        remove: impl FnOnce(&mut H::Queue),
+        run: impl FnOnce() -> Outcome,
+    ) -> Place {
+        let mut locked = self.lock();
+        loop {
+            match place() {
+                Place::Queued
+                    if self.decide(&mut locked, Call::Watch(Event::Dispatched))
+                        == Verdict::Done =>
+                {
+                    break
+                }
+                // The end of a start also notifies here, and may have queued the task.
+                Place::Queued | Place::Carried => {
+                    locked = self.event(Event::Dispatched).wait(locked, None)
+                }
+                elsewhere => return elsewhere,
+            }
+        }
+        self.decide(&mut locked, Call::Withdraw { to_run: true });
+        remove(&mut locked.queue);
+        Self::unlock(locked);
+        self.run_withdrawn(run);
+        Place::Queued
+    }
+
+    /// Runs a task that the caller has taken out of the queue. The pool is not idle until it ends.
+    pub(super) fn run_withdrawn(self: &Arc<Self>, run: impl FnOnce() -> Outcome) {
+        let outcome = self.run_here(run);
+        let mut locked = self.lock();
+        locked.stats.count(outcome);
+        self.decide(&mut locked, Call::Helped);
+    }
+
+    fn run_here(self: &Arc<Self>, run: impl FnOnce() -> Outcome) -> Outcome {
+        H::enter(self, || self.contain(run).unwrap_or(Outcome::Panicked))
+    }
+}

@@ -1,0 +1,40 @@
+//! The facade: every lock, wait, atomic, thread and clock that the pool uses.
+//!
+//! The rest of the crate is the same text under every back end, so what the checkers explore is
+//! what ships. `docs/vendoring.md` gives the contract that a back end must meet.
+
+#![allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "this is the facade")]
+
+#[cfg(not(selvedge_backend))]
+mod os;
+#[cfg(not(any(selvedge_backend, feature = "parking_lot")))]
+mod std_locks;
+#[cfg(not(selvedge_backend))]
+use os as backend;
+// Another platform's back end, or the checkers'.
+#[cfg(selvedge_backend)]
+use selvedge_backend as backend;
+
+pub use backend::{cpus, orderly_locals, thread_local, Condvar, Guard, Mutex, ThreadId};
+pub use std::sync::atomic::Ordering;
+
+// Aliases, since the lints see through a re-export.
+/// The control word's atomic.
+pub type AtomicU32 = backend::AtomicU32;
+/// A reading of a clock that never goes back.
+pub type Instant = backend::Instant;
+/// A worker's thread.
+pub type JoinHandle = backend::JoinHandle<()>;
+/// The settings for a worker's thread.
+pub type ThreadBuilder = backend::Builder;
+
+/// The calling thread's id. It can be asked for while thread-locals are being destroyed.
+pub fn current_thread() -> ThreadId {
+    backend::current().id()
+}
+
+/// The next number from 1 up. It orders nothing, so no checker needs to see it.
+pub fn unique_id() -> usize {
+    static NEXT: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}

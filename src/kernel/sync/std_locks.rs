@@ -1,0 +1,46 @@
+//! std's mutex and condvar. Poisoning is ignored, since no panic unwinds past one of our locks.
+
+use std::sync::PoisonError;
+use std::time::Duration;
+
+pub use std::sync::MutexGuard as Guard;
+
+/// A lock around a value.
+pub struct Mutex<T>(std::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    /// An unlocked mutex.
+    pub fn new(value: T) -> Self {
+        Self(std::sync::Mutex::new(value))
+    }
+
+    /// Blocks until the lock is free, and takes it.
+    #[inline]
+    pub fn lock(&self) -> Guard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Somewhere to sleep until another thread changes what a mutex guards.
+#[derive(Default)]
+pub struct Condvar(std::sync::Condvar);
+
+impl Condvar {
+    /// Unlocks and sleeps until notified, until `limit`, or for no reason. Then locks again.
+    pub fn wait<'a, T>(&self, guard: Guard<'a, T>, limit: Option<Duration>) -> Guard<'a, T> {
+        let Some(limit) = limit else {
+            return self.0.wait(guard).unwrap_or_else(PoisonError::into_inner);
+        };
+        self.0.wait_timeout(guard, limit).unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    /// Wakes at least one sleeper.
+    pub fn notify_one(&self) {
+        self.0.notify_one();
+    }
+
+    /// Wakes every sleeper.
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
+}

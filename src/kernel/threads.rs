@@ -1,0 +1,79 @@
+//! Which thread is which: their indices, the order in which they sleep, and those yet to be joined.
+//! The protocol only counts them.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::sync::Arc;
+
+use super::sync::{current_thread, Condvar, JoinHandle, Mutex, ThreadId};
+
+/// One of the pool's threads.
+pub struct Thread {
+    pub index: usize,
+    pub id: ThreadId,
+    /// Where it sleeps.
+    pub condvar: Condvar,
+    /// Locked while it is being joined, so that a second joiner waits for the first (G8).
+    pub handle: Mutex<Option<JoinHandle>>,
+    /// Whether its thread-locals are gone, so that joining it waits for nothing.
+    pub ended: Mutex<bool>,
+}
+
+#[derive(Default)]
+pub struct Threads {
+    /// How many indices have ever been used, and which of them are free again.
+    indices: usize,
+    free: BinaryHeap<Reverse<usize>>,
+    /// Each sleeper has a number, and they rise from front to back.
+    pub sleepers: VecDeque<(u64, Arc<Thread>)>,
+    last_sleeper: u64,
+    /// The threads that have left, and that nobody has finished joining, oldest first.
+    pub left: VecDeque<Arc<Thread>>,
+}
+
+impl Threads {
+    /// Takes the lowest free index.
+    pub fn claim_index(&mut self) -> usize {
+        let index = self.free.pop().map_or(self.indices, |lowest| lowest.0);
+        self.indices = self.indices.max(index.saturating_add(1));
+        // Now, so that neither going to sleep nor leaving allocates (G15).
+        self.free.reserve(self.indices.saturating_sub(self.free.len()));
+        self.sleepers.reserve(self.indices.saturating_sub(self.sleepers.len()));
+        self.left.reserve(self.indices);
+        index
+    }
+
+    pub fn free_index(&mut self, index: usize) {
+        self.free.push(Reverse(index));
+    }
+
+    /// Lists a worker as asleep, and returns its number.
+    pub fn add_sleeper(&mut self, thread: &Arc<Thread>) -> u64 {
+        self.last_sleeper = self.last_sleeper.wrapping_add(1);
+        self.sleepers.push_back((self.last_sleeper, thread.clone()));
+        self.last_sleeper
+    }
+
+    /// Where a sleeper is in the list, unless it has been woken.
+    pub fn find_sleeper(&self, number: u64) -> Option<usize> {
+        self.sleepers.binary_search_by_key(&number, |sleeper| sleeper.0).ok()
+    }
+
+    /// Wakes all but `asleep` workers, newest first, so that the others can retire (G5).
+    pub fn wake_down_to(&mut self, asleep: usize) {
+        let woken = self.sleepers.drain(asleep..).rev();
+        woken.for_each(|(_, thread)| thread.condvar.notify_one());
+    }
+
+    /// Takes a joined thread off the list, unless another joiner has.
+    pub fn forget(&mut self, thread: &Arc<Thread>) {
+        if let Some(at) = self.left.iter().position(|other| Arc::ptr_eq(other, thread)) {
+            self.left.remove(at);
+        }
+    }
+
+    /// Whether the calling thread is one that has left.
+    pub fn caller_has_left(&self) -> bool {
+        self.left.iter().any(|thread| thread.id == current_thread())
+    }
+}
