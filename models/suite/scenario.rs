@@ -3,10 +3,9 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use model::{Checker, Evidence, Model, Settings};
+use harness::{Budget, Check, Checker, Timeouts};
+use model::{Evidence, Explored, Model, Settings};
 
-use crate::driver::{self, CHECKER};
-use crate::faults::{self, Budget};
 use crate::{oracle, report};
 
 type Body = Arc<dyn Fn() + Send + Sync>;
@@ -16,6 +15,9 @@ const SAMPLES: usize = 1_000;
 const REAL_RUNS: usize = 100;
 /// Under shuttle, faults cost nothing extra, so every scenario may have this many.
 const SAMPLED_WAIT_FAULTS: usize = 4;
+
+const CHECKERS: &[Checker] =
+    if cfg!(selvedge_backend) { &[Checker::Loom, Checker::Shuttle] } else { &[Checker::Threads] };
 
 #[derive(Clone)]
 pub struct Scenario {
@@ -27,8 +29,6 @@ pub struct Scenario {
     /// Loom's budget of wait faults by default and under `--deep`, where it runs at all.
     loom: [Option<usize>; 2],
     spawns: usize,
-    /// Whether loom searches again with plain loads, by default and under `--deep`.
-    stale_reads: [bool; 2],
     /// Shuttle's schedules by default and under `--deep`.
     samples: [usize; 2],
 }
@@ -51,16 +51,7 @@ impl Scenario {
             cases.into_iter().map(|case| (label(case), Arc::new(move || body(case)) as Body));
         let (name, cases) = (name.to_owned(), cases.collect());
         let (loom, samples) = ([Some(1), None], [SAMPLES, 0]);
-        Self {
-            family: "",
-            name,
-            guarantees,
-            cases,
-            loom,
-            spawns: 0,
-            stale_reads: [false; 2],
-            samples,
-        }
+        Self { family: "", name, guarantees, cases, loom, spawns: 0, samples }
     }
 
     /// Loom's budget of wait faults.
@@ -81,18 +72,6 @@ impl Scenario {
         self
     }
 
-    /// Has loom search again with plain loads of the control word, which can be stale.
-    pub fn stale_reads(mut self) -> Self {
-        self.stale_reads[0] = true;
-        self
-    }
-
-    /// The same for the search under `--deep`.
-    pub fn deep_stale_reads(mut self) -> Self {
-        self.stale_reads[1] = true;
-        self
-    }
-
     pub fn failing_spawns(mut self, budget: usize) -> Self {
         self.spawns = budget;
         self
@@ -104,49 +83,53 @@ impl Scenario {
     }
 
     pub fn models(self) -> Vec<Model> {
-        let model = |deep: bool| {
-            let (waits, samples) = match CHECKER {
-                Checker::Loom => (self.loom[usize::from(deep)]?, 1),
-                Checker::Shuttle => (SAMPLED_WAIT_FAULTS, self.samples[usize::from(deep)]),
-                _ => (0, if deep { 0 } else { REAL_RUNS }),
-            };
-            (samples > 0).then(|| self.model(deep, Budget { waits, spawns: self.spawns }, samples))
+        let depths = |&checker| [false, true].map(|deep| self.model(checker, deep));
+        CHECKERS.iter().flat_map(depths).flatten().collect()
+    }
+
+    fn model(&self, checker: Checker, deep: bool) -> Option<Model> {
+        let (waits, stalls, samples) = match checker {
+            Checker::Loom => (self.loom[usize::from(deep)]?, 0, 1),
+            Checker::Shuttle => (SAMPLED_WAIT_FAULTS, 1, self.samples[usize::from(deep)]),
+            Checker::Threads => (0, 0, if deep { 0 } else { REAL_RUNS }),
         };
-        [false, true].into_iter().filter_map(model).collect()
-    }
-
-    fn model(&self, deep: bool, budget: Budget, samples: usize) -> Model {
-        let Self { family, guarantees, cases, .. } = self.clone();
-        let stale_reads = self.stale_reads[usize::from(deep)] && CHECKER == Checker::Loom;
-        let name = format!("{}{}", self.name, if deep { "-deep" } else { "" });
-        let run = Box::new(move |&Settings { seed, .. }: &Settings| {
-            report::watch(guarantees);
+        if samples == 0 {
+            return None;
+        }
+        let budget = Budget { waits, spawns: self.spawns, stalls };
+        let check = Check::new(checker).faults(budget).timeouts(Timeouts::Staged);
+        let check = check.samples(samples.div_ceil(self.cases.len()));
+        let (checker, evidence) = match checker {
+            Checker::Loom => (model::Checker::Loom, Evidence::Exhaustive),
+            Checker::Shuttle => (model::Checker::Shuttle, Evidence::Sampled),
+            Checker::Threads => (model::Checker::Threads, Evidence::Sampled),
+        };
+        let scenario = self.clone();
+        Some(Model {
+            family: self.family,
+            name: format!("{}{}", self.name, if deep { "-deep" } else { "" }),
+            checker,
+            evidence,
+            guarantees: model::guarantees(self.guarantees),
+            faults: budget.to_string(),
+            deep,
             // The deep schedules must not begin with the default ones.
-            let seed = if deep { !seed } else { seed };
-            for (case, body) in &cases {
-                report::run().case.clone_from(case);
-                explore(budget, samples.div_ceil(cases.len()), seed, body.clone());
-                #[cfg(selvedge_loom)]
-                if stale_reads && !faults::FORBIDDEN.load(std::sync::atomic::Ordering::Relaxed) {
-                    crate::checker::use_plain_loads(true);
-                    explore(Budget { waits: 0, ..budget }, 1, seed, body.clone());
-                    crate::checker::use_plain_loads(false);
-                }
-            }
-            report::explored()
-        });
-        let stale = if stale_reads { "; stale reads" } else { "" };
-        let faults = format!("{budget}{stale}");
-        let evidence =
-            if CHECKER == Checker::Loom { Evidence::Exhaustive } else { Evidence::Sampled };
-        let guarantees = model::guarantees(guarantees);
-        Model { family, name, checker: CHECKER, evidence, faults, guarantees, deep, run }
+            run: Box::new(move |&Settings { seed, .. }| {
+                scenario.explore(check.seed(if deep { !seed } else { seed }))
+            }),
+        })
     }
-}
 
-pub fn explore(budget: Budget, samples: usize, seed: u64, body: Body) {
-    driver::explore(samples, seed, move || {
-        faults::allow(Some(budget));
-        oracle::judge(&*body);
-    });
+    fn explore(&self, check: Check) -> Explored {
+        let (mut executions, mut workers, mut callers, mut stale) = (0, 0, 0, false);
+        for (case, body) in self.cases.clone() {
+            let outcome = check.run(move || oracle::judge(&*body));
+            let found = outcome.unwrap_or_else(|why| report::fail(why, self.guarantees, &case));
+            executions += found.executions;
+            (workers, callers) = (workers.max(found.workers), callers.max(found.callers));
+            stale |= found.stale_reads;
+        }
+        let stale = if stale { ", stale reads" } else { "" };
+        Explored { executions, size: format!("workers {workers}, callers {callers}{stale}") }
+    }
 }

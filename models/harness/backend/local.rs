@@ -28,8 +28,12 @@ pub fn orderly_locals() -> bool {
 /// Like std's `thread_local!`, with a value for each of a checker's threads.
 #[macro_export]
 macro_rules! thread_local {
+    ($($(#[$meta:meta])* $vis:vis static $name:ident: $type:ty = const $value:block);+ $(;)?) => {
+        $crate::thread_local!($($(#[$meta])* $vis static $name: $type = $value);+);
+    };
     ($($(#[$meta:meta])* $vis:vis static $name:ident: $type:ty = $value:expr);+ $(;)?) => {$(
         $(#[$meta])*
+        #[allow(clippy::missing_const_for_thread_local, clippy::disallowed_macros, unused_braces)]
         $vis static $name: $crate::LocalKey<$type> = {
             ::std::thread_local!(static REAL: $type = $value);
             $crate::LocalKey::new(&REAL, || $value)

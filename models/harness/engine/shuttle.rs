@@ -96,7 +96,7 @@ struct Mixed {
 
 impl Mixed {
     fn new(seed: u64, samples: usize) -> Self {
-        let random = RandomScheduler::new_from_seed(seed, usize::MAX);
+        let random = RandomScheduler::new_from_seed(seed, samples);
         let mut pcts = PCT_DEPTHS.map(|depth| PctScheduler::new_from_seed(seed, depth, usize::MAX));
         pcts.iter_mut().for_each(|pct| _ = pct.new_execution());
         Self { random, pcts, left: samples, pct: None, concurrent: false, watching: true }
@@ -105,7 +105,12 @@ impl Mixed {
 
 impl Scheduler for Mixed {
     fn new_execution(&mut self) -> Option<Schedule> {
-        self.left = self.left.checked_sub(1)?;
+        if self.left == 0 {
+            // It would report a failure if it were dropped with executions to spare.
+            while self.random.new_execution().is_some() {}
+            return None;
+        }
+        self.left -= 1;
         self.watching = !self.concurrent;
         self.pct = (self.concurrent && self.left.is_multiple_of(2)).then_some(self.left / 2 % 2);
         match self.pct {

@@ -2,8 +2,9 @@
 
 use std::any::Any;
 
+use harness::Role;
+
 use super::world::World;
-use crate::actor::{self, Role};
 use crate::ctl::State;
 use crate::limits::{Growth, Limits};
 use crate::protocol::Protocol;
@@ -40,7 +41,7 @@ pub fn check_step(world: &World, verdict: &dyn Any, after: &Protocol) {
     }
     match verdict.downcast_ref::<(Admission, Wakes)>().map(|both| both.0) {
         Some(Admission::Queue) if after.queued > 0 => {
-            let own_thread = actor::name().role == Role::Worker;
+            let own_thread = harness::role() == Role::Worker;
             assert!(after.queued <= capacity || own_thread, "G5: a task is queued beyond capacity");
             let could_grow = growth == Growth::WorkersFirst && after.ctl.count() < max;
             assert!(!could_grow || world.failed_spawns > 0, "G4: a task waits below max workers");

@@ -8,13 +8,13 @@ mod world;
 
 use std::any::Any;
 
+pub use harness::unjoined;
 pub use ledger::Fate;
 pub use tasks::{disposing, task};
 pub use world::{until, update, Gate, World};
 
 use crate::ctl::{Ctl, State};
 use crate::protocol::Protocol;
-use crate::report;
 use crate::trace::{self, Step};
 
 /// The facade calls this after each transition, and no other thread's transition comes between.
@@ -30,11 +30,8 @@ pub fn observe(call: &'static str, verdict: impl Any + Send + Copy, state: &impl
         if let Some(after) = after {
             invariants::check(after);
             invariants::check_step(world, &verdict, after);
-            world.peak_workers = world.peak_workers.max(after.ctl.count());
             world.pool = *after;
         }
-        #[cfg(selvedge_shuttle)]
-        world.replay.step(call, &verdict, state).unwrap_or_else(|error| panic!("{error}"));
     });
 }
 
@@ -44,22 +41,13 @@ pub fn assert_joined() {
     assert_eq!(unjoined(), 0, "G8: the wait for termination returns with a thread unjoined");
 }
 
-/// The pool's threads that nobody has joined. Real threads do not tell.
-pub fn unjoined() -> usize {
-    #[cfg(checked)]
-    return crate::checker::unjoined();
-    #[cfg(not(checked))]
-    0
+/// Call this from users' code: a task, a hook, a waker or a destructor.
+pub fn assert_unlocked() {
+    assert_eq!(harness::locks_held(), 0, "G13: users' code runs under a pool lock");
 }
 
 /// Runs one execution of a scenario, and judges it.
 pub fn judge(scenario: impl FnOnce()) {
-    report::run().executions += 1;
-    trace::clear();
-    world::reset();
-    #[cfg(checked)]
-    crate::checker::forget_threads();
-
     scenario();
 
     // A pool that is dropped by one of its own tasks has nobody to join it.
@@ -72,7 +60,5 @@ pub fn judge(scenario: impl FnOnce()) {
             assert_eq!(pool, expected, "G6: a gauge does not end at zero");
         }
         world.ledger.assert_settled();
-        let size = [world.peak_workers, world.callers + 1, world.ledger.len()];
-        report::run().size.iter_mut().zip(size).for_each(|(most, now)| *most = now.max(*most));
     });
 }

@@ -2,10 +2,9 @@
 
 use std::cell::Cell;
 
+use super::assert_unlocked;
 use super::ledger::Fate;
 use super::world::update;
-use crate::actor::assert_unlocked;
-use crate::driver::plain_thread_local;
 use crate::trace;
 
 /// A task's number, and a closure that does `work` and tells the ledger what becomes of it.
@@ -17,14 +16,14 @@ pub fn task<R>(work: impl FnOnce() -> R) -> (usize, impl FnOnce() -> R) {
     let token = Token(id);
     (id, move || {
         let id = token.redeem();
+        harness::pause();
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        // Only now: a step that is taken while unwinding crashes the checkers.
         update(|world| world.ledger.fates[id] = Some(Fate::Ran));
         outcome.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
     })
 }
 
-plain_thread_local!(static DISPOSING: Cell<Option<Fate>> = Cell::default());
+harness::thread_local!(static DISPOSING: Cell<Option<Fate>> = const { Cell::new(None) });
 
 /// Gives this fate to any task that `f` drops. A task that is dropped anywhere else is lost.
 pub fn disposing<R>(fate: Fate, f: impl FnOnce() -> R) -> R {

@@ -5,10 +5,11 @@
 
 use std::sync::{Mutex, MutexGuard};
 
+use harness::Parker;
+
 use super::ledger::Ledger;
-use crate::driver::Parker;
 use crate::protocol::Protocol;
-use crate::trace::{self, Step};
+use crate::trace;
 
 #[derive(Default)]
 pub struct World {
@@ -17,9 +18,6 @@ pub struct World {
     pub ledger: Ledger,
     /// The pool's threads that have been spawned and have not ended.
     pub threads: usize,
-    pub peak_workers: usize,
-    /// The threads that the scenario has spawned.
-    pub callers: usize,
     pub failed_spawns: usize,
     /// Whether a shutdown call has begun, and whether one has returned.
     pub shutting_down: bool,
@@ -32,29 +30,21 @@ pub struct World {
     pub reported: usize,
     gates: Vec<bool>,
     waiters: Vec<(Condition, Parker)>,
-    /// The state search's model, following this execution.
-    #[cfg(selvedge_shuttle)]
-    pub(super) replay: crate::search::Replay,
 }
 
 type Condition = Box<dyn Fn(&World) -> bool + Send>;
 
-static WORLD: Mutex<Option<World>> = Mutex::new(None);
-
-pub fn reset() {
-    *WORLD.lock().unwrap() = Some(World::default());
-}
-
 /// Reads or changes the world, and frees those whose condition now holds.
 pub fn update<R>(f: impl FnOnce(&mut World) -> R) -> R {
-    let mut guard = WORLD.lock().unwrap();
-    let result = f(guard.as_mut().expect("an execution is under way"));
+    let world = harness::shared::<Mutex<World>>();
+    let mut guard = world.lock().unwrap();
+    let result = f(&mut guard);
     free_waiters(guard);
     result
 }
 
-fn free_waiters(mut guard: MutexGuard<Option<World>>) {
-    let Some(world) = &mut *guard else { return };
+fn free_waiters(mut guard: MutexGuard<World>) {
+    let world = &mut *guard;
     let mut waiters = std::mem::take(&mut world.waiters);
     let freed: Vec<_> = waiters.extract_if(.., |(holds, _)| holds(world)).collect();
     world.waiters = waiters;
@@ -64,7 +54,7 @@ fn free_waiters(mut guard: MutexGuard<Option<World>>) {
 
 /// Blocks until a condition holds, without touching the pool. One that never does is a deadlock,
 /// so this asserts "eventually, with no further help". It must be a condition that lasts.
-pub fn until(holds: impl Fn(&World) -> bool + Send + 'static) {
+pub fn until<F: Fn(&World) -> bool + Send + 'static>(holds: F) {
     let parker = Parker::new();
     let must_wait = update(|world| {
         let must_wait = !holds(world);
@@ -72,7 +62,7 @@ pub fn until(holds: impl Fn(&World) -> bool + Send + 'static) {
         must_wait
     });
     if must_wait {
-        parker.park();
+        parker.park(std::any::type_name::<F>());
     }
 }
 
@@ -102,7 +92,6 @@ impl Gate {
     }
 
     pub fn wait(self) {
-        trace::record(Step::Aside("waits at a gate"));
         until(move |world| world.gates[self.0]);
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::actor::{self, Role};
+use harness::{Role, LONG, SHORT};
+
 use crate::deadline::FOREVER;
-use crate::faults::{LONG, SHORT};
 use crate::oracle::{self, disposing, task, update, Fate, World};
 use crate::sync::Instant;
 use crate::{trace, Handle, JoinError, Pool, Reason, Rejected, State, WaitError};
@@ -193,7 +193,7 @@ fn checked_wait(
     start: Instant,
     limit: Duration,
 ) -> Result<(), WaitError> {
-    let own_thread = actor::name().role == Role::Worker;
+    let own_thread = harness::role() == Role::Worker;
     let refused = answer == Err(WaitError::WouldDeadlock);
     assert_eq!(refused, own_thread, "G13: WouldDeadlock is for the pool's own threads");
     let early = answer == Err(WaitError::TimedOut) && start.elapsed() < limit;

@@ -5,4 +5,4 @@ mod stage;
 mod states;
 
 pub use calls::{Form, Rig, Ticket};
-pub use stage::{crash, fixed, pool, set_up, spawn, watched};
+pub use stage::{crash, fixed, pool, spawn, watched};

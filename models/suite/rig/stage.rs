@@ -1,9 +1,11 @@
 //! Settings, threads and set-up.
 
-use crate::actor::{self, assert_unlocked, Role};
-use crate::faults::{self, LONG};
-use crate::oracle::update;
-use crate::{driver, trace, Builder, Pool};
+use std::{fmt, io};
+
+use harness::LONG;
+
+use crate::oracle::{assert_unlocked, update};
+use crate::{trace, Builder, Pool};
 
 /// The settings for a pool whose extra workers retire only as a fault.
 pub fn pool(core: usize, max: usize, capacity: usize) -> Builder {
@@ -29,28 +31,34 @@ pub fn watched(builder: Builder) -> Builder {
             assert!(ended.is_ok(), "G12: a panic ends a worker's thread");
             update(|world| world.threads -= 1);
         };
-        faults::spawn(thread, body).inspect_err(|_| {
+        harness::spawn_worker(body, |body| thread.spawn(body)).map_err(|error| {
             update(|world| (world.threads -= 1, world.failed_spawns += 1));
+            io::Error::new(error.kind(), OutOfThreads)
         })
     })
 }
 
-/// Runs `f` with no faults and, under loom, in one interleaving. A search starts from the state
-/// that this leaves, so whatever happens in here needs a scenario of its own.
-pub fn set_up<R>(f: impl FnOnce() -> R) -> R {
-    let budget = faults::allow(None);
-    let result = trace::summarised(|| driver::unexplored(f));
-    faults::allow(budget);
-    #[cfg(checked)]
-    crate::checker::expose_waits_to_faults();
-    result
+/// An error from `spawn_with` has a destructor of the user's, like a task.
+#[derive(Debug)]
+struct OutOfThreads;
+
+impl fmt::Display for OutOfThreads {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("out of threads")
+    }
+}
+
+impl std::error::Error for OutOfThreads {}
+
+impl Drop for OutOfThreads {
+    fn drop(&mut self) {
+        assert_unlocked();
+    }
 }
 
 /// Starts a caller's thread, and returns the way to join it.
 pub fn spawn<R: Send + 'static>(f: impl FnOnce() -> R + Send + 'static) -> impl FnOnce() -> R {
-    update(|world| world.callers += 1);
-    let body: Box<dyn FnOnce() -> R + Send> = Box::new(f);
-    let thread = driver::spawn(actor::child(Role::Caller, body));
+    let thread = harness::spawn(f);
     || thread.join().unwrap()
 }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use harness::{set_up, Role, DUE};
+
 use super::calls::{Form, Rig, Ticket};
-use super::stage::{set_up, spawn, watched};
-use crate::faults::DUE;
+use super::stage::{spawn, watched};
 use crate::oracle::{self, until, update, Fate, Gate, World};
 use crate::verdict::Event;
 use crate::{trace, BuildError, Builder, Reason};
@@ -88,7 +89,7 @@ impl Rig {
         if let Some(pool) = Arc::into_inner(self.0) {
             trace::note("drops the pool");
             drop(pool);
-            if crate::actor::name().role != crate::actor::Role::Worker {
+            if harness::role() != Role::Worker {
                 oracle::assert_joined();
             }
         }

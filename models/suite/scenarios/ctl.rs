@@ -9,20 +9,18 @@ use crate::trace::{self, Step};
 pub fn scenarios() -> Vec<Scenario> {
     let word = |name, counts: &[usize]| {
         let cases = product(&product(&BOTH, counts), &triples());
-        Scenario::each(name, "G6", cases, three_threads).waits(0).stale_reads().samples(10_000, 0)
+        Scenario::each(name, "G6", cases, three_threads).waits(0).samples(10_000, 0)
     };
     vec![
         word("word-near-zero", &[0, 1]),
         word("word-near-limit", &[MAX_WORKERS - 1, MAX_WORKERS]),
         Scenario::each("reserve-roll-back-advance", "G6 G3 G7", BOTH, reserve_roll_back_advance)
             .failing_spawns(1)
-            .waits(0)
-            .stale_reads(),
+            .waits(0),
         Scenario::new("retire-reserve-advance", "G6 G3 G7", retire_reserve_advance)
             .waits(0)
-            .deep(0)
-            .deep_stale_reads(),
-        Scenario::new("state-moves-forward", "G6", state_moves_forward).waits(0).stale_reads(),
+            .deep(0),
+        Scenario::new("state-moves-forward", "G6", state_moves_forward).waits(0),
     ]
 }
 

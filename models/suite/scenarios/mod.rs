@@ -19,11 +19,13 @@ use crate::scenario::Scenario;
 mod prelude {
     pub(crate) use std::time::Duration;
 
-    pub(crate) use crate::actor::assert_unlocked;
+    pub(crate) use harness::{set_up, DUE, LONG, SHORT};
+
     pub(crate) use crate::deadline::FOREVER;
-    pub(crate) use crate::faults::{DUE, LONG, SHORT};
-    pub(crate) use crate::oracle::{disposing, task, until, update, Fate, Gate, World};
-    pub(crate) use crate::rig::{crash, fixed, pool, set_up, spawn, watched, Form, Rig, Ticket};
+    pub(crate) use crate::oracle::{
+        assert_unlocked, disposing, task, until, update, Fate, Gate, World,
+    };
+    pub(crate) use crate::rig::{crash, fixed, pool, spawn, watched, Form, Rig, Ticket};
     pub(crate) use crate::scenario::Scenario;
     pub(crate) use crate::sync::Instant;
     pub(crate) use crate::{Growth, Reason, State};

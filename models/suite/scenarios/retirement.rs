@@ -52,7 +52,7 @@ fn clock() {
     let settings = pool(0, 1, 0).keep_alive(SHORT).on_worker_stop(move |_| {
         let idle = Instant::elapsed(started.get().unwrap());
         assert!(idle >= SHORT, "G5: a worker retires early");
-        assert!(idle == SHORT || !cfg!(checked), "G5: a wake-up restarts the keep-alive");
+        assert!(harness::time_waited() <= SHORT, "G5: a wake-up restarts the keep-alive");
     });
     let rig = Rig::idle(settings);
     rig.execute(move || _ = idle_since.set(Instant::now()));
@@ -64,7 +64,7 @@ fn clock() {
 fn trickle() {
     let rig = Rig::idle(fixed(2, 0));
     let workers = [(); 3].map(|()| {
-        let handle = rig.0.submit(task(crate::actor::name).1).unwrap();
+        let handle = rig.0.submit(task(|| harness::current().id()).1).unwrap();
         until(World::settled);
         handle.join().unwrap()
     });

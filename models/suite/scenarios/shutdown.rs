@@ -6,28 +6,24 @@ use crate::{stop_requested, Task};
 pub fn scenarios() -> Vec<Scenario> {
     let forms = || product(&Form::ALL, &BOTH);
     vec![
-        Scenario::each("push-after-close", "G7 G1 G8", forms(), push_after_close).stale_reads(),
-        Scenario::each("first-submit", "G7 G6 G8", forms(), first_submit).stale_reads(),
-        Scenario::each("late-submit", "G7", forms(), late_submit).stale_reads(),
-        Scenario::each("full-pool", "G7 G1", forms(), full_pool).stale_reads(),
-        Scenario::each("blocked-submitters", "G7 G2", BOTH, blocked_submitters).stale_reads(),
-        Scenario::each("two-workers", "G7 G1 G8", BOTH, |now| two_workers(now, 1))
-            .stale_reads()
-            .deep(2),
+        Scenario::each("push-after-close", "G7 G1 G8", forms(), push_after_close),
+        Scenario::each("first-submit", "G7 G6 G8", forms(), first_submit),
+        Scenario::each("late-submit", "G7", forms(), late_submit),
+        Scenario::each("full-pool", "G7 G1", forms(), full_pool),
+        Scenario::each("blocked-submitters", "G7 G2", BOTH, blocked_submitters),
+        Scenario::each("two-workers", "G7 G1 G8", BOTH, |now| two_workers(now, 1)).deep(2),
         Scenario::each("two-workers-two-tasks", "G7 G1 G8", BOTH, |now| two_workers(now, 2))
             .waits(0)
             .deep(1),
-        Scenario::each("two-waiters", "G8 G2", [FOREVER, LONG], two_waiters)
-            .deep(1)
-            .deep_stale_reads(),
-        Scenario::new("stop-is-final", "G6 G7", stop_is_final).stale_reads(),
+        Scenario::each("two-waiters", "G8 G2", [FOREVER, LONG], two_waiters).deep(1),
+        Scenario::new("stop-is-final", "G6 G7", stop_is_final),
         Scenario::new("hand-back-order", "G10 G1", hand_back_order),
-        Scenario::each("from-a-task", "G13 G7", BOTH, from_a_task).stale_reads(),
+        Scenario::each("from-a-task", "G13 G7", BOTH, from_a_task),
         Scenario::each("build-and-drop", "G8 G2", [0, 1], build_and_drop),
         Scenario::new("build-two-and-drop", "G8 G2", || build_and_drop(2)).large().deep(0),
         Scenario::new("drop-two", "G8 G2", || Rig::idle(fixed(2, 0)).release()),
-        Scenario::new("drop-drains", "G1 G8", drop_drains).waits(2).stale_reads(),
-        Scenario::each("submit-then-drop", "G13 G1 G8", forms(), submit_then_drop).stale_reads(),
+        Scenario::new("drop-drains", "G1 G8", drop_drains).waits(2),
+        Scenario::each("submit-then-drop", "G13 G1 G8", forms(), submit_then_drop),
     ]
 }
 

@@ -4,13 +4,13 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
 
+use harness::AtomicU32;
+
 use super::prelude::*;
-use crate::driver::sync::atomic::AtomicU32;
 
 pub fn scenarios() -> Vec<Scenario> {
     let observers = [Observer::Join, Observer::WaitIdle, Observer::WaitTerminated, Observer::State];
-    vec![Scenario::each("there-and-back", "G11", product(&observers, &BOTH), there_and_back)
-        .stale_reads()]
+    vec![Scenario::each("there-and-back", "G11", product(&observers, &BOTH), there_and_back)]
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -11,7 +11,6 @@ use crate::verdict::{Admission, Event, Next, Resized, Wakes};
 pub fn ctl(step: &Step) -> Option<Ctl> {
     match step {
         Step::Word(_, ctl) => Some(*ctl),
-        Step::SetUp(after) => Some(after.ctl),
         Step::Decided(call, _, after) if !matches!(*call, "spawned" | "watch") => Some(after.ctl),
         _ => None,
     }
@@ -23,9 +22,7 @@ pub fn decode(ctl: Ctl) -> String {
 
 pub fn lines(step: &Step) -> Vec<String> {
     match step {
-        Step::Note(text) => vec![text.to_string()],
-        Step::Aside(text) | Step::Word(text, _) => vec![text.to_string()],
-        Step::SetUp(pool) => vec![summary(pool)],
+        Step::Word(text, _) => vec![text.to_string()],
         Step::Decided(call, verdict, after) => {
             let (deed, wakes) = decision(call, &**verdict, after);
             let worker = wakes.worker.then(|| "wakes a worker".to_owned());
@@ -34,15 +31,6 @@ pub fn lines(step: &Step) -> Vec<String> {
             [deed].into_iter().chain(worker).chain(lines).collect()
         }
     }
-}
-
-fn summary(pool: &Protocol) -> String {
-    let waiting = Event::ALL.into_iter().map(|event| pool.lines[event].waiting).sum();
-    let counts =
-        [(pool.active, "busy"), (pool.idle, "idle"), (pool.queued, "queued"), (waiting, "blocked")];
-    let counts = counts.iter().filter(|(count, _)| *count > 0);
-    let counts: Vec<_> = counts.map(|(count, what)| format!("{count} {what}")).collect();
-    format!("sets up: {}", if counts.is_empty() { "no worker".into() } else { counts.join(", ") })
 }
 
 fn decision(call: &str, verdict: &dyn Any, after: &Protocol) -> (String, Wakes) {

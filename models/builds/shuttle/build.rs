@@ -1,6 +1,0 @@
-fn main() {
-    println!("cargo::rustc-cfg=selvedge_shuttle");
-    println!("cargo::rustc-cfg=selvedge_observed");
-    println!("cargo::rustc-cfg=checked");
-    println!("cargo::rerun-if-changed=build.rs");
-}

@@ -1,0 +1,27 @@
+//! The pool's models. This one text is built twice, each time with the shipped `src/` inside it: on
+//! the harness, for loom and shuttle, and on the shipped back end, for real threads.
+
+#![allow(private_interfaces, reason = "`pub` here means the suite")]
+
+#[cfg(selvedge_backend)]
+extern crate harness as selvedge_backend;
+
+#[path = "../../src/lib.rs"]
+pub mod selvedge;
+use selvedge::*;
+
+// Apart from the pool's calls to `observe`, imports run upward.
+mod report;
+mod trace;
+
+mod oracle;
+
+mod rig;
+mod scenario;
+
+mod scenarios;
+
+fn main() {
+    let scenarios = scenarios::all().into_iter();
+    model::serve!(scenarios.flat_map(scenario::Scenario::models).collect())
+}
