@@ -6,13 +6,35 @@ import 'models/recipes.just'
 default:
     @just --list
 
-# Mutate src/ and see each mutant caught: [REGEX] [--quick] [--list]
-mutants *args:
-    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- mutants "$@"
+# Each pass takes what the earlier ones missed, so the last decides. .cargo/mutants.toml has the rest.
+[doc("Mutate src/ and see each mutant caught: [--re REGEX] [cargo-mutants' other options]")]
+mutants *args: z3
+    #!/usr/bin/env bash
+    set -eu
+    export PATH=$PWD/target/z3/bin:$PATH SELVEDGE_WATCHDOG_SECONDS=10 PROPTEST_MAX_SHRINK_ITERS=0
+    # 2 and 3 say that some mutants were missed, or ran out of time.
+    pass() { cargo mutants "$@" || [[ $? == [23] ]]; }
+    pass "$@" --file 'src/kernel/{call,count,ctl,limits,protocol}.rs' -C --test=models -- -- --ignored the_proof
+    pass "$@" --iterate -C --tests
+    pass "$@" --iterate -C --tests --no-default-features
+    cargo mutants "$@" --iterate -C --test=models -- -- --ignored the_default_run
+    (($#)) || cargo runner check-wake-ups
 
-# Measure what the models and tests reach in src/
+# Show the lines of src/ that the tests do not reach, and then those that shuttle's models do not
 coverage:
-    @cargo run --quiet --locked --manifest-path tools/Cargo.toml -- coverage
+    #!/usr/bin/env bash
+    set -eu
+    cargo llvm-cov clean --workspace
+    cargo llvm-cov --no-report
+    cargo llvm-cov --no-report --no-default-features
+    cargo llvm-cov report --show-missing-lines
+    export CARGO_TARGET_DIR=$PWD/target/coverage
+    models=(--manifest-path models/Cargo.toml)
+    eval "$(cargo llvm-cov show-env --sh "${models[@]}")"
+    cargo llvm-cov clean --workspace --release "${models[@]}"
+    cargo check-models /shuttle --program suite-checked
+    cargo llvm-cov report --release --show-missing-lines "${models[@]}" \
+        --ignore-filename-regex '/(builds|harness|model|protocol|suite)/[a-z_/]+\.rs'
 
 # Write a self-contained copy with its models, or upgrade one
 vendor dir:

@@ -39,6 +39,8 @@ pub struct Model {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Checker {
+    /// The runner, which reads the source.
+    Source,
     /// An SMT solver, on the protocol with symbolic counters.
     Solver,
     /// Every interleaving, with no preemption bound.
@@ -51,8 +53,6 @@ pub enum Checker {
     Threads,
     /// Real threads, with no features and so with std's locks.
     ThreadsStd,
-    /// The runner, which reads the source.
-    Source,
 }
 
 impl fmt::Display for Checker {

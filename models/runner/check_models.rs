@@ -96,7 +96,9 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     if let Some(directory) = &report_directory {
         report::write(directory, project, &files, &rows, args.seed, solver.as_ref())?;
     }
-    if let Some((id, report)) = rows.iter().find_map(|row| Some((row.check.id(), row.failure()?))) {
+    // If two fail at once, the earlier checker tends to have the shorter counterexample.
+    let failures = rows.iter().filter_map(|row| Some((&row.check.listing, row.failure()?)));
+    if let Some((Listing { id, .. }, report)) = failures.min_by_key(|(model, _)| model.checker) {
         println!("FAILED {id}\n\n{report}\nReplay: cargo check-models {id} --seed {}", args.seed);
         bail!("a model failed");
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use model::Settings;
+use model::{Checker, Settings};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::check::{Check, Outcome, Row};
@@ -29,7 +29,11 @@ pub fn run<'a>(
         serde_json::from_slice(&recorded).unwrap_or_default();
     // One that has never run may be the longest. Among those, the checkers' order is a fair guess.
     let time = |check: &Check| times.get(check.id()).copied().unwrap_or(Duration::MAX);
-    checks.sort_by_key(|check| (Reverse(time(check)), check.listing.checker));
+    checks.sort_by_key(|check| {
+        // The source comes first, since nothing else counts if it fails.
+        let checker = check.listing.checker;
+        (checker != Checker::Source, Reverse(time(check)), checker)
+    });
 
     let progress = progress_bar(checks.len())?;
     let failed = AtomicBool::new(false);

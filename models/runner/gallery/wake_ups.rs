@@ -9,9 +9,8 @@ use crate::check::Check;
 use crate::project::Project;
 use crate::{check_models, schedule};
 
-/// A call that is not in a comment, and the chain of fields and calls that it is made on.
-const WAKE_UP: &str =
-    r"(?m)^[^/\n]*?((?:\w+(?:\[[^\]]*\]|\([^()]*\))?\.)+(?:notify_one|notify_all|wake)\(\))";
+/// A call with the chain of fields and calls that it is made on, or the method passed by name.
+const WAKE_UP: &str = r"(\w+(\[[^\]]*\]|\(([^()]|\([^()]*\))*\))?\.)+(notify_one|notify_all|wake)\(\)|Condvar::notify_\w+";
 
 pub fn run(project: &Project) -> Result<()> {
     let (pattern, scratch) = (Regex::new(WAKE_UP)?, Scratch::new(project)?);
@@ -21,10 +20,14 @@ pub fn run(project: &Project) -> Result<()> {
 
     let mut mutants = Vec::new();
     for (name, text) in project.source()? {
-        for call in pattern.captures_iter(&text).filter_map(|found| found.get(1)) {
+        for call in pattern.find_iter(&text) {
             let (before, after) = (&text[..call.start()], &text[call.end()..]);
+            if before.rsplit('\n').next().is_some_and(|line| line.contains("//")) {
+                continue;
+            }
+            let nothing = if call.as_str().ends_with(')') { "()" } else { "|_| ()" };
             let mut mutant = source.clone();
-            mutant.insert(name.clone(), format!("{before}(){after}").into());
+            mutant.insert(name.clone(), format!("{before}{nothing}{after}").into());
             let line = before.matches('\n').count() + 1;
             mutants.push((format!("{name}:{line}: delete {}", call.as_str()), mutant));
         }

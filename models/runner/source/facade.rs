@@ -8,12 +8,15 @@ use anyhow::{anyhow, Result};
 use super::paths::{self, Kind, Path};
 
 /// The facade and the back ends.
-const FACADE: [&str; 3] = ["src/sync/", "src/kernel/sync/", "src/parking.rs"];
+const FACADE: [&str; 2] = ["src/kernel/sync/", "src/sync/"];
 
-const LIBRARIES: [&str; 5] = ["std", "core", "alloc", "parking_lot", "parking_lot_core"];
+/// Code that named a back end, or its `cfg`, could differ between the checkers and what ships.
+const BACK_ENDS: [&str; 2] = ["parking_lot", "selvedge_backend"];
+
+const LIBRARIES: [&str; 3] = ["std", "core", "alloc"];
 
 /// These, and whatever is inside them.
-const ALLOWED: [&str; 26] = [
+const ALLOWED: [&str; 27] = [
     "any",
     "array",
     "borrow",
@@ -34,6 +37,7 @@ const ALLOWED: [&str; 26] = [
     "option",
     "panic",
     "pin",
+    "ptr",
     "result",
     "slice",
     "sync::Arc",
@@ -45,6 +49,11 @@ const ALLOWED: [&str; 26] = [
 /// `Arc` is allowed, but its count is an atomic that no checker sees. These read it.
 const READS_A_COUNT: [&str; 5] =
     ["strong_count", "weak_count", "try_unwrap", "downgrade", "unwrap_or_clone"];
+
+/// A ticket holds its pool weakly, or a queued task would keep the pool alive. No checker has a
+/// `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
+const EXCEPTIONS: [(&str, &str); 2] =
+    [("src/jobs/ticket.rs", "std::sync::Weak"), ("src/jobs/ticket.rs", "Arc::downgrade")];
 
 /// A line for each place in a file that goes around the facade.
 pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
@@ -58,7 +67,13 @@ pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
         .any(|it| it.kind == Kind::Import && it.segments.ends_with(&["thread_local".into()]));
     let goes_around = |path: &&Path| {
         let std_thread_local = path.kind == Kind::Macro && path.segments == ["thread_local"];
-        names_a_primitive(path) || reads_a_count(path) || (std_thread_local && !imported)
+        let back_end = path.segments.iter().any(|segment| BACK_ENDS.contains(&&**segment));
+        let excused = EXCEPTIONS.contains(&(name, &path.segments.join("::")));
+        !excused
+            && (names_a_primitive(path)
+                || reads_a_count(path)
+                || back_end
+                || (std_thread_local && !imported))
     };
     let fault = |Path { segments, line, .. }: &Path| {
         format!(
@@ -109,6 +124,9 @@ mod tests {
             "extern crate core as library;",
             "use r#std::thread;",
             "use parking_lot::Mutex;",
+            "use crate::sync::parking_lot::Mutex;",
+            "use std::sync::Weak;",
+            "#[cfg(not(selvedge_backend))] fn unchecked() {}",
             "type Flag = ::core::sync::atomic::AtomicBool;",
             "struct Latch { count: ::std::sync::Mutex<usize> }",
             "fn f() -> impl Sized + use<> { std::time::Instant::now(); }",

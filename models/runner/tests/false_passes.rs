@@ -1,12 +1,13 @@
 //! A pass is of the source that is there now, and of all of it.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::process::Command;
 use std::time::SystemTime;
 
+use toml_edit::DocumentMut;
 use walkdir::WalkDir;
 
-use crate::{Expect, Vendored};
+use crate::{project, Expect, Vendored};
 
 /// The program that is quickest to build, since it has no dependencies.
 const QUICK: &[&str] = &["check-models", "fixed-cost", "--program=tests-std"];
@@ -64,4 +65,13 @@ fn a_test_that_is_ignored_has_not_passed() {
     let copy = Vendored::new();
     copy.append("tests/fixed_cost.rs", "#[test]\n#[ignore]\nfn set_aside() {}\n");
     copy.runner(QUICK).fails_with("FAILED fixed-cost/set_aside/threads-std");
+}
+
+#[test]
+fn the_models_build_the_pool_with_the_dependencies_that_it_ships_with() {
+    let dependencies = |manifest: &str| {
+        let text = fs::read_to_string(project().join(manifest)).unwrap();
+        text.parse::<DocumentMut>().unwrap()["dependencies"].to_string()
+    };
+    assert_eq!(dependencies("models/shipped/Cargo.toml"), dependencies("Cargo.toml"));
 }
