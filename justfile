@@ -32,7 +32,7 @@ coverage:
     models=(--manifest-path models/Cargo.toml)
     eval "$(cargo llvm-cov show-env --sh "${models[@]}")"
     cargo llvm-cov clean --workspace --release "${models[@]}"
-    cargo check-models /shuttle --program suite-checked
+    cargo check-models /shuttle --program suite
     cargo llvm-cov report --release --show-missing-lines "${models[@]}" \
         --ignore-filename-regex '/(builds|harness|model|protocol|suite)/[a-z_/]+\.rs'
 

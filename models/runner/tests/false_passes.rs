@@ -69,9 +69,13 @@ fn a_test_that_is_ignored_has_not_passed() {
 
 #[test]
 fn the_models_build_the_pool_with_the_dependencies_that_it_ships_with() {
-    let dependencies = |manifest: &str| {
-        let text = fs::read_to_string(project().join(manifest)).unwrap();
-        text.parse::<DocumentMut>().unwrap()["dependencies"].to_string()
-    };
-    assert_eq!(dependencies("models/shipped/Cargo.toml"), dependencies("Cargo.toml"));
+    let read =
+        |name: &str| fs::read_to_string(project().join(name)).unwrap().parse::<DocumentMut>();
+    let shipped = read("Cargo.toml").unwrap();
+    for build in ["models/shipped/Cargo.toml", "models/builds/threads/Cargo.toml"] {
+        let manifest = read(build).unwrap();
+        for (name, version) in shipped["dependencies"].as_table().unwrap() {
+            assert_eq!(manifest["dependencies"][name].to_string(), version.to_string(), "{build}");
+        }
+    }
 }
