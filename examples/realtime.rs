@@ -5,7 +5,6 @@
 //! (G15). It makes no promise about deadlines.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::{io, process};
 
@@ -51,7 +50,7 @@ fn main() -> anyhow::Result<()> {
     assert_eq!((stats.peak_workers, stats.rejected), (cores.len(), 0));
 
     // The last core that Linux's affinity mask can name. The first worker starts, the second is
-    // refused, and `build` joins the first before it returns.
+    // refused, and `build` joins both before it returns.
     let absent = CoreId { id: 1023 };
     let error = pinned_pool(vec![cores[0], absent]).expect_err("there is no such core");
     println!("with a core that is not there: {error}");
@@ -75,22 +74,15 @@ fn pinned_pool(cores: Vec<CoreId>) -> Result<Pool<Sample>, BuildError> {
         .build_for()
 }
 
-/// A thread can pin only itself, and `Ok` promises that `body` will run. So the new thread reports
-/// how the pinning went, and the spawner waits for that report.
+/// A thread can pin only itself. One that ends without running `body` is a failed spawn.
 fn spawn_pinned(
     core: CoreId,
     builder: thread::Builder,
     body: Box<dyn FnOnce() + Send>,
 ) -> io::Result<JoinHandle<()>> {
-    let (report, pinned) = mpsc::channel();
-    let thread = builder.spawn(move || {
-        if core_affinity::set_for_current(core) && report.send(()).is_ok() {
+    builder.spawn(move || {
+        if core_affinity::set_for_current(core) {
             body();
         }
-    })?;
-    if pinned.recv().is_ok() {
-        return Ok(thread);
-    }
-    let _refused_either_way = thread.join();
-    Err(io::Error::other(format!("the OS refused to pin it to core {}", core.id)))
+    })
 }

@@ -84,7 +84,8 @@ fn the_meter_counts_workers() {
     assert!(METER.take() >= 1 << 20);
 }
 
-/// G15: a larger max costs nothing until it is used, and each queue slot costs one task.
+/// G15: a larger max costs nothing until it is used, and each queue slot costs one task in the
+/// queue and one in the inbox.
 #[test]
 fn memory_follows_capacity_and_not_max() {
     static METER: Meter = Meter::new();
@@ -95,8 +96,12 @@ fn memory_follows_capacity_and_not_max() {
         let _pool = builder.build().unwrap();
         METER.take()
     };
-    assert_eq!(bytes((1 << 29) - 1, 100), bytes(1, 100));
-    assert_eq!(bytes(1, 1100) - bytes(1, 100), 1000 * size_of::<selvedge::Job>());
+    assert_eq!(bytes((1 << 29) - 1, 100), bytes(1, 100), "G15: an unused max costs memory");
+    assert_eq!(
+        bytes(1, 1100) - bytes(1, 100),
+        2 * 1000 * size_of::<selvedge::Job>(),
+        "G15: a slot's cost"
+    );
 }
 
 /// parking_lot allocates when a thread first parks.
@@ -199,7 +204,7 @@ mod with_std_locks {
         pool.execute_or_run(Step::Pass).unwrap();
         let (bytes, completed) = (METER.take(), pool.stats().completed);
         gate.count_down();
-        assert_eq!((bytes, completed), (0, 1));
+        assert_eq!((bytes, completed), (0, 1), "G15: a task run by its caller allocates");
     }
 
     /// G15: nor does `stop_requested`, on a thread that has never run a task.
@@ -207,10 +212,12 @@ mod with_std_locks {
     fn stop_requested_allocates_nothing() {
         static METER: Meter = Meter::new();
         METER.attach();
-        assert_eq!((selvedge::stop_requested(), METER.take()), (false, 0));
+        assert_eq!((selvedge::stop_requested(), METER.take()), (false, 0), "G15: it allocates");
     }
 
-    /// G15: the formula in `docs/vendoring.md`. Freed bytes count too, so it bounds the peak.
+    /// G15: the formula in the docs. The queue and the inbox each have a slot for every task that
+    /// may wait and for every worker, and a worker has one more, for its first task. Freed bytes
+    /// count too, so this bounds the peak.
     #[test]
     fn a_fixed_pool_keeps_to_the_memory_formula() {
         struct Bytes<const N: usize>([u8; N]);
@@ -232,9 +239,12 @@ mod with_std_locks {
                 })
             });
             let _pool = builder.build_for::<Bytes<N>>().unwrap();
-            let (bytes, tasks) = (METER.take(), (capacity + 2 * workers) * N);
+            let (bytes, tasks) = (METER.take(), (2 * capacity + 3 * workers) * N);
             let formula = tasks..=tasks + (workers + 1) * 1024;
-            assert!(formula.contains(&bytes), "{workers} workers, {capacity} × {N}: {bytes} bytes");
+            assert!(
+                formula.contains(&bytes),
+                "G15: {workers} workers, {capacity} × {N}: {bytes} bytes"
+            );
         }
 
         let _watchdog = watchdog();

@@ -1,6 +1,6 @@
 //! Takes a pool through its life under `panic=abort`, then panics where the argument says.
 
-#[path = "../support/mod.rs"]
+#[path = "../../support/mod.rs"]
 mod support;
 
 use std::io::ErrorKind;
@@ -23,7 +23,7 @@ fn work() {
     let [cancelled, handed_back] = [(); 2].map(|()| pool.submit(|| ()).unwrap());
     assert_eq!(pool.try_execute(|| ()).unwrap_err().reason(), Reason::Full);
     assert!(cancelled.cancel());
-    assert_eq!(pool.shutdown_now().len(), 2);
+    assert_eq!(pool.shutdown_now().len(), 1);
     assert!(matches!(handed_back.join(), Err(JoinError::Cancelled)));
     gate.count_down();
     pool.wait_terminated().unwrap();

@@ -1,0 +1,3 @@
+fn main() {
+    println!("cargo::rustc-cfg=selvedge_backend");
+}

@@ -1,0 +1,157 @@
+//! The checkers' primitives, under the names that std and parking_lot give theirs.
+//!
+//! The root serves as either crate. Whatever is not defined here is std's own.
+
+pub use std::*;
+
+pub use parking_lot::{Condvar, Mutex, MutexGuard};
+
+pub mod thread {
+    pub use harness::{pause as yield_now, sleep, spawn};
+}
+
+pub mod time {
+    pub use harness::Instant;
+    pub use std::time::Duration;
+}
+
+pub mod sync {
+    use std::time::Duration;
+
+    pub use harness::Guard as MutexGuard;
+    pub use std::sync::{Arc, LockResult, PoisonError};
+
+    pub mod atomic {
+        pub use harness::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+        pub use std::sync::atomic::Ordering;
+    }
+
+    pub struct Mutex<T>(harness::Mutex<T>);
+
+    impl<T> Mutex<T> {
+        pub fn new(value: T) -> Self {
+            Self(harness::Mutex::new(value))
+        }
+
+        #[track_caller]
+        pub fn lock(&self) -> LockResult<MutexGuard<'_, T>> {
+            Ok(self.0.lock())
+        }
+    }
+
+    #[derive(Default)]
+    pub struct Condvar(harness::Condvar);
+
+    pub struct WaitTimeoutResult(bool);
+
+    impl WaitTimeoutResult {
+        pub fn timed_out(&self) -> bool {
+            self.0
+        }
+    }
+
+    impl Condvar {
+        #[track_caller]
+        pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> LockResult<MutexGuard<'a, T>> {
+            Ok(self.0.wait(guard, None))
+        }
+
+        #[track_caller]
+        pub fn wait_timeout<'a, T>(
+            &self,
+            guard: MutexGuard<'a, T>,
+            limit: Duration,
+        ) -> LockResult<(MutexGuard<'a, T>, WaitTimeoutResult)> {
+            let start = harness::now();
+            let guard = self.0.wait(guard, Some(limit));
+            Ok((guard, WaitTimeoutResult(harness::now() - start >= limit)))
+        }
+
+        pub fn notify_one(&self) {
+            self.0.notify_one();
+        }
+
+        pub fn notify_all(&self) {
+            self.0.notify_all();
+        }
+    }
+}
+
+mod parking_lot {
+    use std::ops::{Deref, DerefMut};
+    use std::time::Duration;
+
+    use crate::sync::WaitTimeoutResult;
+
+    pub struct Mutex<T>(harness::Mutex<T>);
+
+    impl<T> Mutex<T> {
+        pub fn new(value: T) -> Self {
+            Self(harness::Mutex::new(value))
+        }
+
+        #[track_caller]
+        pub fn lock(&self) -> MutexGuard<'_, T> {
+            MutexGuard { mutex: self, held: Some(self.0.lock()) }
+        }
+    }
+
+    pub struct MutexGuard<'a, T> {
+        mutex: &'a Mutex<T>,
+        /// `None` only during a call that has borrowed the guard in order to unlock.
+        held: Option<harness::Guard<'a, T>>,
+    }
+
+    impl<T> MutexGuard<'_, T> {
+        #[track_caller]
+        pub fn unlocked<R>(guard: &mut Self, f: impl FnOnce() -> R) -> R {
+            guard.held = None;
+            let result = f();
+            guard.held = Some(guard.mutex.0.lock());
+            result
+        }
+    }
+
+    impl<T> Deref for MutexGuard<'_, T> {
+        type Target = T;
+
+        fn deref(&self) -> &T {
+            self.held.as_ref().unwrap()
+        }
+    }
+
+    impl<T> DerefMut for MutexGuard<'_, T> {
+        fn deref_mut(&mut self) -> &mut T {
+            self.held.as_mut().unwrap()
+        }
+    }
+
+    #[derive(Default)]
+    pub struct Condvar(crate::sync::Condvar);
+
+    impl Condvar {
+        #[track_caller]
+        pub fn wait<T>(&self, guard: &mut MutexGuard<'_, T>) {
+            guard.held = Some(self.0.wait(guard.held.take().unwrap()).unwrap());
+        }
+
+        #[track_caller]
+        pub fn wait_for<T>(
+            &self,
+            guard: &mut MutexGuard<'_, T>,
+            limit: Duration,
+        ) -> WaitTimeoutResult {
+            let (held, result) = self.0.wait_timeout(guard.held.take().unwrap(), limit).unwrap();
+            guard.held = Some(held);
+            result
+        }
+
+        pub fn notify_one(&self) {
+            self.0.notify_one();
+        }
+
+        pub fn notify_all(&self) {
+            self.0.notify_all();
+        }
+    }
+}

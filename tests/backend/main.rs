@@ -1,0 +1,28 @@
+//! The contract between the pool and its back end, as tests on real threads.
+//!
+//! They reach the back end through the pool's own facade, so it is chosen as it is for the pool.
+//! For one of your own:
+//!
+//! ```sh
+//! rustc --edition 2021 --test --cfg selvedge_backend \
+//!     --extern selvedge_backend=libyours.rlib -o contract tests/backend/main.rs
+//! ./contract
+//! ```
+//!
+//! They sample what the OS happens to schedule, so a pass is evidence and not proof. The tests
+//! themselves use std's threads.
+
+#[allow(dead_code, unused_imports, reason = "the facade has more than a back end provides")]
+#[path = "../../src/kernel/sync/mod.rs"]
+mod backend;
+#[path = "../support/mod.rs"]
+mod support;
+#[allow(dead_code, reason = "the facade has more than a back end provides")]
+#[path = "../../src/sync/mod.rs"]
+mod sync;
+
+mod locks;
+#[cfg(target_os = "linux")]
+mod preemption;
+mod threads;
+mod waking;
