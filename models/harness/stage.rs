@@ -66,7 +66,8 @@ pub fn pass_time(time: Duration) -> usize {
 
 /// Blocks one thread until another lets it go, for good.
 ///
-/// This is not a step: a thread sees the same whether it had to block or not.
+/// This is not a step: a thread sees the same whether it had to block or not. It orders memory
+/// only if it does block, so a test of visibility must neither rely on one nor use one.
 #[derive(Clone, Default)]
 pub struct Parker(Arc<(Mutex<Parked>, Condvar)>);
 

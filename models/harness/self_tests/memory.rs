@@ -1,0 +1,63 @@
+//! Stale reads: loom must find them with no help, and only where the orderings allow them.
+
+use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
+use std::sync::Arc;
+
+use harness::{spawn, AtomicBool, Checker, Mutex};
+
+use crate::expect::{check, fails, passes, Test};
+
+pub const TESTS: &[Test] = &[
+    ("store-buffer", store_buffer),
+    ("message-passing", message_passing),
+    ("locks-and-joins-order-memory", locks_and_joins_order_memory),
+];
+
+fn store_buffer(checker: Checker, seed: u64) -> u64 {
+    fn program(store: Ordering, load: Ordering) {
+        let ours = Arc::new([AtomicBool::new(false), AtomicBool::new(false)]);
+        let raise = move |flags: &[AtomicBool; 2], mine: usize| {
+            flags[mine].store(true, store);
+            flags[1 - mine].load(load)
+        };
+        let theirs = ours.clone();
+        let other = spawn(move || raise(&theirs, 1));
+        assert!(raise(&ours, 0) | other.join().unwrap(), "neither sees the other");
+    }
+    fails(check(checker, seed), "neither sees", || program(Release, Acquire))
+        + passes(check(checker, seed), || program(SeqCst, SeqCst))
+}
+
+fn message_passing(checker: Checker, seed: u64) -> u64 {
+    fn program(store: Ordering, load: Ordering) {
+        let ours = Arc::new((AtomicBool::new(false), AtomicBool::new(false)));
+        let theirs = ours.clone();
+        spawn(move || {
+            theirs.0.store(true, Relaxed);
+            theirs.1.store(true, store);
+        });
+        assert!(!ours.1.load(load) || ours.0.load(Relaxed), "the flag overtakes the data");
+    }
+    fails(check(checker, seed), "overtakes", || program(Relaxed, Acquire))
+        + fails(check(checker, seed), "overtakes", || program(Release, Relaxed))
+        + passes(check(checker, seed), || program(Release, Acquire))
+}
+
+fn locks_and_joins_order_memory(checker: Checker, seed: u64) -> u64 {
+    let explored = check(checker, seed).run(|| {
+        let ours = Arc::new((AtomicBool::new(false), Mutex::new(false), AtomicBool::new(false)));
+        let theirs = ours.clone();
+        let other = spawn(move || {
+            theirs.0.store(true, Relaxed);
+            *theirs.1.lock() = true;
+            theirs.2.store(true, Relaxed);
+        });
+        let published = *ours.1.lock();
+        assert!(!published || ours.0.load(Relaxed), "a lock orders nothing");
+        other.join().unwrap();
+        assert!(ours.2.load(Relaxed), "a join orders nothing");
+    });
+    let explored = explored.unwrap();
+    assert!(explored.stale_reads);
+    explored.executions
+}
