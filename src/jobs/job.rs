@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::promise::Work;
 use super::ticket::Ticket;
-use crate::kernel::Place;
+use crate::api::context::set_outcome;
+use crate::kernel::{Outcome, Place};
 
 /// A unit of work. Implement it to queue plain values, with no boxing.
 ///
@@ -88,7 +89,11 @@ impl Task for Job {
     fn run(self) {
         match self.0 {
             #[cfg_attr(not(feature = "smallbox"), expect(unused_mut, reason = "a box is consumed"))]
-            Kind::Plain(mut closure) => closure(),
+            Kind::Plain(mut closure) => {
+                closure();
+                // The closure may have run another job, whose outcome is not this one's.
+                set_outcome(Outcome::Returned);
+            }
             Kind::Promised(mut promised) => promised.0.take().map_or((), |work| work.run()),
         }
     }

@@ -58,10 +58,9 @@ impl<A: Send, R: Send> Work for Promise<A, R> {
             return set_outcome(Outcome::Cancelled);
         };
         let outcome = catch(|| (self.call)(input)).map_err(|payload| on_panic.unclaimed(payload));
-        if outcome.is_err() {
-            set_outcome(Outcome::Panicked);
-        }
+        let counted = if outcome.is_ok() { Outcome::Returned } else { Outcome::Panicked };
         self.slot.finish(Some(outcome), &on_panic);
+        set_outcome(counted);
     }
 
     fn cancel(&self) -> bool {
