@@ -73,10 +73,11 @@ impl Vendored {
         runner(source, &["vendor", self.root().to_str().unwrap()])
     }
 
-    /// It builds in the copy's own directory, whatever the environment says.
+    /// It builds in the copy's own directory, whatever the environment says, and unoptimised.
     fn runner(&self, args: &[&str]) -> Command {
         let mut command = runner(self.root(), args);
         command.env_remove("CARGO_TARGET_DIR").env_remove("CARGO_BUILD_BUILD_DIR");
+        command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
         command
     }
 

@@ -12,9 +12,8 @@ use crate::{project, Expect, Vendored};
 
 fn check_models(copy: &Vendored, args: &[&str]) -> Command {
     let mut command = copy.runner(&["check-models"]);
-    // As in the gallery, the dependencies are the project's own builds and the rest is unoptimised.
+    // As in the gallery, the dependencies are the project's own builds.
     command.env("CARGO_BUILD_BUILD_DIR", project().join("models/target"));
-    command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     let path = format!("{}/no-solver:{}", copy.root().display(), env::var("PATH").unwrap());
     command.env("PATH", path).args(args);
     command
