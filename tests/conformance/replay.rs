@@ -74,8 +74,8 @@ impl Driver {
             poll(|| self.settled()).with_context(|| format!("{:?} did not settle", self.pool))?;
         let state = match self.pool.state() {
             State::Running => "open",
-            State::Shutdown | State::Stop => "closed",
             State::Terminated => "ended",
+            _ => "closed",
         };
         Ok(format!("{answer} | {workers} | {queued} | {running:?} | {state}"))
     }

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use selvedge::{BuildError, Builder, Growth, Pool, Reason, State, Stats};
+use selvedge::{BuildError, Builder, Growth, Pool, Reason, State};
 
 use crate::fixtures::*;
 
@@ -34,7 +34,7 @@ fn the_defaults() {
 
     let pool = Pool::new(3).unwrap();
     assert_eq!(pool.state(), State::Running);
-    assert_eq!(pool.stats(), Stats { workers: 3, peak_workers: 3, ..Stats::default() });
+    assert_eq!((gauges(&pool), pool.stats().peak_workers, totals(&pool)), ((3, 0, 0), 3, [0; 4]));
 }
 
 /// G5: a bound left unset moves to fit the other, whatever the order of calls.

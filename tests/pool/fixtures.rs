@@ -1,7 +1,6 @@
 //! Gates, logs and small pools.
 
 use std::cell::RefCell;
-use std::cmp::Ordering;
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{mpsc, Arc, Mutex};
@@ -9,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed};
-use selvedge::{Builder, Job, Pool, Reason, Rejected, Task};
+use selvedge::{Builder, Job, Pool, Queue, Reason, Rejected, Task};
 
 pub use crate::support::{fail, until, watchdog};
 
@@ -35,15 +34,21 @@ pub fn start(builder: Builder) -> Arc<Pool> {
     Arc::new(builder.build().unwrap())
 }
 
-pub fn terminate(pool: &Pool) {
+pub fn terminate<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>) {
     pool.shutdown();
     pool.wait_terminated().unwrap();
 }
 
 /// Workers, active tasks and queued tasks.
-pub fn gauges(pool: &Pool) -> (usize, usize, usize) {
+pub fn gauges<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>) -> (usize, usize, usize) {
     let stats = pool.stats();
     (stats.workers, stats.active, stats.queued)
+}
+
+/// Completed, panicked, cancelled and rejected tasks.
+pub fn totals<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>) -> [u64; 4] {
+    let stats = pool.stats();
+    [stats.completed, stats.panicked, stats.cancelled, stats.rejected]
 }
 
 pub fn refusal<V, T>(result: Result<V, Rejected<T>>) -> Option<Reason> {
@@ -84,7 +89,7 @@ impl Gate {
 }
 
 /// Keeps this many workers busy.
-pub fn hold(pool: &Pool, workers: usize) -> Gate {
+pub fn hold<Q: Queue<Job>>(pool: &Pool<Job, Q>, workers: usize) -> Gate {
     let gate = Gate::new();
     (0..workers).for_each(|_| pool.execute(gate.pass()).unwrap());
     gate.wait_for(workers);
@@ -104,9 +109,9 @@ pub fn blocked<S: Send + Sync + 'static, R: Send + 'static>(
 }
 
 /// Makes a call from inside a task.
-pub fn on_worker<R: Send + 'static>(
-    pool: &Arc<Pool>,
-    call: impl FnOnce(&Arc<Pool>) -> R + Send + 'static,
+pub fn on_worker<Q: Queue<Job>, R: Send + 'static>(
+    pool: &Arc<Pool<Job, Q>>,
+    call: impl FnOnce(&Arc<Pool<Job, Q>>) -> R + Send + 'static,
 ) -> R {
     let shared = pool.clone();
     pool.submit(move || call(&shared)).unwrap().join().unwrap()
@@ -214,32 +219,3 @@ impl Spawns {
         self.left.store(left, SeqCst);
     }
 }
-
-/// A task with a priority.
-pub struct Ranked(pub usize, pub Job);
-
-impl Task for Ranked {
-    fn run(self) {
-        self.1.run();
-    }
-}
-
-impl Ord for Ranked {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Ranked {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Ranked {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl Eq for Ranked {}

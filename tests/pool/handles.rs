@@ -27,7 +27,7 @@ pub fn poll<R>(
     Pin::new(handle).poll(&mut Context::from_waker(&waker))
 }
 
-fn is_cancelled<R>(handle: Handle<R>) -> bool {
+pub fn is_cancelled<R>(handle: Handle<R>) -> bool {
     handle.is_finished() && matches!(handle.join(), Err(JoinError::Cancelled))
 }
 
@@ -47,7 +47,7 @@ fn waiters_block_until_the_task_ends() {
     assert_eq!(Arc::into_inner(handle).unwrap().join().unwrap(), 42);
 }
 
-/// G13: only the pool's own threads run a task by joining it, and only a task from `submit`.
+/// G13: only the pool's own threads run a task by joining it.
 #[test]
 fn other_joins_leave_the_task_to_the_pool() {
     let _watchdog = watchdog();
@@ -62,9 +62,9 @@ fn other_joins_leave_the_task_to_the_pool() {
     assert_eq!(joiners.map(|joiner| joiner.join().unwrap().unwrap()), ["own-0"; 2]);
 }
 
-/// G14: the captures go at once, and the shell keeps its slot.
+/// G14: the captures go at once, and so does its place in the queue.
 #[test]
-fn cancel_drops_the_captures_and_leaves_a_shell() {
+fn cancel_drops_the_captures() {
     let _watchdog = watchdog();
     let (pool, log) = (start(fixed(1, 1)), Log::new());
     let gate = hold(&pool, 1);
@@ -74,10 +74,10 @@ fn cancel_drops_the_captures_and_leaves_a_shell() {
     assert_eq!(log.entries(), ["dropped"]);
     assert!(!handle.cancel());
     assert!(is_cancelled(handle));
-    assert_eq!(gauges(&pool), (1, 1, 1));
+    assert_eq!(gauges(&pool), (1, 1, 0));
     gate.open();
     pool.wait_idle().unwrap();
-    assert_eq!((log.entries(), pool.stats().completed), (vec!["dropped"], 2));
+    assert_eq!((log.entries(), totals(&pool)), (vec!["dropped"], [1, 0, 1, 0]));
 }
 
 /// G14: a task that has started cannot be cancelled.

@@ -1,6 +1,6 @@
 //! Pools with no threads.
 
-use selvedge::{BuildError, Pool, Reason, State, Stats};
+use selvedge::{BuildError, Pool, Reason, State};
 
 use crate::fixtures::*;
 
@@ -22,7 +22,7 @@ fn everything_runs_in_the_caller() {
     let task = entry("task");
     pool.try_execute(move || task(7)).unwrap();
     pool.execute(|| fail("contained")).unwrap();
-    assert_eq!(pool.stats(), Stats { completed: 2, panicked: 1, ..Stats::default() });
+    assert_eq!((gauges(&pool), totals(&pool)), ((0, 0, 0), [2, 1, 0, 0]));
     terminate(&pool);
     assert_eq!(log.entries().len(), 2, "the stop hook waits for the drop");
     drop(pool);

@@ -1,4 +1,4 @@
-//! The public API on real threads, and properties of the pool and its control word.
+//! The public API on real threads.
 //!
 //! Gates hold the pool in a known state, so no test depends on winning a race. Races are the
 //! business of `models/`.
@@ -6,15 +6,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-#[path = "../../src/ctl.rs"]
-mod ctl;
-// All that `ctl.rs` needs from the facade.
-use std::sync::atomic as sync;
-
+mod custom;
 mod fixtures;
 
 mod building;
-mod control_word;
 mod errors;
 mod failed_spawns;
 mod handles;
@@ -27,6 +22,7 @@ mod queues;
 mod reentry;
 mod reference;
 mod resizing;
+mod retiring;
 mod shutdown;
 #[cfg(target_os = "linux")]
 mod sleeping;

@@ -1,9 +1,9 @@
-//! `map`: its order, its laziness and its bound.
+//! `map`: its order, its window and its ways to end.
 
 use std::cell::Cell;
-use std::sync::Arc;
+use std::sync::{mpsc, Arc};
 
-use selvedge::{JoinError, Latch, Pool};
+use selvedge::{JoinError, Latch, Pool, Reason};
 
 use crate::fixtures::*;
 
@@ -35,34 +35,90 @@ fn a_long_input_passes_through_a_small_pool() {
     }
 }
 
-/// G5: nothing is taken until asked for, and then only a window of an endless input.
+/// G5: nothing is taken until asked for. Then four items for each worker are, or the window.
 #[test]
-fn it_is_lazy_and_bounded() {
+fn it_takes_no_more_than_its_window() {
     let _watchdog = watchdog();
-    // The window, and how many results it gives before it is filled again.
-    for (max, capacity, window, run) in
-        [(0, 0, 1, 1), (2, 3, 5, 1), (2, 10, 12, 4), (2, 2000, 1026, 770), (2000, 3, 1027, 1)]
+    for (workers, window, expected) in
+        [(1, None, 4), (3, None, 12), (2, Some(0), 1), (2, Some(1), 1), (2, Some(100), 100)]
     {
-        let pool = start(fixed(max, capacity).inline());
-        let taken = Cell::new(0);
-        let mut results = pool.map((0..).inspect(|_| taken.set(taken.get() + 1)), |n| n);
-        assert_eq!(taken.get(), 0);
-        for n in 0..3 * run {
-            assert_eq!(results.next().unwrap().unwrap(), n);
-            assert_eq!(taken.get(), window + n / run * run);
-        }
+        let (pool, gate, taken) = (start(fixed(workers, 1024)), Gate::new(), Log::new());
+        let (pass, log) = (gate.pass(), taken.clone());
+        let consumer = blocked(&pool, move |pool| {
+            let items = (0..).inspect(|&n| log.push(n));
+            let results = pool.map(items, move |n| (pass(), n).1);
+            let results = if let Some(items) = window { results.window(items) } else { results };
+            assert_eq!(log.entries(), []);
+            for (n, result) in results.take(300).enumerate() {
+                assert_eq!(result.unwrap(), n);
+                assert!(log.entries().len() <= n + expected);
+            }
+        });
+        assert_eq!(taken.wait_for(expected).len(), expected);
+        gate.open();
+        consumer.join().unwrap();
     }
 }
 
-/// G5: the only worker runs every item itself, and their empty shells do not pile up.
+/// A slow input does not hold back a result that is ready, however wide the window.
+#[test]
+fn a_finished_result_comes_before_more_input() {
+    let _watchdog = watchdog();
+    let (pool, taken) = (start(fixed(2, 1024)), Cell::new(0));
+    // Each item arrives only when those before it are done.
+    let items = (0..20).inspect(|_| {
+        pool.wait_idle().unwrap();
+        taken.set(taken.get() + 1);
+    });
+    for (n, result) in pool.map(items, |n| n).window(1000).enumerate() {
+        assert_eq!(result.unwrap(), n);
+        assert!(taken.get() <= n + 2, "{} items were taken for result {n}", taken.get());
+    }
+    assert_eq!(taken.get(), 20);
+}
+
+/// G2: each request is sent only when the last has had its reply.
+#[test]
+fn a_window_of_one_serves_requests_and_replies() {
+    let _watchdog = watchdog();
+    let (pool, (client, requests)) = (start(fixed(2, 8)), mpsc::channel());
+    client.send(1).unwrap();
+    let replies = pool.map(requests, |n| n * 2).window(1).map(Result::unwrap);
+    let last = replies.inspect(|&reply| client.send(reply).unwrap()).nth(9);
+    assert_eq!(last, Some(1024));
+}
+
+/// G5, G13: the only worker runs every item itself, and leaves nothing in the queue.
 #[test]
 fn it_is_bounded_inside_a_task() {
     let _watchdog = watchdog();
-    let pool = start(fixed(1, 4));
-    let (sum, queued) = on_worker(&pool, |pool| {
-        (pool.map(1..=100, |n| n).map(Result::unwrap).sum::<u32>(), pool.stats().queued)
+    let sum = on_worker(&start(fixed(1, 1024)), |pool| {
+        let results = pool.map(1..=100, |n| n).map(Result::unwrap);
+        let sum: u32 = results.inspect(|_| assert!(pool.stats().queued < 4)).sum();
+        assert_eq!(gauges(pool), (1, 1, 0));
+        sum
     });
-    assert_eq!((sum, queued), (5050, 4));
+    assert_eq!(sum, 5050);
+}
+
+/// The bounds hold at every step, wherever the pool starts to refuse.
+#[test]
+fn size_hint_brackets_the_results_to_come() {
+    let _watchdog = watchdog();
+    for refused in 0..=6 {
+        let pool = start(fixed(2, 8));
+        let items = (0..6).inspect(|&n| _ = (n == refused).then(|| pool.shutdown()));
+        let mut results = pool.map(items, |n| n).window(3);
+        let all = (refused + 1).min(6);
+        for left in (0..=all).rev() {
+            let (least, most) = results.size_hint();
+            assert!(least <= left && left <= most.unwrap(), "{left} left: {least}, {most:?}");
+            assert!(least >= left.min(1) && most <= Some(6 - (all - left)));
+            assert_eq!(results.next().is_some(), left > 0);
+        }
+        assert_eq!(results.size_hint(), (0, Some(0)));
+    }
+    assert_eq!(start(fixed(1, 1)).map(0u64.., |n| n).size_hint().1, None);
 }
 
 /// G12, G14: a panic is one item's result, and the later items follow.
@@ -79,14 +135,41 @@ fn a_panic_spoils_only_its_item() {
     assert!(matches!(results[..], [Ok(0), Err(JoinError::Panicked(_)), Ok(2)]));
 }
 
-/// G1, G7: a refused item still has a result.
+/// G1, G7: the results under way, then one error, and no item of an endless input is lost.
 #[test]
-fn refused_items_are_cancelled() {
+fn a_refusal_ends_it_and_the_rest_comes_back() {
     let _watchdog = watchdog();
     let pool = start(fixed(1, 8));
-    let items = (0..3).inspect(|&n| _ = (n == 1).then(|| pool.shutdown()));
-    let results = Vec::from_iter(pool.map(items, |n| n));
-    assert!(matches!(results[..], [Ok(0), Err(JoinError::Cancelled), Err(JoinError::Cancelled)]));
+    let items = (0..).inspect(|&n| _ = (n == 2).then(|| pool.shutdown()));
+    let mut map = pool.map(items, |n| n);
+    let results = Vec::from_iter(map.by_ref());
+    assert!(matches!(results[..], [Ok(0), Ok(1), Err(JoinError::Refused(Reason::ShutDown))]));
+    assert!(map.next().is_none());
+    assert_eq!(Vec::from_iter(map.into_rest().take(3)), [2, 3, 4]);
+    assert_eq!(totals(&pool)[3], 1);
+}
+
+/// G1, G3: the error gives the pool's own reason, and the rest can be mapped again.
+#[test]
+fn the_rest_can_be_tried_again() {
+    let _watchdog = watchdog();
+    let (builder, spawns) = Spawns::limit(elastic(0, 1), 0);
+    let pool = start(builder);
+    let mut map = pool.map(1..=3, |n| n);
+    let results = Vec::from_iter(map.by_ref());
+    assert!(matches!(results[..], [Err(JoinError::Refused(Reason::SpawnFailed(NO_THREADS)))]));
+    spawns.allow(1);
+    assert_eq!(Vec::from_iter(pool.map(map.into_rest(), |n| n).map(Result::unwrap)), [1, 2, 3]);
+}
+
+/// G1: with no refusal, the rest is the input that has not been taken.
+#[test]
+fn it_can_stop_early_and_keep_the_rest() {
+    let _watchdog = watchdog();
+    let pool = start(fixed(1, 8));
+    let mut map = pool.map(0..5, |n| n).window(1);
+    assert_eq!(map.nth(1).unwrap().unwrap(), 1);
+    assert_eq!(Vec::from_iter(map.into_rest()), [2, 3, 4]);
 }
 
 /// G14: dropping the iterator cancels what has not started, and does not wait for what has.
@@ -94,14 +177,18 @@ fn refused_items_are_cancelled() {
 fn dropping_it_cancels_the_rest() {
     let _watchdog = watchdog();
     let (pool, gate, ran) = (start(fixed(1, 8)), Gate::new(), Log::new());
+    // The worker starts only once the window is nearly full.
+    let mut held = Some(hold(&pool, 1));
+    let items = (0..6).inspect(|&n| drop(held.take_if(|_| n == 3)));
     let (pass, log) = (gate.pass(), ran.clone());
-    let mut results = pool.map(0..6, move |n| {
+    let mut results = pool.map(items, move |n| {
         log.push(n);
         (n > 0).then(&pass);
     });
     results.next().unwrap().unwrap();
     gate.wait_for(1);
     drop(results);
+    assert_eq!((gauges(&pool), pool.stats().cancelled), ((1, 1, 0), 2));
     gate.open();
     pool.wait_idle().unwrap();
     assert_eq!(ran.entries(), [0, 1]);

@@ -131,7 +131,7 @@ fn on_a_thread_outside_the_pool() {
     assert!(pool.submit(bomb("cancelled").captured()).unwrap().cancel());
     drop(pool.submit(|| fail("run")).unwrap());
     drop(pool.submit(bomb("dropped").captured()).unwrap());
-    pool.shutdown_now().into_iter().take(2).for_each(Task::run);
+    pool.shutdown_now().into_iter().take(1).for_each(Task::run);
     assert_eq!(panics.entries(), ["cancelled", "run", "dropped"]);
 }
 
@@ -185,13 +185,12 @@ fn in_a_waker() {
     assert_eq!(survive(scenario), (0, vec!["waker"]));
 }
 
-/// G12: the hooks of a worker that starts after `build`.
+/// G12: a stop hook.
 #[test]
-fn in_the_hooks() {
-    let builder = elastic(0, 1).on_worker_start(|_| fail("start")).on_worker_stop(|_| fail("stop"));
-    let (builder, panics) = reporting(builder);
+fn in_a_stop_hook() {
+    let (builder, panics) = reporting(elastic(0, 1).on_worker_stop(|_| fail("stop")));
     assert_eq!(survive_in(builder, |_| ()), 0);
-    assert_eq!(panics.entries(), ["start", "stop"]);
+    assert_eq!(panics.entries(), ["stop"]);
 }
 
 /// G8, G12: a start hook at `build`, which fails and leaves no thread.

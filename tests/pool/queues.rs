@@ -4,6 +4,7 @@ use std::collections::{BinaryHeap, TryReserveError, VecDeque};
 
 use selvedge::{BuildError, Job, Queue, Task};
 
+use crate::custom::Scored;
 use crate::fixtures::*;
 
 /// Newest first. It logs what it is asked to reserve.
@@ -58,8 +59,8 @@ fn storage_is_reserved_at_build() {
         drop(builder.build_with_queue(Stack(Vec::new(), reserved.clone())).unwrap());
         assert_eq!(reserved.entries(), [slots]);
     }
-    let built = fixed(1, usize::MAX / 2).build_with_queue(BinaryHeap::<Ranked>::new());
-    assert!(matches!(built, Err(BuildError::QueueTooLarge(_))));
+    let built = fixed(1, usize::MAX / 2).build_with_queue(BinaryHeap::<Scored>::new());
+    assert!(matches!(built.unwrap_err().error(), BuildError::QueueTooLarge(_)));
 }
 
 /// G1, G10: tasks already in the queue run in its order, though they exceed the capacity.
@@ -67,18 +68,18 @@ fn storage_is_reserved_at_build() {
 fn a_queue_may_come_with_tasks() {
     let _watchdog = watchdog();
     let ran = Log::new();
-    let tasks = || [1, 3, 2].map(|rank| Ranked(rank, ran.task(rank).into()));
+    let tasks = || [1, 3, 2].map(|rank| Scored(rank.into(), ran.task(rank).into()));
     drop(fixed(1, 0).build_with_queue(VecDeque::from(tasks())).unwrap());
     drop(fixed(1, 0).build_with_queue(BinaryHeap::from(tasks())).unwrap());
     assert_eq!(ran.entries(), [1, 3, 2, 3, 2, 1]);
 
     let built = Spawns::limit(elastic(0, 1), 0).0.build_with_queue(VecDeque::from(tasks()));
-    assert!(matches!(built, Err(BuildError::SpawnFailed(_))));
+    assert!(matches!(built.unwrap_err().error(), BuildError::SpawnFailed(_)));
 }
 
-impl From<Job> for Ranked {
+impl From<Job> for Scored {
     fn from(job: Job) -> Self {
-        Self(7, job)
+        Self(7.0, job)
     }
 }
 
@@ -86,12 +87,12 @@ impl From<Job> for Ranked {
 #[test]
 fn a_typed_pool_converts_its_argument() {
     let _watchdog = watchdog();
-    let pool = fixed(1, 1).build_for::<Ranked>().unwrap();
+    let pool = fixed(1, 1).build_for::<Scored>().unwrap();
     let (job, handle) = Job::with_handle(|| 42);
     pool.execute(job).unwrap();
     assert_eq!(handle.join().unwrap(), 42);
     pool.shutdown();
-    assert_eq!(pool.execute(Job::from(|| ())).unwrap_err().into_task().0, 7);
+    assert_eq!(pool.execute(Job::from(|| ())).unwrap_err().into_task().0, 7.0);
 }
 
 /// G1: a job runs once or is dropped once, whether its closure is small, large or over-aligned.

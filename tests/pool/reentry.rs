@@ -167,10 +167,11 @@ fn a_captured_guard_can_use_the_pool() {
 
     let _gate = hold(&pool, 1);
     assert!(pool.submit(guarded()).unwrap().cancel());
+    pool.execute(guarded()).unwrap();
     drop(pool.try_execute(guarded()));
     drop(pool.force_execute(guarded()));
     drop(pool.shutdown_now());
-    assert_eq!(seen.entries(), [0, 1, 2, 2, 2]);
+    assert_eq!(seen.entries(), [0, 1, 2, 2, 2, 2]);
 }
 
 /// G13: a waker holds no lock, so it can look at the handle that woke it.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
-use selvedge::{Growth, Pool, Reason, Stats};
+use selvedge::{Growth, Pool, Reason};
 
 use crate::fixtures::*;
 
@@ -114,7 +114,23 @@ fn stats_count_each_thing_once() {
     until(|| pool.stats().workers == 0);
     pool.resize(1, 1).unwrap();
     let _gate = hold(&pool, 1);
+    (0..2).for_each(|_| assert!(pool.submit(|| ()).unwrap().cancel()));
     (0..10).for_each(|_| drop(pool.try_execute(|| ())));
-    let totals = Stats { peak_workers: 3, completed: 8, panicked: 5, rejected: 6, ..pool.stats() };
-    assert_eq!(pool.stats(), Stats { workers: 1, active: 1, queued: 4, ..totals });
+    assert_eq!((gauges(&pool), pool.stats().peak_workers), ((1, 1, 4), 3));
+    assert_eq!(totals(&pool), [8, 5, 2, 6]);
+}
+
+/// G5: they are the limits in force, not those of the build.
+#[test]
+fn stats_give_the_limits() {
+    let _watchdog = watchdog();
+    let limits = |pool: &Pool| {
+        let stats = pool.stats();
+        (stats.core_workers, stats.max_workers, stats.capacity)
+    };
+    let pool = start(elastic(1, 2).queue_capacity(3));
+    assert_eq!(limits(&pool), (1, 2, Some(3)));
+    pool.resize(4, 5).unwrap();
+    assert_eq!(limits(&pool), (4, 5, Some(3)));
+    assert_eq!(limits(&start(elastic(0, 1).unbounded_queue())), (0, 1, None));
 }

@@ -1,10 +1,7 @@
-//! The workers' threads: names, indices, stacks, hooks and joins.
+//! The workers' threads: names, indices, stacks and hooks.
 
 use std::hint::black_box;
-use std::sync::Arc;
 use std::time::Duration;
-
-use selvedge::Latch;
 
 use crate::fixtures::*;
 
@@ -71,87 +68,6 @@ fn the_stack_size_is_applied() {
     let _watchdog = watchdog();
     let pool = start(fixed(1, 1).stack_size(8 * FRAME));
     assert_eq!(on_worker(&pool, |_| black_box(&mut [0u8; FRAME]).len()), FRAME);
-}
-
-/// G8, G12: retired threads are joined as the pool runs, neither piled up nor detached.
-#[test]
-fn retired_threads_are_joined() {
-    let _watchdog = watchdog();
-    // Each thread ends with a panic, which only a join can find.
-    let builder = elastic(0, 1).keep_alive(Duration::ZERO).spawn_with(|_, thread, body| {
-        thread.spawn(|| {
-            body();
-            fail("joined");
-        })
-    });
-    let (builder, joined) = reporting(builder);
-    let pool = start(builder);
-    for retired in 0..10 {
-        pool.execute(|| ()).unwrap();
-        until(|| pool.stats().workers == 0);
-        joined.wait_for(retired);
-    }
-    terminate(&pool);
-    assert_eq!(joined.entries(), ["joined"; 10]);
-}
-
-/// G8: at a shutdown, no worker's thread-locals wait for another's.
-#[test]
-fn threads_end_side_by_side() {
-    let _watchdog = watchdog();
-    let all_there = Arc::new(Latch::new(3));
-    let latch = all_there.clone();
-    drop(start(fixed(3, 0).on_worker_stop(move |_| {
-        let latch = latch.clone();
-        at_thread_exit(move || (latch.count_down(), latch.wait()).1);
-    })));
-    assert_eq!(all_there.count(), 0);
-}
-
-/// G8: a thread that is slow to end holds up the one that joins it, and no other.
-#[test]
-fn retired_threads_do_not_pile_up_behind_a_slow_one() {
-    let _watchdog = watchdog();
-    let (slow, ended) = (Gate::new(), Log::new());
-    let (pool, slow) = (start(elastic(0, 1).keep_alive(Duration::ZERO)), slow);
-    let pass = slow.pass();
-    pool.execute(|| at_thread_exit(pass)).unwrap();
-    slow.wait_for(1);
-    for _ in 0..10 {
-        let log = ended.task(());
-        pool.execute(|| at_thread_exit(log)).unwrap();
-        until(|| pool.stats().workers == 0);
-    }
-    ended.wait_for(9);
-    assert_eq!(ended.entries().len(), 9);
-    slow.open();
-    terminate(&pool);
-    assert_eq!(ended.entries().len(), 10);
-}
-
-/// G8: those that have long ended are joined before one that may be slow.
-#[test]
-fn retired_threads_are_joined_oldest_first() {
-    let _watchdog = watchdog();
-    let (first, last, ended) = (Gate::new(), Gate::new(), Log::new());
-    let builder = elastic(0, 1)
-        .keep_alive(Duration::ZERO)
-        .spawn_with(|_, thread, body| thread.spawn(|| (body(), fail("joined")).0));
-    let (builder, joined) = reporting(builder);
-    let (pool, first, last) = (start(builder), first, last);
-    let retire = |at_exit: Box<dyn FnOnce() + Send>| {
-        pool.execute(|| at_thread_exit(at_exit)).unwrap();
-        until(|| pool.stats().workers == 0);
-    };
-    retire(Box::new(first.pass()));
-    first.wait_for(1);
-    // One of these two waits for the first, and the other ends.
-    (0..2).for_each(|_| retire(Box::new(ended.task(()))));
-    ended.wait_for(1);
-    retire(Box::new(last.pass()));
-    last.wait_for(1);
-    first.open();
-    assert_eq!(joined.wait_for(2).len(), 2);
 }
 
 /// G8: a dropped pool keeps nothing of what its settings captured.

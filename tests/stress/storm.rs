@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use selvedge::{Growth, Handle, Job, JoinError, Pool, Reason, Rejected, State, Stats};
+use selvedge::{Growth, Handle, Job, JoinError, Pool, Reason, Rejected, State};
 
 use crate::ledger::{job, take_back, Fate, Ledger, Tally, FATES};
 use crate::support::watchdog;
@@ -29,7 +29,7 @@ struct Counts {
     resizes: AtomicUsize,
     /// Panics that reached a handle or `on_panic`.
     panics_heard: AtomicUsize,
-    /// Jobs that the pool handed back, including the shells of cancelled tasks.
+    /// Jobs that the pool handed back.
     handed_back: AtomicUsize,
 }
 
@@ -171,14 +171,15 @@ impl Round {
             }
         });
         let (stats, counts, tally) = (self.pool.stats(), self.counts, self.ledger.audit());
-        let [_, panicked, refused, ..] = tally;
-        let completed = TASKS - refused - counts.handed_back.load(Relaxed);
-        let [completed, panicked, rejected] = [completed, panicked, refused].map(|n| n as u64);
-        let peak_workers = stats.peak_workers.min(MAX_WORKERS);
-        assert_eq!(
-            stats,
-            Stats { peak_workers, completed, panicked, rejected, ..Stats::default() }
-        );
+        let [returned, panicked, refused, _, cancelled] = tally.map(|n| n as u64);
+        assert_eq!((stats.workers, stats.active, stats.queued), (0, 0, 0));
+        assert!(stats.peak_workers <= MAX_WORKERS);
+        assert_eq!(stats.completed, returned + panicked);
+        assert_eq!((stats.panicked, stats.rejected), (panicked, refused));
+        // A task can also be cancelled on its way back, when the pool no longer has it.
+        let handed_back = counts.handed_back.load(Relaxed) as u64;
+        assert!(stats.cancelled <= cancelled);
+        assert_eq!(stats.completed + stats.cancelled + refused + handed_back, TASKS as u64);
         assert_eq!(counts.panics_heard.load(Relaxed) as u64, panicked);
         assert_eq!(counts.stopped.load(Relaxed), counts.spawned.load(Relaxed));
         tally

@@ -9,9 +9,9 @@ mod terms;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use selvedge::{Growth, Job};
+use selvedge::{Growth, Job, Ranked};
 
-use crate::fixtures::{seeded, watchdog, Ranked};
+use crate::fixtures::{seeded, watchdog};
 use model::Model;
 use real::{Real, Subject};
 use terms::{Form, Op, Settings, Spec};
@@ -59,9 +59,7 @@ fn check<T: Subject>(settings: Settings, ops: &[Op]) {
         assert_eq!(real.view(), expected, "after {op:?}");
     };
     for &op in ops.iter().chain([&Op::Shutdown]) {
-        if model.is_predictable(op) {
-            step(&mut model, op);
-        }
+        step(&mut model, op);
     }
     while !model.running.is_empty() {
         step(&mut model, Op::Finish(0));
@@ -87,9 +85,9 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(64))]
 
-    /// G1, G3, G4, G5, G7, G9, G10, G12, G14: a typed task, on a heap.
+    /// G1, G3, G4, G5, G7, G9, G10, G12, G14: every way to submit with a priority.
     #[test]
     fn a_priority_pool_follows_the_model(settings in settings(true), ops in ops(Ranked::FORMS)) {
-        check::<Ranked>(settings, &ops);
+        check::<Ranked<usize>>(settings, &ops);
     }
 }

@@ -27,13 +27,9 @@ fn is_valid(Settings { core, max, capacity, growth, inline, .. }: Settings) -> b
 impl Model {
     pub fn build(settings: Settings) -> Option<Self> {
         let workers = if settings.prestart && !settings.inline { settings.core } else { 0 };
-        let stats = Stats { workers, peak_workers: workers, ..Stats::default() };
+        let mut stats = Stats::default();
+        (stats.workers, stats.peak_workers) = (workers, workers);
         is_valid(settings).then(|| Self { settings, stats, spawns: usize::MAX, ..Self::default() })
-    }
-
-    /// A cancelled task's shell has no gate, so the workers that a resize starts would race for it.
-    pub fn is_predictable(&self, op: Op) -> bool {
-        !matches!(op, Op::Resize { .. }) || !self.queue.iter().any(|id| self.cancelled.contains(id))
     }
 
     pub fn running_task(&self, choice: usize) -> Option<usize> {
@@ -65,8 +61,8 @@ impl Model {
                 }
             }
             Op::Cancel(age) => {
-                let waiting = |id: &_| self.queue.contains(id) && !self.cancelled.contains(id);
-                let id = self.recent_task(age).filter(waiting);
+                let id = self.recent_task(age).filter(|id| self.queue.contains(id));
+                self.queue.retain(|&other| Some(other) != id);
                 self.cancelled.extend(id);
                 answer = Answer::Succeeded(id.is_some());
             }
@@ -86,8 +82,8 @@ impl Model {
         let Settings { core, max, growth, inline, .. } = self.settings;
         let workers = self.stats.workers;
         let grow = match growth {
-            Growth::WorkersFirst => self.idle_workers() == 0,
             Growth::QueueFirst => !self.has_room() || workers == 0,
+            _ => self.idle_workers() == 0,
         };
         if self.closed.is_some() {
             return self.refuse(id, Reason::ShutDown);
@@ -166,17 +162,13 @@ impl Model {
     fn enqueue(&mut self, id: usize) {
         self.queue.push(id);
         if self.settings.by_rank {
-            self.queue.sort_by_key(|&id| std::cmp::Reverse(self.tasks[id].rank(id)));
+            self.queue.sort_by_key(|&id| std::cmp::Reverse(self.tasks[id].priority));
         }
     }
 
     fn start(&mut self, id: usize) {
-        if self.cancelled.contains(&id) {
-            self.stats.completed += 1;
-        } else {
-            self.running.push(id);
-            self.on_workers.push(id);
-        }
+        self.running.push(id);
+        self.on_workers.push(id);
     }
 
     fn run_in_caller(&mut self, id: usize) {
@@ -196,7 +188,7 @@ impl Model {
     }
 
     fn hand_back(&mut self, tasks: usize) -> Answer {
-        self.in_caller.extend(self.queue.drain(..tasks).filter(|id| !self.cancelled.contains(id)));
+        self.in_caller.extend(self.queue.drain(..tasks));
         Answer::HandedBack(tasks)
     }
 
@@ -206,11 +198,14 @@ impl Model {
             closed => closed.unwrap_or(State::Running),
         };
         let mut unfinished = [&self.running[..], &self.queue[..]].concat();
-        unfinished.retain(|id| !self.cancelled.contains(id));
         unfinished.sort_unstable();
         let mut on_workers = self.on_workers.clone();
         on_workers.sort_unstable();
-        let stats = Stats { active: self.running.len(), queued: self.queue.len(), ..self.stats };
+        let mut stats = self.stats;
+        (stats.active, stats.queued) = (self.running.len(), self.queue.len());
+        stats.cancelled = self.cancelled.len() as u64;
+        (stats.core_workers, stats.max_workers) = (self.settings.core, self.settings.max);
+        stats.capacity = self.settings.capacity;
         let idle = self.running.is_empty();
         View { state, stats, idle, on_workers, in_caller: self.in_caller.clone(), unfinished }
     }

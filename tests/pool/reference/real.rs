@@ -1,14 +1,16 @@
 //! The same operations on a real pool.
 
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 use std::thread;
 use std::time::Duration;
 
-use selvedge::{Handle, Job, JoinError, Pool, Queue, Reason, Rejected, Task};
+use selvedge::{
+    Builder, Handle, Job, JoinError, Pool, Queue, Ranked, RankedQueue, Reason, Rejected, Task,
+};
 
 use super::model::Model;
 use super::terms::{Answer, Form, Op, Outcome, Settings, Spec, View};
-use crate::fixtures::{elastic, fail, until, Gate, Log, Ranked, Spawns};
+use crate::fixtures::{elastic, fail, until, Gate, Log, Spawns};
 
 const PATIENCE: Duration = Duration::from_micros(50);
 
@@ -17,20 +19,36 @@ type Offered = (Answer, Handle<usize>);
 
 /// A task type, with its queue and the ways to submit it.
 pub trait Subject: Task + Sized {
-    type Queue: Queue<Self> + Default;
+    type Queue: Queue<Self>;
     const FORMS: &[Form];
 
+    fn build(builder: Builder) -> Option<Pool<Self, Self::Queue>>;
     fn offer(pool: &Pool<Self, Self::Queue>, form: Form, rank: usize, body: Body) -> Offered;
 }
 
-impl Subject for Ranked {
-    type Queue = BinaryHeap<Self>;
-    const FORMS: &[Form] =
-        &[Form::Execute, Form::TryExecute, Form::ExecuteTimeout, Form::ExecuteOrRun];
+impl Subject for Ranked<usize> {
+    type Queue = RankedQueue<usize>;
+    const FORMS: &[Form] = &[
+        Form::Execute,
+        Form::TryExecute,
+        Form::ExecuteTimeout,
+        Form::ExecuteOrRun,
+        Form::Submit,
+        Form::TrySubmit,
+        Form::SubmitTimeout,
+    ];
+
+    fn build(builder: Builder) -> Option<Pool<Self, Self::Queue>> {
+        builder.build_ranked().ok()
+    }
 
     fn offer(pool: &Pool<Self, Self::Queue>, form: Form, rank: usize, body: Body) -> Offered {
-        let (job, handle) = Job::with_handle(body);
-        (execute(pool, form, Self(rank, job)), handle)
+        match form {
+            Form::Submit => submitted(pool.submit_ranked(rank, body)),
+            Form::TrySubmit => submitted(pool.try_submit_ranked(rank, body)),
+            Form::SubmitTimeout => submitted(pool.submit_ranked_timeout(rank, body, PATIENCE)),
+            _ => as_job(body, |job| execute(pool, form, Ranked::new(rank, job))),
+        }
     }
 }
 
@@ -47,19 +65,26 @@ impl Subject for Job {
         Form::SubmitTimeout,
     ];
 
-    fn offer(pool: &Pool, form: Form, _rank: usize, body: Body) -> Offered {
-        let submitted = match form {
-            Form::Submit => pool.submit(body),
-            Form::TrySubmit => pool.try_submit(body),
-            Form::SubmitTimeout => pool.submit_timeout(body, PATIENCE),
-            Form::ForceExecute => return as_job(body, |job| force(pool, job)),
-            _ => return as_job(body, |job| execute(pool, form, job)),
-        };
-        submitted.map(|handle| (Answer::Done, handle)).unwrap_or_else(|rejected| {
-            let reason = rejected.reason();
-            as_job(rejected.into_task(), |job| refused(reason, job))
-        })
+    fn build(builder: Builder) -> Option<Pool> {
+        builder.build().ok()
     }
+
+    fn offer(pool: &Pool, form: Form, _rank: usize, body: Body) -> Offered {
+        match form {
+            Form::Submit => submitted(pool.submit(body)),
+            Form::TrySubmit => submitted(pool.try_submit(body)),
+            Form::SubmitTimeout => submitted(pool.submit_timeout(body, PATIENCE)),
+            Form::ForceExecute => as_job(body, |job| force(pool, job)),
+            _ => as_job(body, |job| execute(pool, form, job)),
+        }
+    }
+}
+
+fn submitted(result: Result<Handle<usize>, Rejected<Body>>) -> Offered {
+    result.map(|handle| (Answer::Done, handle)).unwrap_or_else(|rejected| {
+        let reason = rejected.reason();
+        as_job(rejected.into_task(), |job| refused(reason, job))
+    })
 }
 
 fn as_job(body: Body, offer: impl FnOnce(Job) -> Answer) -> Offered {
@@ -118,7 +143,7 @@ impl<T: Subject> Real<T> {
         };
         let builder = if settings.inline { builder.inline() } else { builder };
         let (builder, spawns) = Spawns::limit(builder, usize::MAX);
-        let pool = builder.build_with_queue(T::Queue::default()).ok()?;
+        let pool = T::build(builder)?;
         let (on_workers, in_caller) = (Log::new(), Log::new());
         Some(Self { gates: Vec::new(), pool, handles: Vec::new(), spawns, on_workers, in_caller })
     }
@@ -164,7 +189,7 @@ impl<T: Subject> Real<T> {
             }
             id
         });
-        let (answer, handle) = T::offer(&self.pool, form, spec.rank(id), body);
+        let (answer, handle) = T::offer(&self.pool, form, spec.priority, body);
         self.gates.push(Some(gate));
         self.handles.push(handle);
         answer
@@ -204,6 +229,7 @@ impl<T: Subject> Real<T> {
             Ok(id) => Outcome::Value(id),
             Err(JoinError::Panicked(_)) => Outcome::Panicked,
             Err(JoinError::Cancelled) => Outcome::Cancelled,
+            Err(error) => panic!("{error}"),
         };
         self.handles.into_iter().map(outcome).collect()
     }

@@ -33,13 +33,6 @@ pub struct Spec {
     pub panics: bool,
 }
 
-impl Spec {
-    /// A heap leaves ties open, so the older task wins them.
-    pub fn rank(self, id: usize) -> usize {
-        (self.priority + 1) * 1000 - id
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 pub enum Op {
     Offer(Form, Spec),
