@@ -46,11 +46,11 @@
 pub(crate) mod kernel;
 
 // The released interface: settings, errors, queues and the latch.
-mod api;
+pub(crate) mod api;
 // Closures, handles, priorities and `map`.
-mod jobs;
+pub(crate) mod jobs;
 // What these layers and the default features add to the kernel's facade.
-mod sync;
+pub(crate) mod sync;
 
 pub use api::builder::Builder;
 pub use api::context::stop_requested;

@@ -15,6 +15,7 @@ mod report;
 mod trace;
 
 mod oracle;
+use oracle::{observe, observe_shutdown};
 
 mod rig;
 mod scenario;

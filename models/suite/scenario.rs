@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use harness::{Budget, Check, Checker, Timeouts};
+use harness::{Budget, Check, Checker, Locals, Timeouts};
 use model::{Evidence, Explored, Model, Settings};
 
 use crate::{oracle, report};
@@ -29,6 +29,10 @@ pub struct Scenario {
     /// Loom's budget of wait faults by default and under `--deep`, where it runs at all.
     loom: [Option<usize>; 2],
     spawns: usize,
+    /// Loom's budget of stalls.
+    stalls: usize,
+    locals: Locals,
+    real_runs: usize,
     /// Shuttle's schedules by default and under `--deep`.
     samples: [usize; 2],
 }
@@ -51,7 +55,18 @@ impl Scenario {
             cases.into_iter().map(|case| (label(case), Arc::new(move || body(case)) as Body));
         let (name, cases) = (name.to_owned(), cases.collect());
         let (loom, samples) = ([Some(1), None], [SAMPLES, 0]);
-        Self { family: "", name, guarantees, cases, loom, spawns: 0, samples }
+        Self {
+            family: "",
+            name,
+            guarantees,
+            cases,
+            loom,
+            spawns: 0,
+            stalls: 0,
+            locals: Locals::Orderly,
+            real_runs: REAL_RUNS,
+            samples,
+        }
     }
 
     /// Loom's budget of wait faults.
@@ -77,6 +92,23 @@ impl Scenario {
         self
     }
 
+    /// Under loom too, a thread may be held up for longer than any limit.
+    pub fn stalls(mut self) -> Self {
+        self.stalls = 1;
+        self
+    }
+
+    pub fn locals(mut self, locals: Locals) -> Self {
+        self.locals = locals;
+        self
+    }
+
+    /// Keeps it off real threads, which do not tell when they are all blocked or joined.
+    pub fn checkers_only(mut self) -> Self {
+        self.real_runs = 0;
+        self
+    }
+
     pub fn samples(mut self, default: usize, deep: usize) -> Self {
         self.samples = [default, deep];
         self
@@ -89,16 +121,16 @@ impl Scenario {
 
     fn model(&self, checker: Checker, deep: bool) -> Option<Model> {
         let (waits, stalls, samples) = match checker {
-            Checker::Loom => (self.loom[usize::from(deep)]?, 0, 1),
+            Checker::Loom => (self.loom[usize::from(deep)]?, self.stalls, 1),
             Checker::Shuttle => (SAMPLED_WAIT_FAULTS, 1, self.samples[usize::from(deep)]),
-            Checker::Threads => (0, 0, if deep { 0 } else { REAL_RUNS }),
+            Checker::Threads => (0, 0, if deep { 0 } else { self.real_runs }),
         };
         if samples == 0 {
             return None;
         }
         let budget = Budget { waits, spawns: self.spawns, stalls };
         let check = Check::new(checker).faults(budget).timeouts(Timeouts::Staged);
-        let check = check.samples(samples.div_ceil(self.cases.len()));
+        let check = check.locals(self.locals).samples(samples.div_ceil(self.cases.len()));
         let (checker, evidence) = match checker {
             Checker::Loom => (model::Checker::Loom, Evidence::Exhaustive),
             Checker::Shuttle => (model::Checker::Shuttle, Evidence::Sampled),
@@ -123,7 +155,7 @@ impl Scenario {
     fn explore(&self, check: Check) -> Explored {
         let (mut executions, mut workers, mut callers, mut stale) = (0, 0, 0, false);
         for (case, body) in self.cases.clone() {
-            let outcome = check.run(move || oracle::judge(&*body));
+            let outcome = check.run(move || oracle::run_and_check(&*body));
             let found = outcome.unwrap_or_else(|why| report::fail(why, self.guarantees, &case));
             executions += found.executions;
             (workers, callers) = (workers.max(found.workers), callers.max(found.callers));

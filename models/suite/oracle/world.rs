@@ -7,24 +7,26 @@ use std::sync::{Mutex, MutexGuard};
 
 use harness::Parker;
 
-use super::ledger::Ledger;
-use crate::protocol::Protocol;
+use super::ledger::{Fate, Ledger};
+use crate::kernel::inside::{Protocol, Verdict};
 use crate::trace;
 
 #[derive(Default)]
 pub struct World {
     /// The counters after the latest transition.
     pub pool: Protocol,
+    /// The protocol's answers so far.
+    pub verdicts: Vec<Verdict>,
     pub ledger: Ledger,
     /// The pool's threads that have been spawned and have not ended.
     pub threads: usize,
-    pub failed_spawns: usize,
+    pub failed_starts: usize,
     /// Whether a shutdown call has begun, and whether one has returned.
     pub shutting_down: bool,
     pub shut_down: bool,
     /// The tasks whose submit has returned `Ok`.
     pub accepted: Vec<usize>,
-    /// Whether a call has begun that can take an accepted task away from the pool.
+    /// Whether a call has begun that can hand an accepted task back.
     pub may_hand_back: bool,
     /// The panics that `on_panic` has had.
     pub reported: usize,
@@ -69,8 +71,19 @@ pub fn until<F: Fn(&World) -> bool + Send + 'static>(holds: F) {
 impl World {
     /// No task is left, and no worker is starting, awake or leaving.
     pub fn settled(&self) -> bool {
-        let Protocol { active, queued, asleep, ctl, .. } = self.pool;
-        active + queued == 0 && asleep == ctl.count() && asleep == self.threads
+        let Protocol { queued, helping, asleep, ctl, .. } = self.pool;
+        // The counters do not show a task that was left in the inbox.
+        let ended =
+            |&task: &usize| self.ledger.fate(task).is_some_and(|fate| fate != Fate::Running);
+        self.accepted.iter().all(ended)
+            && queued + helping == 0
+            && asleep == ctl.count()
+            && asleep == self.threads
+    }
+
+    /// How often the protocol has given this answer.
+    pub fn times(&self, verdict: Verdict) -> usize {
+        self.verdicts.iter().filter(|&&other| other == verdict).count()
     }
 }
 

@@ -1,8 +1,24 @@
 //! A pool whose every answer is checked, and the few words that scenarios are written in.
 
 mod calls;
-mod stage;
+mod cases;
+mod handles;
+mod settings;
 mod states;
 
-pub use calls::{Form, Rig, Ticket};
-pub use stage::{crash, fixed, pool, spawn, watched};
+pub use calls::Rig;
+pub use cases::{product, Capacity, Form, Limit, Shutdown, Startup, Workers};
+pub use handles::Accepted;
+pub use settings::{fail_set_ups, fixed, pool, start_hook, unwrapped, SetUpFailure};
+
+/// Starts a caller's thread, and returns the way to join it.
+pub fn spawn<R: Send + 'static>(f: impl FnOnce() -> R + Send + 'static) -> impl FnOnce() -> R {
+    let thread = harness::spawn(f);
+    || thread.join().unwrap()
+}
+
+/// A panic that the scenario means to happen.
+pub fn crash() {
+    crate::trace::note("panics");
+    std::panic::resume_unwind(Box::new("on purpose"));
+}

@@ -1,20 +1,26 @@
 //! The states that a scenario starts from, and the ways that it ends.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use harness::{set_up, Role, DUE};
 
-use super::calls::{Form, Rig, Ticket};
-use super::stage::{spawn, watched};
+use super::{spawn, Accepted, Form, Rig};
 use crate::oracle::{self, until, update, Fate, Gate, World};
-use crate::verdict::Event;
-use crate::{trace, BuildError, Builder, Reason};
+use crate::{trace, BuildError, Builder, Pool, Reason};
+
+type Built = OnceLock<Weak<Pool>>;
 
 impl Rig {
     /// Builds the pool as part of the race.
     pub fn build(builder: Builder) -> Result<Self, BuildError> {
-        let built = watched(builder).build().inspect_err(|_| oracle::assert_joined());
-        built.map(|pool| Self(Arc::new(pool)))
+        let pool = Arc::new(builder.build().inspect_err(|_| oracle::assert_joined())?);
+        harness::shared::<Built>().set(Arc::downgrade(&pool)).expect("a scenario has one pool");
+        Ok(Self { pool })
+    }
+
+    /// A share for a hook, if the pool has been built and has not been dropped.
+    pub fn current() -> Option<Self> {
+        harness::shared::<Built>().get()?.upgrade().map(|pool| Self { pool })
     }
 
     /// A pool whose workers, if it has any, are asleep.
@@ -76,17 +82,17 @@ impl Rig {
     pub fn blocked<const N: usize>(
         &self,
         forms: [Form; N],
-    ) -> [impl FnOnce() -> Result<Ticket, Reason> + use<N>; N] {
+    ) -> [impl FnOnce() -> Result<Accepted, Reason> + use<N>; N] {
         set_up(|| {
-            let submitters = forms.map(|form| self.spawn(move |rig| rig.offer(form, || ())));
-            until(|world| world.pool.lines[Event::Room].waiting == N);
+            let submitters = forms.map(|form| self.spawn(move |rig| rig.submit(form, || ())));
+            until(|world| world.pool.current + world.pool.next == N);
             submitters
         })
     }
 
     /// Gives up this share. If it is the last one outside the pool, that joins every thread.
     pub fn release(self) {
-        if let Some(pool) = Arc::into_inner(self.0) {
+        if let Some(pool) = Arc::into_inner(self.pool) {
             trace::note("drops the pool");
             drop(pool);
             if harness::role() != Role::Worker {
@@ -100,12 +106,15 @@ impl Rig {
     pub fn settle(self) {
         until(World::settled);
         set_up(|| {
-            let stats = self.0.stats();
+            let stats = self.pool.stats();
             let count = |fate| update(|world| world.ledger.count(fate) as u64);
             assert_eq!(stats.rejected, count(Fate::Refused), "G1: refusals are miscounted");
-            // A cancelled task's shell counts if a worker reaches it.
-            let completed = count(Fate::Ran)..=count(Fate::Ran) + count(Fate::Cancelled);
-            assert!(completed.contains(&stats.completed), "G1: completions are miscounted");
+            assert_eq!(stats.completed, count(Fate::Ran), "G1: completions are miscounted");
+            // A task may have been handed back before it was cancelled.
+            let least =
+                if update(|world| world.may_hand_back) { 0 } else { count(Fate::Cancelled) };
+            let cancelled = least..=count(Fate::Cancelled);
+            assert!(cancelled.contains(&stats.cancelled), "G1: cancellations are miscounted");
             self.release();
         });
     }

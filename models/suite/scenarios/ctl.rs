@@ -3,20 +3,25 @@
 use std::sync::Arc;
 
 use super::prelude::*;
-use crate::ctl::{AtomicCtl, Ctl, Word, MAX_WORKERS};
-use crate::trace::{self, Step};
+use crate::kernel::inside::{AtomicCtl, Ctl, Word, MAX_WORKERS};
+use crate::trace::{self, WordStep};
 
 pub fn scenarios() -> Vec<Scenario> {
     let word = |name, counts: &[usize]| {
-        let cases = product(&product(&BOTH, counts), &triples());
+        let cases = product(&product(&[State::Running, State::Shutdown], counts), &triples());
         Scenario::each(name, "G6", cases, three_threads).waits(0).samples(10_000, 0)
     };
     vec![
         word("word-near-zero", &[0, 1]),
         word("word-near-limit", &[MAX_WORKERS - 1, MAX_WORKERS]),
-        Scenario::each("reserve-roll-back-advance", "G6 G3 G7", BOTH, reserve_roll_back_advance)
-            .failing_spawns(1)
-            .waits(0),
+        Scenario::each(
+            "reserve-roll-back-advance",
+            "G6 G3 G7",
+            Shutdown::BOTH,
+            reserve_roll_back_advance,
+        )
+        .failing_spawns(1)
+        .waits(0),
         Scenario::new("retire-reserve-advance", "G6 G3 G7", retire_reserve_advance)
             .waits(0)
             .deep(0),
@@ -56,7 +61,7 @@ impl Op {
             Self::Read => ("reads the result", Ok(word.load())),
         };
         let (Ok(ctl) | Err(ctl)) = result;
-        trace::record(Step::Word(if result.is_ok() { deed } else { "changes nothing" }, ctl));
+        trace::record(WordStep(if result.is_ok() { deed } else { "changes nothing" }, ctl));
         (ctl.state(), ctl.count())
     }
 
@@ -73,9 +78,9 @@ impl Op {
 }
 
 /// What the three saw, and what is left, must be what some order of them gives.
-fn three_threads(((shut_down, count), ops): ((bool, usize), [Op; 3])) {
+fn three_threads(((state, count), ops): ((State, usize), [Op; 3])) {
     let start = Ctl::default().reserve(count, count).unwrap();
-    let start = if shut_down { start.advance(false).unwrap() } else { start };
+    let start = if state == State::Shutdown { start.advance(false).unwrap() } else { start };
     let word = Arc::new(AtomicCtl::new(start));
     let [second, third] = [ops[1], ops[2]].map(|op| {
         let word = word.clone();
@@ -95,27 +100,27 @@ fn three_threads(((shut_down, count), ops): ((bool, usize), [Op; 3])) {
 }
 
 /// If the spawn fails, giving its reservation back may be what terminates the pool.
-fn reserve_roll_back_advance(now: bool) {
+fn reserve_roll_back_advance(how: Shutdown) {
     let rig = Rig::idle(pool(0, 1, 1));
-    let submitter = rig.spawn(|rig| _ = rig.offer(Form::Execute, || ()));
-    rig.shut_down(now);
-    rig.wait_terminated(FOREVER).unwrap();
+    let submitter = rig.spawn(|rig| _ = rig.submit(Form::Execute, || ()));
+    rig.shut_down(how);
+    rig.wait_terminated(Forever).unwrap();
     submitter();
     rig.settle();
 }
 
 fn retire_reserve_advance() {
     let rig = Rig::retiring(pool(0, 1, 0), 1);
-    let submitter = rig.spawn(|rig| _ = rig.offer(Form::Try, || ()));
-    rig.shut_down(false);
+    let submitter = rig.spawn(|rig| _ = rig.submit(Form::Try, || ()));
+    rig.shut_down(Shutdown::Drain);
     submitter();
     rig.settle();
 }
 
 fn state_moves_forward() {
     let rig = Rig::idle(fixed(1, 0));
-    let reader = rig.spawn(|rig| [(); 2].map(|()| rig.0.state()));
-    rig.shut_down(true);
+    let reader = rig.spawn(|rig| [(); 2].map(|()| rig.pool.state()));
+    rig.shut_down(Shutdown::Now);
     assert!(reader().is_sorted(), "G6: the state moves backward");
     rig.settle();
 }

@@ -9,15 +9,15 @@ use super::prelude::*;
 use crate::{Handle, Job, JoinError, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
-    let uses =
-        [Use::Join, Use::CancelAndJoin, Use::Await, Use::Wait(SHORT), Use::Wait(LONG), Use::Drop];
+    let (soon, late) = (Use::Wait(AlwaysTimesOut), Use::Wait(MayTimeOut));
+    let uses = [Use::Join, Use::CancelAndJoin, Use::Await, soon, late, Use::Drop];
+    let endings = [Ending::Run, Ending::Dropped];
+    let hand_backs = [HandBack::Displaced, HandBack::Stopped];
     vec![
-        Scenario::each("job-and-handle", "G14 G2 G9 G13", product(&BOTH, &uses), job_and_handle)
+        Scenario::each("job-and-handle", "G14 G2 G9 G13", product(&endings, &uses), job_and_handle)
             .waits(2),
-        Scenario::each("shared-handle", "G14 G2", BOTH, shared_handle),
-        Scenario::each("handed-back", "G14 G1", product(&BOTH, &uses), handed_back),
-        Scenario::each("join-in-a-task", "G13 G14", [1, 2], join_in_a_task),
-        Scenario::each("map", "G14 G10 G7", [1, 2], map).waits(0),
+        Scenario::each("shared-handle", "G14 G2", endings, shared_handle),
+        Scenario::each("handed-back", "G14 G1", product(&hand_backs, &uses), handed_back),
     ]
 }
 
@@ -27,27 +27,27 @@ enum Use {
     Join,
     CancelAndJoin,
     Await,
-    Wait(Duration),
+    Wait(Limit),
     Drop,
 }
 
 impl Use {
-    fn apply(self, ticket: Ticket) {
-        let handle = ticket.handle.as_ref().unwrap();
+    fn apply(self, accepted: Accepted) {
+        let handle = accepted.handle.as_ref().unwrap();
         match self {
             Self::Join => {}
-            Self::CancelAndJoin => _ = ticket.cancel(),
-            Self::Await => return ticket.resolve(block_on),
+            Self::CancelAndJoin => _ = accepted.cancel(),
+            Self::Await => return accepted.resolve(block_on),
             Self::Wait(limit) => {
-                let start = Instant::now();
-                match handle.wait_timeout(limit) {
-                    Ok(()) => assert!(handle.is_finished(), "G14: a wait ends before the task"),
-                    Err(_) => assert!(start.elapsed() >= limit, "G9: a wait times out early"),
-                }
+                let waited = limit.wait(|limit| handle.wait_timeout(limit));
+                assert!(
+                    waited.is_err() || handle.is_finished(),
+                    "G14: a wait ends before the task"
+                );
             }
             Self::Drop => return,
         }
-        ticket.join();
+        accepted.join();
     }
 }
 
@@ -80,70 +80,70 @@ fn block_on(mut handle: Handle<usize>) -> Result<usize, JoinError> {
     panic!("G14: a future is woken before it is ready")
 }
 
-fn pair() -> (Job, Ticket) {
+fn pair() -> (Job, Accepted) {
     let (task, run) = task(|| ());
-    let (job, handle) = Job::with_handle(move || (run(), task).1);
-    (job, Ticket { task, handle: Some(handle) })
+    let (job, handle) = Job::with_handle(move || {
+        run();
+        task
+    });
+    (job, Accepted { task, handle: Some(handle) })
 }
 
-fn run_or_drop(run: bool, job: Job) {
-    if run {
-        job.run();
-    } else {
-        disposing(Fate::HandedBack, || drop(job));
+/// What becomes of a job that is in no pool.
+#[derive(Clone, Copy, Debug)]
+enum Ending {
+    Run,
+    Dropped,
+}
+
+impl Ending {
+    fn apply(self, job: Job) {
+        match self {
+            Self::Run => job.run(),
+            Self::Dropped => disposing(Fate::HandedBack, || drop(job)),
+        }
     }
 }
 
-fn job_and_handle((run, usage): (bool, Use)) {
-    let (job, ticket) = pair();
-    let other = spawn(move || run_or_drop(run, job));
-    usage.apply(ticket);
+fn job_and_handle((ending, usage): (Ending, Use)) {
+    let (job, accepted) = pair();
+    let other = spawn(move || ending.apply(job));
+    usage.apply(accepted);
     other();
 }
 
 /// Two threads cancel and wait. At most one cancel wins, and both are woken.
-fn shared_handle(run: bool) {
-    let (job, ticket) = pair();
-    let ticket = Arc::new(ticket);
-    let owners = [ticket.clone(), ticket.clone()].map(|ticket| {
-        spawn(move || (ticket.cancel(), ticket.handle.as_ref().unwrap().wait_timeout(FOREVER)).0)
+fn shared_handle(ending: Ending) {
+    let (job, accepted) = pair();
+    let accepted = Arc::new(accepted);
+    let owners = [accepted.clone(), accepted.clone()].map(|accepted| {
+        spawn(move || {
+            let cancelled = accepted.cancel();
+            accepted.handle.as_ref().unwrap().wait_timeout(Forever.duration()).unwrap();
+            cancelled
+        })
     });
-    run_or_drop(run, job);
+    ending.apply(job);
     assert_ne!(owners.map(|owner| owner()), [true; 2], "G14: two cancels succeed");
-    Arc::into_inner(ticket).unwrap().join();
+    Arc::into_inner(accepted).unwrap().join();
+}
+
+#[derive(Clone, Copy, Debug)]
+enum HandBack {
+    Displaced,
+    Stopped,
 }
 
 /// The handle of a displaced or handed-back task is no orphan.
-fn handed_back((displaced, usage): (bool, Use)) {
+fn handed_back((how, usage): (HandBack, Use)) {
     let (rig, gate) = Rig::busy(fixed(1, 1), 1, 0);
-    let ticket = rig.offer(Form::Submit, || ()).unwrap();
-    let owner = spawn(move || usage.apply(ticket));
-    if displaced {
-        rig.offer(Form::Force, || ()).unwrap();
-    } else {
-        rig.shut_down(true);
+    let accepted = rig.submit(Form::Submit, || ()).unwrap();
+    let owner = spawn(move || usage.apply(accepted));
+    match how {
+        HandBack::Displaced => _ = rig.submit(Form::Force, || ()).unwrap(),
+        HandBack::Stopped => _ = rig.shut_down(Shutdown::Now),
     }
     owner();
     gate.open();
     rig.settle();
-}
-
-/// With one worker only the join can run the subtask. With two it races the other worker.
-fn join_in_a_task(workers: usize) {
-    let rig = Rig::idle(fixed(workers, 0));
-    let inner = rig.clone();
-    rig.execute(move || inner.offer(Form::Submit, || ()).unwrap().join());
-    rig.settle();
-}
-
-/// Takes this many of two results. Dropping the iterator cancels the rest.
-fn map(take: usize) {
-    let rig = Rig::idle(fixed(1, 1));
-    for (item, result) in rig.0.map(0..2, |item| item).take(take).enumerate() {
-        assert_eq!(result.ok(), Some(item), "G10: map's results are out of order");
-    }
-    rig.shut_down(false);
-    let refused = rig.0.map([0], |item| item).next();
-    assert!(matches!(refused, Some(Err(JoinError::Cancelled))), "G7: map gives {refused:?}");
-    rig.release();
 }

@@ -17,25 +17,25 @@ use crate::scenario::Scenario;
 
 /// What scenarios are written in.
 mod prelude {
-    pub(crate) use std::time::Duration;
+    pub(crate) use harness::set_up;
 
-    pub(crate) use harness::{set_up, DUE, LONG, SHORT};
-
-    pub(crate) use crate::deadline::FOREVER;
-    pub(crate) use crate::oracle::{
-        assert_unlocked, disposing, task, until, update, Fate, Gate, World,
-    };
-    pub(crate) use crate::rig::{crash, fixed, pool, spawn, watched, Form, Rig, Ticket};
+    pub(crate) use crate::oracle::{assert_unlocked, disposing, task, until, update};
+    pub(crate) use crate::oracle::{Fate, Gate, World};
+    pub(crate) use crate::rig::{Limit::*, *};
     pub(crate) use crate::scenario::Scenario;
-    pub(crate) use crate::sync::Instant;
     pub(crate) use crate::{Growth, Reason, State};
 
-    pub const BOTH: [bool; 2] = [false, true];
     pub const GROWTHS: [Growth; 2] = [Growth::WorkersFirst, Growth::QueueFirst];
+    pub const SMALL: [Capacity; 2] = [Capacity(0), Capacity(1)];
 
-    /// Every way to take one from each list.
-    pub fn product<A: Copy, B: Copy>(a: &[A], b: &[B]) -> Vec<(A, B)> {
-        a.iter().flat_map(|&a| b.iter().map(move |&b| (a, b))).collect()
+    /// Asserts the order in which the tasks have started. They are numbered as they were made.
+    pub fn assert_order(tasks: &[usize]) {
+        assert_eq!(update(|world| world.ledger.order.clone()), tasks, "G10: out of order");
+    }
+
+    /// Asserts how many panics `on_panic` has had.
+    pub fn assert_reported(panics: usize) {
+        assert_eq!(update(|world| world.reported), panics, "G12: on_panic has the wrong count");
     }
 }
 

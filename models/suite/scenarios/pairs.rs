@@ -7,68 +7,63 @@ use super::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
-    Offer(Form),
+    Submit(Form),
     /// `submit`, then `cancel`.
     Cancel,
     /// A task that submits a task.
     Nested,
     /// A task that panics. To the protocol it is any other task.
     Panic,
-    WaitIdle,
-    HastyWaitIdle,
+    WaitIdle(Limit),
     Resize(usize, usize),
-    Shutdown,
-    ShutdownNow,
+    ShutDown(Shutdown),
     Inspect,
-    HastyWaitTerminated,
-    WaitTerminated,
+    WaitTerminated(Limit),
 }
 
 /// One for each path that a submit can take through the protocol.
-const SUBMITS: [Op; 6] = {
-    use {Form::*, Op::*};
-    [Offer(Execute), Offer(Try), Offer(Hasty), Offer(OrRun), Offer(Force), Nested]
-};
+const SUBMITS: [Op; 6] = [
+    Op::Submit(Form::Execute),
+    Op::Submit(Form::Try),
+    Op::Submit(Form::Timed(AlwaysTimesOut)),
+    Op::Submit(Form::OrRun),
+    Op::Submit(Form::Force),
+    Op::Nested,
+];
 /// These take `execute`'s path, and then use the handle.
-const HANDLES: [Op; 2] = [Op::Offer(Form::Submit), Op::Cancel];
-const OWNERS: [Op; 9] = {
-    use Op::*;
-    [
-        WaitIdle,
-        HastyWaitIdle,
-        Resize(1, 2),
-        Resize(0, 1),
-        Shutdown,
-        ShutdownNow,
-        Inspect,
-        HastyWaitTerminated,
-        WaitTerminated,
-    ]
-};
+const HANDLES: [Op; 2] = [Op::Submit(Form::Submit), Op::Cancel];
+const OWNERS: [Op; 9] = [
+    Op::WaitIdle(Forever),
+    Op::WaitIdle(AlwaysTimesOut),
+    Op::Resize(1, 2),
+    Op::Resize(0, 1),
+    Op::ShutDown(Shutdown::Drain),
+    Op::ShutDown(Shutdown::Now),
+    Op::Inspect,
+    Op::WaitTerminated(AlwaysTimesOut),
+    Op::WaitTerminated(Forever),
+];
 
 impl Op {
     pub fn apply(self, rig: &Rig) {
         match self {
-            Self::Offer(form) => rig.offer(form, || ()).map_or((), |ticket| ticket.join()),
-            Self::Cancel => _ = rig.offer(Form::Submit, || ()).map(|ticket| ticket.cancel()),
+            Self::Submit(form) => rig.submit(form, || ()).map_or((), |accepted| accepted.join()),
+            Self::Cancel => _ = rig.submit(Form::Submit, || ()).map(|accepted| accepted.cancel()),
             Self::Nested => {
                 let inner = rig.clone();
-                _ = rig.offer(Form::Execute, move || _ = inner.offer(Form::Execute, || ()));
+                _ = rig.submit(Form::Execute, move || _ = inner.submit(Form::Execute, || ()));
             }
-            Self::WaitIdle => rig.wait_idle(FOREVER).unwrap(),
-            Self::HastyWaitIdle => _ = rig.wait_idle(SHORT),
+            Self::WaitIdle(limit) => _ = rig.wait_idle(limit),
             Self::Resize(core, max) => rig.resize(core, max),
-            Self::Panic => _ = rig.offer(Form::Execute, crash),
-            Self::Shutdown => _ = rig.shut_down(false),
-            Self::ShutdownNow => _ = rig.shut_down(true),
+            Self::Panic => _ = rig.submit(Form::Execute, crash),
+            Self::ShutDown(how) => _ = rig.shut_down(how),
             Self::Inspect => {
-                let (state, stats) = (rig.0.state(), rig.0.stats());
+                let (state, stats) = (rig.pool.state(), rig.pool.stats());
                 let left = stats.workers + stats.active + stats.queued;
                 assert!(state < State::Terminated || left == 0, "G6: Terminated, with {stats:?}");
                 assert!(stats.active <= stats.workers, "G5: stats are not one snapshot");
             }
-            Self::HastyWaitTerminated => _ = rig.wait_terminated(SHORT),
-            Self::WaitTerminated => rig.wait_terminated(FOREVER).unwrap(),
+            Self::WaitTerminated(limit) => _ = rig.wait_terminated(limit),
         }
     }
 }
@@ -97,13 +92,13 @@ fn race((start, (first, second)): (Start, (Op, Op))) {
     };
     let other = rig.spawn(move |rig| second.apply(rig));
     // Someone has to end a wait for termination. It is the last operation, so it comes second.
-    if first != Op::WaitTerminated {
+    if first != Op::WaitTerminated(Forever) {
         first.apply(&rig);
     }
-    if second == Op::WaitTerminated && !matches!(first, Op::Shutdown | Op::ShutdownNow) {
-        rig.shut_down(false);
+    if second == Op::WaitTerminated(Forever) && !matches!(first, Op::ShutDown(_)) {
+        rig.shut_down(Shutdown::Drain);
     }
-    if first == Op::WaitTerminated {
+    if first == Op::WaitTerminated(Forever) {
         first.apply(&rig);
     }
     other();

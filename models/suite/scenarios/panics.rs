@@ -1,37 +1,32 @@
 //! A panic costs no worker and spoils no count, wherever it comes from.
 
 use std::panic::resume_unwind;
-use std::sync::Arc;
 
 use super::prelude::*;
 use crate::{BuildError, Job, JoinError, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
-        Scenario::each("task", "G12 G1", BOTH, in_a_task),
+        Scenario::each("task", "G12 G1", [State::Running, State::Shutdown], in_a_task),
         Scenario::new("payload", "G12", in_the_payload),
-        Scenario::each("handle", "G12 G14", BOTH, behind_a_handle),
+        Scenario::each("handle", "G12 G14", [HandleIs::Joined, HandleIs::Dropped], behind_a_handle),
         Scenario::new("captures", "G12 G14", in_the_captures),
         Scenario::new("caller-run", "G12", in_the_caller),
-        Scenario::each("hooks", "G12 G8", BOTH, in_the_hooks),
+        Scenario::each("hooks", "G12 G8", Startup::BOTH, in_the_hooks),
         Scenario::new("spawn", "G13 G12 G3", in_the_spawn),
         Scenario::new("no-hook", "G12 G13", with_no_hook),
     ]
 }
 
-fn assert_reported(panics: usize) {
-    assert_eq!(update(|world| world.reported), panics, "G12: on_panic has the wrong count");
-}
-
-fn in_a_task(shut_down: bool) {
+fn in_a_task(state: State) {
     let rig = Rig::idle(fixed(1, 1));
     rig.execute(crash);
     rig.execute(|| ());
-    if shut_down {
-        rig.shut_down(false);
+    if state == State::Shutdown {
+        rig.shut_down(Shutdown::Drain);
     }
-    rig.wait_idle(FOREVER).unwrap();
-    let stats = rig.0.stats();
+    rig.wait_idle(Forever).unwrap();
+    let stats = rig.pool.stats();
     assert_eq!((stats.completed, stats.panicked), (2, 1), "G12: a panic spoils a count");
     rig.settle();
     assert_reported(1);
@@ -54,18 +49,24 @@ fn in_the_payload() {
     assert_reported(1);
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum HandleIs {
+    Joined,
+    Dropped,
+}
+
 /// The handle gets the panic or else `on_panic` does, whichever end lets go last.
-fn behind_a_handle(joined: bool) {
+fn behind_a_handle(fate: HandleIs) {
     let rig = Rig::idle(fixed(1, 0));
-    let handle = rig.0.submit(task(crash).1).unwrap();
-    if joined {
+    let handle = rig.pool.submit(task(crash).1).unwrap();
+    if fate == HandleIs::Joined {
         assert!(matches!(handle.join(), Err(JoinError::Panicked(_))), "G14: a panic is lost");
     } else {
         _ = handle.is_finished();
         drop(handle);
     }
     rig.settle();
-    assert_reported(usize::from(!joined));
+    assert_reported(usize::from(fate == HandleIs::Dropped));
 }
 
 /// The closure is dropped by the worker or by the cancel, and the handle resolves either way.
@@ -77,7 +78,7 @@ fn in_the_captures() {
         }
     }
     let (rig, capture) = (Rig::idle(fixed(1, 0)), Capture);
-    let handle = rig.0.submit(move || drop(capture)).unwrap();
+    let handle = rig.pool.submit(move || drop(capture)).unwrap();
     let cancelled = handle.cancel();
     let outcome = handle.join();
     assert_eq!(matches!(outcome, Err(JoinError::Cancelled)), cancelled, "G14: {outcome:?}");
@@ -87,34 +88,38 @@ fn in_the_captures() {
 
 fn in_the_caller() {
     let rig = Rig::finishing(fixed(1, 0), 1, 0);
-    rig.offer(Form::OrRun, crash).unwrap();
+    rig.submit(Form::OrRun, crash).unwrap();
     rig.settle();
     assert_reported(1);
 }
 
-/// A panicking start hook fails `build` if it waits for the hook, and otherwise costs nothing.
-fn in_the_hooks(prestart: bool) {
-    let settings = fixed(1, 0).on_worker_start(|_| crash()).on_worker_stop(|_| crash());
-    match Rig::build(settings.prestart(prestart)) {
-        Ok(rig) if !prestart => (rig.execute(|| ()), rig.release()).1,
-        Err(BuildError::StartHookPanicked(_)) if prestart => {}
+/// The start fails, the stop hook runs all the same, and both panics are reported.
+fn in_the_hooks(startup: Startup) {
+    fail_set_ups(Some(SetUpFailure::HookPanics), 0);
+    let settings = fixed(1, 0).on_worker_stop(|_| crash()).prestart(startup == Startup::Prestart);
+    match (startup, Rig::build(settings)) {
+        (Startup::Lazy, Ok(rig)) => {
+            assert!(rig.submit(Form::Execute, || ()).is_err(), "G3: a failed thread takes a task");
+            rig.settle();
+        }
+        (Startup::Prestart, Err(BuildError::StartHookPanicked(_))) => {}
         _ => panic!("G12: build misjudges a panicking start hook"),
     }
     assert_reported(2);
 }
 
-/// The task comes back, and `on_panic` is not kept waiting for the spawn that it reports.
+/// The task comes back, and an `on_panic` that submits does not wait for the spawn that it reports.
 fn in_the_spawn() {
-    let settings = watched(pool(0, 1, 1)).spawn_with(|_, _, _| {
-        update(|world| world.failed_spawns += 1);
+    let settings = pool(0, 1, 1).spawn_with(|_, _, _| {
+        update(|world| world.failed_starts += 1);
         resume_unwind(Box::new(()))
     });
-    let settings = settings.on_panic(|_| until(|world| world.pool.ctl.count() == 0));
-    let rig = Rig(Arc::new(settings.build().unwrap()));
+    let settings = settings.on_panic(|_| _ = Rig::current().unwrap().submit(Form::Try, || ()));
+    let rig = Rig::build(settings).unwrap();
     let failed = Some(Reason::SpawnFailed(std::io::ErrorKind::Other));
-    assert_eq!(rig.offer(Form::Execute, || ()).err(), failed, "G3: the task does not come back");
-    let other = rig.spawn(|rig| rig.shut_down(false));
-    _ = rig.offer(Form::Execute, || ());
+    assert_eq!(rig.submit(Form::Execute, || ()).err(), failed, "G3: the task does not come back");
+    let other = rig.spawn(|rig| rig.shut_down(Shutdown::Drain));
+    _ = rig.submit(Form::Execute, || ());
     other();
     rig.settle();
 }

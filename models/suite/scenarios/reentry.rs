@@ -1,7 +1,5 @@
 //! Users' code that calls the pool that is running it (G13).
 
-use std::sync::{Arc, Mutex, Weak};
-
 use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
@@ -19,7 +17,11 @@ pub fn scenarios() -> Vec<Scenario> {
 fn caller_waits_for_queued() {
     let ((rig, held), queued_ran) = (Rig::busy(fixed(1, 1), 1, 0), Gate::new());
     rig.execute(move || queued_ran.open());
-    rig.offer(Form::OrRun, move || (held.open(), queued_ran.wait()).1).unwrap();
+    rig.submit(Form::OrRun, move || {
+        held.open();
+        queued_ran.wait();
+    })
+    .unwrap();
     rig.settle();
 }
 
@@ -28,14 +30,14 @@ fn guard(form: Form) {
     struct Guard(Rig);
     impl Drop for Guard {
         fn drop(&mut self) {
-            assert_eq!(self.0 .0.stats().completed, 0, "G11: a task is done before its captures");
+            assert_eq!(self.0.pool.stats().completed, 0, "G11: a task is done before its captures");
             self.0.execute(|| ());
         }
     }
     let rig = Rig::idle(fixed(1, 0));
     let guard = Guard(rig.clone());
-    rig.offer(form, move || _ = &guard).unwrap();
-    rig.wait_idle(FOREVER).unwrap();
+    rig.submit(form, move || _ = &guard).unwrap();
+    rig.wait_idle(Forever).unwrap();
     assert_eq!(update(|world| world.ledger.count(Fate::Ran)), 2, "G11: wait_idle returns early");
     rig.settle();
 }
@@ -45,13 +47,13 @@ fn recursion(form: Form) {
     fn visit(rig: &Rig, form: Form, depth: usize) {
         for _ in 0..depth {
             let inner = rig.clone();
-            rig.offer(form, move || visit(&inner, form, depth - 1)).unwrap();
+            rig.submit(form, move || visit(&inner, form, depth - 1)).unwrap();
         }
     }
     let rig = Rig::idle(fixed(1, 0));
     let inner = rig.clone();
     rig.execute(move || visit(&inner, form, 2));
-    rig.wait_idle(FOREVER).unwrap();
+    rig.wait_idle(Forever).unwrap();
     assert_eq!(update(|world| world.ledger.count(Fate::Ran)), 5, "G1: a node is not visited");
     rig.settle();
 }
@@ -60,7 +62,8 @@ fn strict_forms() {
     let rig = Rig::idle(fixed(1, 0));
     let inner = rig.clone();
     rig.execute(move || {
-        let refusals = [Form::Try, Form::Hasty].map(|form| inner.offer(form, || ()).err());
+        let refusals =
+            [Form::Try, Form::Timed(AlwaysTimesOut)].map(|form| inner.submit(form, || ()).err());
         assert_eq!(refusals, [Some(Reason::Full), Some(Reason::TimedOut)], "G5: not strict");
     });
     rig.settle();
@@ -68,31 +71,26 @@ fn strict_forms() {
 
 /// The start hook's submit overflows the queue, and the stop hook's is refused.
 fn hooks() {
-    let shared = Arc::new(Mutex::new(Weak::new()));
-    let hook = |shared: Arc<Mutex<Weak<_>>>| {
-        move |_| {
-            assert_unlocked();
-            let pool = shared.lock().unwrap().upgrade();
-            if let Some(rig) = pool.map(Rig) {
-                _ = (rig.wait_idle(FOREVER), rig.offer(Form::Execute, || ()));
-            }
+    let hook = |_| {
+        assert_unlocked();
+        if let Some(rig) = Rig::current() {
+            _ = rig.wait_idle(Forever);
+            _ = rig.submit(Form::Execute, || ());
         }
     };
-    let settings = fixed(1, 0).on_worker_start(hook(shared.clone()));
-    let rig = Rig::idle(settings.on_worker_stop(hook(shared.clone())).prestart(false));
-    *shared.lock().unwrap() = Arc::downgrade(&rig.0);
+    let rig = Rig::idle(fixed(1, 0).on_worker_start(hook).on_worker_stop(hook).prestart(false));
     rig.execute(|| ());
-    rig.shut_down(false);
+    rig.shut_down(Shutdown::Drain);
     rig.settle();
 }
 
 /// An inline pool has no thread, and its callers can still race.
 fn inline(form: Form) {
     let rig = Rig::idle(fixed(1, 0).inline());
-    let closer = rig.spawn(|rig| rig.shut_down(false));
+    let closer = rig.spawn(|rig| rig.shut_down(Shutdown::Drain));
     let inner = rig.clone();
-    if let Ok(ticket) = rig.offer(form, move || _ = inner.offer(form, || ())) {
-        let fate = update(|world| world.ledger.fate(ticket.task));
+    if let Ok(accepted) = rig.submit(form, move || _ = inner.submit(form, || ())) {
+        let fate = update(|world| world.ledger.fate(accepted.task));
         assert_eq!(fate, Some(Fate::Ran), "G1: an inline pool does not run the task in its caller");
     }
     closer();

@@ -6,14 +6,12 @@ pub fn scenarios() -> Vec<Scenario> {
     vec![
         Scenario::each("last-worker", "G3 G2", GROWTHS, last_worker).waits(2),
         Scenario::new("other-worker-busy", "G4 G3", other_worker_busy),
-        Scenario::new("three-together", "G5 G8", three_together).deep(2),
+        Scenario::new("three-together", "G5", three_together).deep(2),
         Scenario::new("clock", "G5 G9", clock).waits(2),
         Scenario::new("trickle", "G5", trickle).waits(0),
         Scenario::new("lower-core", "G5 G2", lower_core),
-        Scenario::each("lower-max", "G5 G2", BOTH, lower_max),
+        Scenario::each("lower-max", "G5 G2", [Workers(0), Workers(2)], lower_max),
         Scenario::new("surplus-and-backlog", "G5 G2", surplus_and_backlog),
-        Scenario::new("reaper-and-drop", "G8", reaper_and_drop).waits(0),
-        Scenario::new("threads-are-joined", "G8", threads_are_joined).waits(0),
     ]
 }
 
@@ -26,10 +24,10 @@ fn last_worker(growth: Growth) {
 
 /// The same, and the task must not be left for a worker that is waiting for it.
 fn other_worker_busy() {
-    let (rig, gate) = Rig::busy(pool(0, 2, 1).keep_alive(DUE), 1, 0);
+    let (rig, gate) = Rig::busy(pool(0, 2, 1).keep_alive(harness::DUE), 1, 0);
     set_up(|| {
         rig.execute(|| ());
-        until(|world| world.pool.active == 1 && world.pool.idle == world.pool.asleep);
+        until(|world| world.ledger.count(Fate::Ran) == 1 && world.pool.asleep == 1);
     });
     rig.execute(move || gate.open());
     until(|world| world.ledger.count(Fate::Running) == 0);
@@ -39,23 +37,22 @@ fn other_worker_busy() {
 fn three_together() {
     let rig = Rig::retiring(pool(1, 3, 0), 3);
     until(|world| world.threads == 1 && world.settled());
-    assert_eq!(rig.0.stats().workers, 1, "G5: not exactly core workers stay");
-    // The worker that stays, and the last to go.
-    assert!(crate::oracle::unjoined() <= 2, "G8: retired threads pile up");
+    assert_eq!(rig.pool.stats().workers, 1, "G5: not exactly core workers stay");
     rig.settle();
 }
 
 /// A spurious wake-up neither retires a worker nor restarts its clock.
 fn clock() {
+    let keep_alive = AlwaysTimesOut.duration();
     let idle_since = std::sync::Arc::new(std::sync::OnceLock::new());
     let started = idle_since.clone();
-    let settings = pool(0, 1, 0).keep_alive(SHORT).on_worker_stop(move |_| {
-        let idle = Instant::elapsed(started.get().unwrap());
-        assert!(idle >= SHORT, "G5: a worker retires early");
-        assert!(harness::time_waited() <= SHORT, "G5: a wake-up restarts the keep-alive");
+    let settings = pool(0, 1, 0).keep_alive(keep_alive).on_worker_stop(move |_| {
+        let idle = harness::now() - *started.get().unwrap();
+        assert!(idle >= keep_alive, "G5: a worker retires early");
+        assert!(harness::time_waited() <= keep_alive, "G5: a wake-up restarts the keep-alive");
     });
     let rig = Rig::idle(settings);
-    rig.execute(move || _ = idle_since.set(Instant::now()));
+    rig.execute(move || _ = idle_since.set(harness::now()));
     until(|world| world.threads == 0);
     rig.settle();
 }
@@ -64,7 +61,7 @@ fn clock() {
 fn trickle() {
     let rig = Rig::idle(fixed(2, 0));
     let workers = [(); 3].map(|()| {
-        let handle = rig.0.submit(task(|| harness::current().id()).1).unwrap();
+        let handle = rig.pool.submit(task(|| harness::current().id()).1).unwrap();
         until(World::settled);
         handle.join().unwrap()
     });
@@ -74,15 +71,15 @@ fn trickle() {
 
 /// A worker that went to sleep with no clock must start one.
 fn lower_core() {
-    let rig = Rig::idle(fixed(2, 0).keep_alive(SHORT));
+    let rig = Rig::idle(fixed(2, 0).keep_alive(AlwaysTimesOut.duration()));
     rig.resize(1, 2);
     until(|world| world.threads == 1);
     rig.settle();
 }
 
 /// The surplus worker leaves at once, or after its task, and takes no other.
-fn lower_max(busy: bool) {
-    let rig = Rig::finishing(fixed(2, 1), if busy { 2 } else { 0 }, 0);
+fn lower_max(Workers(busy): Workers) {
+    let rig = Rig::finishing(fixed(2, 1), busy, 0);
     rig.resize(1, 1);
     rig.execute(|| ());
     until(|world| world.threads == 1);
@@ -94,21 +91,5 @@ fn surplus_and_backlog() {
     let (rig, gate) = Rig::busy(fixed(2, 1), 2, 1);
     rig.resize(1, 1);
     gate.open();
-    rig.settle();
-}
-
-/// The drop can come while one retired thread is joining the other, and must wait for both.
-fn reaper_and_drop() {
-    Rig::retiring(pool(0, 2, 0), 2).release();
-}
-
-/// Retired threads neither pile up nor outlive the pool.
-fn threads_are_joined() {
-    let rig = Rig::idle(pool(0, 1, 0).keep_alive(SHORT));
-    for _ in 0..3 {
-        rig.execute(|| ());
-        until(|world| world.threads == 0);
-        assert!(crate::oracle::unjoined() <= 1, "G8: retired threads pile up");
-    }
     rig.settle();
 }

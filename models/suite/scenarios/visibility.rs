@@ -10,7 +10,12 @@ use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
     let observers = [Observer::Join, Observer::WaitIdle, Observer::WaitTerminated, Observer::State];
-    vec![Scenario::each("there-and-back", "G11", product(&observers, &BOTH), there_and_back)]
+    vec![Scenario::each(
+        "there-and-back",
+        "G11",
+        product(&observers, &Startup::BOTH),
+        there_and_back,
+    )]
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -21,20 +26,23 @@ enum Observer {
     State,
 }
 
-fn there_and_back((observer, prestart): (Observer, bool)) {
-    let rig = Rig::idle(fixed(1, 0).prestart(prestart));
+fn there_and_back((observer, startup): (Observer, Startup)) {
+    let rig = Rig::idle(fixed(1, 0).prestart(startup == Startup::Prestart));
     let datum = Arc::new(AtomicU32::new(0));
     let theirs = datum.clone();
     datum.store(1, Relaxed);
-    let ticket = rig.offer(Form::Submit, move || {
+    let accepted = rig.submit(Form::Submit, move || {
         assert_eq!(theirs.load(Relaxed), 1, "G11: a task misses what preceded its submit");
         theirs.store(2, Relaxed);
     });
+    if matches!(observer, Observer::WaitTerminated | Observer::State) {
+        rig.shut_down(Shutdown::Drain);
+    }
     let done = match observer {
-        Observer::Join => (ticket.unwrap().join(), true).1,
-        Observer::WaitIdle => rig.wait_idle(FOREVER).is_ok(),
-        Observer::WaitTerminated => (rig.shut_down(false), rig.wait_terminated(FOREVER)).1.is_ok(),
-        Observer::State => (rig.shut_down(false), rig.0.state()).1 == State::Terminated,
+        Observer::Join => accepted.map(Accepted::join).is_ok(),
+        Observer::WaitIdle => rig.wait_idle(Forever).is_ok(),
+        Observer::WaitTerminated => rig.wait_terminated(Forever).is_ok(),
+        Observer::State => rig.pool.state() == State::Terminated,
     };
     assert!(!done || datum.load(Relaxed) == 2, "G11: {observer:?} misses what the task did");
     rig.settle();

@@ -3,32 +3,32 @@
 use std::sync::Arc;
 
 use super::prelude::*;
-use crate::verdict::Event;
+use crate::kernel::inside::{Event, Verdict};
 use crate::Latch;
 
 pub fn scenarios() -> Vec<Scenario> {
     use Room::*;
     vec![
-        Scenario::each("idle-worker", "G2 G1", [0, 1], idle_worker).waits(2),
+        Scenario::each("idle-worker", "G2 G1", SMALL, idle_worker).waits(2),
         Scenario::new("wake-or-start", "G4 G2", wake_or_start),
         Scenario::new("tasks-wait-for-each-other", "G2 G4", tasks_wait_for_each_other),
         Scenario::each("room", "G2 G5", [WorkerFreed, PlaceFreed, MaxRaised], |way| {
-            room(way, FOREVER)
+            room(way, Forever)
         })
         .deep(2),
         // If the new worker retires, its successor is a sixth thread.
-        Scenario::new("room-and-retirement", "G2 G5", || room(MaxRaised, LONG)).large(),
+        Scenario::new("room-and-retirement", "G2 G5", || room(MaxRaised, MayTimeOut)).large(),
         Scenario::new("timed-submit", "G2 G9", timed_submit),
         Scenario::new("start-hook-ends", "G2 G5", start_hook_ends),
         Scenario::each("growth-serves-backlog", "G4 G2", GROWTHS, growth_serves_backlog),
-        Scenario::each("idle-waiters", "G2 G9 G11", [FOREVER, LONG], idle_waiters),
+        Scenario::each("idle-waiters", "G2 G9 G11", [Forever, MayTimeOut], idle_waiters),
         Scenario::new("idle-moment", "G2", idle_moment),
-        Scenario::each("latch", "G2 G9", [FOREVER, LONG, SHORT], latch),
+        Scenario::each("latch", "G2 G9", [Forever, MayTimeOut, AlwaysTimesOut], latch),
     ]
 }
 
-/// The second task can arrive as the worker polls, or as it goes to sleep. Capacity 0 is hand-off.
-fn idle_worker(capacity: usize) {
+/// The second task can arrive as the worker wakes, runs the first or goes back to sleep. Capacity 0 is hand-off.
+fn idle_worker(Capacity(capacity): Capacity) {
     let rig = Rig::idle(fixed(1, capacity));
     rig.execute(|| ());
     rig.execute(|| ());
@@ -61,9 +61,9 @@ enum Room {
 }
 
 /// Two are blocked, and each way that room appears lets both through.
-fn room(way: Room, keep_alive: Duration) {
+fn room(way: Room, keep_alive: Limit) {
     let queued = usize::from(way == Room::PlaceFreed);
-    let (rig, gate) = Rig::busy(fixed(1, queued).keep_alive(keep_alive), 1, queued);
+    let (rig, gate) = Rig::busy(fixed(1, queued).keep_alive(keep_alive.duration()), 1, queued);
     let submitters = rig.blocked([Form::Execute; 2]);
     if way == Room::MaxRaised {
         rig.resize(1, 2);
@@ -78,7 +78,7 @@ fn room(way: Room, keep_alive: Duration) {
 /// A submitter whose time runs out as it is woken must not take the wake-up away with it.
 fn timed_submit() {
     let (rig, gate) = Rig::busy(fixed(1, 0), 1, 0);
-    let [timed, untimed] = rig.blocked([Form::Patient, Form::Execute]);
+    let [timed, untimed] = rig.blocked([Form::Timed(MayTimeOut), Form::Execute]);
     gate.open();
     _ = (timed(), untimed().unwrap());
     rig.settle();
@@ -104,10 +104,10 @@ fn growth_serves_backlog(growth: Growth) {
     rig.settle();
 }
 
-fn idle_waiters(limit: Duration) {
+fn idle_waiters(limit: Limit) {
     let rig = Rig::finishing(fixed(1, 0), 1, 0);
     let other = rig.spawn(move |rig| _ = rig.wait_idle(limit));
-    rig.wait_idle(FOREVER).unwrap();
+    rig.wait_idle(Forever).unwrap();
     other();
     rig.settle();
 }
@@ -116,12 +116,12 @@ fn idle_waiters(limit: Duration) {
 fn idle_moment() {
     let (rig, first) = Rig::busy(fixed(1, 0), 1, 0);
     let waiters = set_up(|| {
-        let waiters = [(); 2].map(|()| rig.spawn(|rig| rig.wait_idle(FOREVER).unwrap()));
-        until(|world| world.pool.lines[Event::Idle].waiting == 2);
+        let waiters = [(); 2].map(|()| rig.spawn(|rig| rig.wait_idle(Forever).unwrap()));
+        until(|world| world.times(Verdict::Wait(Event::Idle)) == 2);
         waiters
     });
     first.open();
-    until(|world| world.pool.active == 0);
+    until(|world| world.pool.busy() == 0);
     let second = Gate::new();
     rig.execute(move || second.wait());
     waiters.into_iter().for_each(|waiter| waiter());
@@ -129,16 +129,13 @@ fn idle_moment() {
     rig.settle();
 }
 
-fn latch(limit: Duration) {
+fn latch(limit: Limit) {
     let latch = Arc::new(Latch::new(2));
     let [counting, waiting] = [latch.clone(), latch.clone()];
     let counter = spawn(move || (counting.count_down(), counting.wait()));
     let waiter = spawn(move || {
-        let start = Instant::now();
-        match waiting.wait_timeout(limit) {
-            Ok(()) => assert_eq!(waiting.count(), 0, "G9: a latch opens early"),
-            Err(_) => assert!(start.elapsed() >= limit, "G9: a latch times out early"),
-        }
+        let waited = limit.wait(|limit| waiting.wait_timeout(limit));
+        assert!(waited.is_err() || waiting.count() == 0, "G9: a latch opens early");
     });
     latch.count_down();
     _ = (counter(), waiter());
