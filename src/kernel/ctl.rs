@@ -45,7 +45,7 @@ pub struct Ctl(pub Bits);
 
 impl Ctl {
     fn with_count(self, count: Count) -> Option<Self> {
-        (count <= MAX_WORKERS).then_some(Self((self.0 & !COUNT_MASK) | to_bits(count)))
+        (count <= MAX_WORKERS).then(|| Self((self.0 & !COUNT_MASK) | to_bits(count)))
     }
 
     #[inline]

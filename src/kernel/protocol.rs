@@ -218,6 +218,8 @@ impl Protocol {
             Verdict::Queue
         } else {
             match when_full {
+                // A starting thread whose own spawn failed would be woken at once to try another.
+                WhenFull::Wait if self.workers == 0 && !may_start => Verdict::NoWorker,
                 WhenFull::Wait => Verdict::Block,
                 WhenFull::Overflow => Verdict::Queue,
                 WhenFull::RunInCaller => Verdict::RunInCaller,
