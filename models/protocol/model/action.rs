@@ -1,0 +1,136 @@
+//! What a thread can do to the pool, and when.
+
+use super::census::Census;
+use super::kernel::{Call, Caller, Count, Event, Limits, Origin, Request, Round, WhenFull, ONE};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    /// A submitter puts a task in the inbox, without the main lock.
+    Post,
+    /// A shutdown call's CAS, made with no lock.
+    Advance,
+    /// [`Call::Started`] or [`Call::Failed`], and the kind of start that it ends.
+    EndStart(Start, Call),
+    /// Any other call.
+    Call(Call),
+}
+
+/// The kinds of starting thread that the census counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Start {
+    Bare,
+    Awaited,
+    Carrying,
+}
+
+impl Start {
+    pub const ALL: [Self; 3] = [Self::Bare, Self::Awaited, Self::Carrying];
+}
+
+impl Action {
+    /// Every action. Those that take numbers take these: a resize both, and a failure the first.
+    pub fn all([first, second]: [Count; 2]) -> Vec<Self> {
+        let started = |with_task| Call::Started { with_task };
+        let failed = |reserved, with_task| Call::Failed { reserved, with_task };
+        let mut actions = vec![
+            Self::Post,
+            Self::Advance,
+            Self::EndStart(Start::Bare, started(false)),
+            Self::EndStart(Start::Awaited, started(true)),
+            Self::EndStart(Start::Carrying, started(true)),
+            Self::EndStart(Start::Bare, failed(first, false)),
+            Self::EndStart(Start::Awaited, failed(ONE, false)),
+            Self::EndStart(Start::Carrying, failed(ONE, false)),
+            Self::EndStart(Start::Carrying, failed(ONE, true)),
+        ];
+        let mut calls = vec![Call::CarryOn, Call::Exit, Call::Helped, Call::Prestart];
+        calls.extend([Call::Inspect, Call::Resize { core: first, max: second }]);
+        calls.extend([Origin::Task, Origin::Awake, Origin::Timeout].map(Call::Next));
+        calls.extend([false, true].map(|to_run| Call::Withdraw { to_run }));
+        calls.extend([false, true].map(|stop| Call::Close { stop }));
+        calls.extend([Event::Dispatched, Event::Idle, Event::Terminated].map(Call::Watch));
+        calls.extend(requests().into_iter().map(Call::Submit));
+        actions.extend(calls.into_iter().map(Self::Call));
+        actions
+    }
+
+    pub fn call(self) -> Option<Call> {
+        match self {
+            Self::Post | Self::Advance => None,
+            Self::EndStart(_, call) | Self::Call(call) => Some(call),
+        }
+    }
+
+    /// Whether it empties the inbox first, and lends room afterwards.
+    pub fn collects(self) -> bool {
+        !matches!(self.call(), None | Some(Call::CarryOn))
+    }
+}
+
+fn requests() -> Vec<Request> {
+    use WhenFull::{Displace, Overflow, Refuse, RunInCaller, Wait};
+    let mut requests = Vec::new();
+    for caller in [Caller::Outside, Caller::Own, Caller::Starting] {
+        for round in [None, Some(Round::Current), Some(Round::Next)] {
+            for when_full in [Wait, Refuse, Overflow, Displace, RunInCaller] {
+                let request = |spawned| Request { when_full, caller, spawned, round };
+                requests.extend([false, true].map(request));
+            }
+        }
+    }
+    requests
+}
+
+impl Census {
+    /// Whether some thread could do this now. The replay holds the monitor to it.
+    pub fn allows(&self, action: Action) -> bool {
+        match action {
+            // The submitter may have read the word just before a shutdown's CAS.
+            Action::Post => self.inbox < self.lent,
+            Action::Advance => self.word.is_running(),
+            Action::EndStart(start, call) => self.allows_end(start, call),
+            Action::Call(call) => self.allows_call(call),
+        }
+    }
+
+    fn allows_end(&self, start: Start, call: Call) -> bool {
+        match (start, call) {
+            (Start::Bare, Call::Started { with_task: false }) => self.bare > 0,
+            (Start::Bare, Call::Failed { reserved, with_task: false }) => {
+                reserved > 0 && reserved <= self.bare
+            }
+            (Start::Awaited, Call::Started { with_task: true }) => self.awaited > 0,
+            (Start::Awaited, Call::Failed { reserved, with_task: false }) => {
+                reserved == 1 && self.awaited > 0
+            }
+            (Start::Carrying, Call::Started { with_task: true }) => self.carrying > 0,
+            // With no task if the spawn itself fails, since the submitter then still has it.
+            (Start::Carrying, Call::Failed { reserved, .. }) => reserved == 1 && self.carrying > 0,
+            _ => false,
+        }
+    }
+
+    fn allows_call(&self, call: Call) -> bool {
+        match call {
+            Call::Submit(Request { caller, round, .. }) => {
+                let is_in_round = match round {
+                    Some(Round::Current) => self.current > 0,
+                    Some(Round::Next) => self.next > 0,
+                    None => true,
+                };
+                is_in_round && (caller != Caller::Starting || self.starting() > 0)
+            }
+            Call::Started { .. } | Call::Failed { .. } | Call::Watch(Event::Answer) => false,
+            Call::CarryOn | Call::Next(Origin::Task) => self.running > 0,
+            Call::Next(Origin::Awake) => self.awake > 0,
+            Call::Next(Origin::Timeout) => self.asleep > 0,
+            Call::Exit => self.leaving > 0,
+            Call::Withdraw { .. } => self.tasks() > 0,
+            Call::Helped => self.helping > 0,
+            Call::Resize { core, max } => Limits { core, max, ..self.limits }.check().is_ok(),
+            Call::Close { .. } => !self.word.is_running(),
+            Call::Prestart => !self.limits.inline,
+            Call::Watch(_) | Call::Inspect => true,
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! A model of the pool around the shipped protocol, and the rules that it must keep.
+//!
+//! The proof, the search and the replay all compile this folder. Each supplies `super::kernel`:
+//! the shipped files, with `usize` or with symbolic counts.
+
+mod action;
+mod census;
+mod check;
+mod fields;
+mod invariant;
+mod outcome;
+mod rules;
+mod step;
+
+pub use action::{Action, Start};
+pub use census::{Census, Flag};
+pub use check::{Check, Name};
+pub use fields::{describe, verdicts, Field, Fields};
+pub use invariant::{check_census, check_counters};
+pub use outcome::{checked_step, Failure};
+pub use rules::check_step;
+pub use step::{decide, Decision, Effects, Pool, Step};
+
+use super::kernel;

@@ -1,0 +1,63 @@
+//! A step with every rule checked, and what is printed if one breaks.
+
+use std::fmt::{self, Display, Formatter};
+use std::panic::{catch_unwind, AssertUnwindSafe};
+
+use super::{check_census, check_counters, check_step, describe};
+use super::{Action, Effects, Flag, Name, Pool, Step};
+
+pub const PANICKED: Name = "G12: a step panics, overflows or takes a count below zero";
+
+/// A step that breaks at least one rule.
+#[derive(Debug)]
+pub struct Failure {
+    pub broken: Vec<Name>,
+    before: Pool,
+    action: Action,
+    raced: Flag,
+    /// `None` if the step itself panicked.
+    after: Option<(Step, Pool)>,
+}
+
+/// Returns the state after the step, with what the rules saw and what the monitor is to do.
+pub fn checked_step(
+    before: &Pool,
+    action: Action,
+    raced: Flag,
+) -> Result<(Pool, Step, Effects), Box<Failure>> {
+    let (mut broken, mut after) = (Vec::new(), None);
+    let taken = catch_unwind(AssertUnwindSafe(|| {
+        let mut pool = *before;
+        let (step, effects) = pool.step(action, raced);
+        after = Some((step, pool));
+        check_census(&pool.census, &mut broken);
+        check_step(&step, &mut broken);
+        check_counters(&pool, &mut broken);
+        (pool, step, effects)
+    }));
+    broken.extend(taken.is_err().then_some(PANICKED));
+    match taken {
+        Ok(taken) if broken.is_empty() => Ok(taken),
+        _ => Err(Box::new(Failure { broken, before: *before, action, raced, after })),
+    }
+}
+
+impl Failure {
+    /// The step, between the states before and after it.
+    pub fn step(&self) -> String {
+        let Self { before, action, raced, .. } = self;
+        let race = if raced.get() { ", raced by a shutdown" } else { "" };
+        let result = match &self.after {
+            Some((step, after)) => format!("answers {:?}\n  after:\n{after}", step.verdict),
+            None => "panics".to_owned(),
+        };
+        format!("  before:\n{before}\n  step: {action:?}{race}\n    {result}")
+    }
+}
+
+impl Display for Pool {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let (census, protocol) = (describe(self.census), describe(self.protocol));
+        write!(f, "    the pool:     {census}\n    its counters: {protocol}")
+    }
+}

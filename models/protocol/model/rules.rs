@@ -1,0 +1,231 @@
+//! What each step may do, given the invariant before it.
+
+use super::action::Action;
+use super::census::Census;
+use super::check::{rule, Check};
+use super::kernel::{Call, Caller, Count, Event, Growth, Origin, Request, Round, Verdict};
+use super::kernel::{WhenFull, ZERO};
+use super::step::{overtakes, Step};
+
+pub fn check_step(step: &Step, check: &mut impl Check) {
+    check_word(step, check);
+    check_wake_ups(step, check);
+    check_progress(step, check);
+    match step.action.call() {
+        Some(Call::Submit(request)) => {
+            check_acceptance(step, request, check);
+            check_refusal(step, request, check);
+        }
+        Some(Call::Next(origin)) => check_worker(step, origin, check),
+        Some(call) => check_other_call(step, call, check),
+        None => {}
+    }
+}
+
+fn check_word(Step { before: c, raced, verdict, after, .. }: &Step, check: &mut impl Check) {
+    let reserves = || after.word.count() > c.word.count();
+    rule!(check, "G5: a worker is reserved beyond max", reserves() => after.word.count() <= after.limits.max);
+    rule!(check, "G6: a worker is reserved after shutdown",
+        reserves() => c.word.is_running() && !raced.get());
+    rule!(
+        check,
+        "G6: the state has moved backward",
+        after.word.state() >= c.word.state()
+            && after.word.stop_requested() >= c.word.stop_requested()
+    );
+    rule!(check, "G5: a worker above max takes another task",
+        matches!(verdict, Verdict::Run) => after.running <= c.limits.max);
+}
+
+/// No busy loop: nobody is woken without cause, and a thread that is told to sleep is not woken by
+/// the same step. It is not yet asleep, so it would also miss that wake-up.
+fn check_wake_ups(Step { before: c, action, verdict, after, .. }: &Step, check: &mut impl Check) {
+    let call = action.call();
+    // A step that does not collect the inbox goes by the queue alone.
+    let seen = Census { inbox: ZERO, ..*after };
+    let stay_asleep = || c.asleep - Count::from(matches!(call, Some(Call::Next(Origin::Timeout))));
+    let restarts_clocks = match action {
+        Action::EndStart(..) => after.starting() == 0 && after.workers() > after.limits.core,
+        _ => matches!(call, Some(Call::Resize { .. })),
+    };
+    rule!(check, "G2: a worker is woken for nothing, or while another is awake",
+        after.asleep < stay_asleep() && !restarts_clocks => after.awake == 1
+            && (!after.holds(Event::Dispatched)
+                || (!after.word.is_running() && !after.last_worker_must_stay())));
+    rule!(check, "G2: a worker is woken by the step that puts it to sleep",
+        matches!(verdict, Verdict::Sleep { .. }) => after.asleep > stay_asleep());
+    rule!(check, "G2: a submitter is woken for nothing",
+        after.notified.get() && !c.notified.get() => seen.can_unblock());
+    if let Some(Call::Submit(Request { round, .. })) = call {
+        let is_current = || round == Some(Round::Current) || c.current == 0;
+        rule!(check, "G2: a round is woken by the step that blocks one of it",
+            matches!(verdict, Verdict::Block) && is_current() => !after.notified.get());
+    }
+    for event in Event::ALL {
+        rule!(check, "G2: a caller is woken by the step that tells it to wait",
+            *verdict == Verdict::Wait(event) => after.is_watched(event));
+    }
+    for event in [Event::Dispatched, Event::Idle, Event::Terminated] {
+        rule!(check, "G9: a caller is woken for an event that has not come",
+            c.is_watched(event) && !after.is_watched(event) => seen.holds(event));
+    }
+}
+
+/// G8: once a shutdown call has been through the lock, only so many steps are left to make.
+fn check_progress(Step { before: c, action, verdict, after, .. }: &Step, check: &mut impl Check) {
+    let closed = || !c.word.is_running() && !c.closing.get();
+    // These are sure to come, once tasks and hooks end. They need no timeout and no new caller.
+    let is_owed = match action.call() {
+        Some(Call::Started { .. } | Call::Failed { .. } | Call::Exit | Call::Helped) => true,
+        Some(Call::Next(origin)) => origin != Origin::Timeout,
+        Some(Call::CarryOn) => matches!(verdict, Verdict::Run),
+        Some(Call::Submit(request)) => request.round.is_some(),
+        _ => false,
+    };
+    rule!(check, "G8: a step after shutdown puts termination off", closed() => measure(after) <= measure(c));
+    rule!(check, "G8: a thread's step after shutdown brings termination no nearer",
+        is_owed && closed() => measure(after) < measure(c));
+}
+
+/// Each place weighs more than the next on a thread's way out, and a task more than a worker gains
+/// by taking it. The odd unit is for the last worker, which may have to go back to sleep.
+fn measure(c: &Census) -> Count {
+    let threads = c.starting() * 4 + c.running * 3 + c.idle() * 2 + c.leaving;
+    (threads + c.tasks() * 2 + c.helping + c.blocked()) * 2 + c.awake.min(1)
+}
+
+fn check_acceptance(step: &Step, request: Request, check: &mut impl Check) {
+    let Step { before: c, verdict, after, .. } = step;
+    let queues = matches!(verdict, Verdict::Queue);
+    let starts = matches!(verdict, Verdict::Start { .. });
+    let spawns = starts || matches!(verdict, Verdict::Grow(_));
+    let has_failed = || request.spawned && c.start_failed.get();
+    rule!(check, "G7: a submit is not refused after shutdown",
+        !c.word.is_running() => matches!(verdict, Verdict::ShutDown));
+    rule!(check, "G5: an inline pool does not run a task in its caller",
+        c.limits.inline && c.word.is_running() => matches!(verdict, Verdict::RunInCaller));
+    rule!(check, "G5: a task is admitted beyond capacity plus free workers",
+        queues && request.when_full != WhenFull::Overflow => c.has_room());
+    rule!(check, "G5: a worker is started that the limits do not call for", spawns => c.should_grow());
+    rule!(check, "G4: a task is queued that should start a worker",
+        queues && !has_failed() => !c.should_grow());
+    rule!(check, "G3: a submit spawns again after its start has failed", spawns => !has_failed());
+    rule!(check, "G4: a new worker is not given the task that it was started for",
+        spawns && !starts => c.start_failed.get() && !lacks_worker(c, request)
+            && (c.tasks() > c.places() || must_yield(c, request)));
+    rule!(check, "G9: a submit awaits its start though there is a worker, or not though there is none",
+        starts => *verdict == Verdict::Start { awaited: lacks_worker(c, request) });
+    rule!(check, "G16: a task takes the room of a round that has been overtaken enough",
+        starts || (queues && c.has_room()) => !must_yield(c, request));
+    rule!(check, "G2: the inbox takes a task that a plain submit would not just have queued",
+        c.inbox < c.lent && c.word.is_running() && request.round.is_none()
+            => queues && (after.asleep, after.notified.get()) == (c.asleep, c.notified.get())
+                && Event::ALL.iter().all(|&event| after.is_watched(event) == c.is_watched(event)));
+}
+
+fn check_refusal(step: &Step, request: Request, check: &mut impl Check) {
+    let Step { before: c, verdict, after, .. } = step;
+    let has_failed = || request.spawned && c.start_failed.get();
+    let cannot_start = || has_failed() || !c.should_grow();
+    let is_full = || !c.has_room() && !lacks_worker(c, request) && cannot_start();
+    let awaits_others = || {
+        let awaits_start = lacks_worker(c, request) && c.starting() > 0 && !c.should_grow();
+        awaits_start || (must_yield(c, request) && after.notified.get())
+    };
+    let asked = |when_full| request.when_full == when_full;
+    rule!(check, "G9: a running pool says that it is shut down",
+        matches!(verdict, Verdict::ShutDown) => !after.word.is_running());
+    rule!(check, "G9: Full, with room, or for a submitter that asked for something else",
+        matches!(verdict, Verdict::Full) => is_full()
+            && (asked(WhenFull::Refuse) || (asked(WhenFull::Displace) && c.backlog() == 0)));
+    rule!(check, "G1: a task is displaced unasked, with room, or from under a free worker",
+        matches!(verdict, Verdict::Displace) => asked(WhenFull::Displace) && is_full() && c.backlog() > 0);
+    rule!(check, "G9: a task runs in its caller unasked, or with room",
+        matches!(verdict, Verdict::RunInCaller) && !c.limits.inline
+            => asked(WhenFull::RunInCaller) && is_full());
+    rule!(check, "G13: a submitter blocks that asked to overflow or not to wait",
+        matches!(verdict, Verdict::Block) => asked(WhenFull::Wait));
+    rule!(check, "G2: a submitter blocks while there is room",
+        matches!(verdict, Verdict::Block) => is_full() || awaits_others());
+    rule!(check, "G9: a try waits for a task",
+        matches!(verdict, Verdict::Wait(_)) => !asked(WhenFull::Wait) && awaits_others());
+    rule!(check, "G3: SpawnFailed, with no failed start or with a worker",
+        matches!(verdict, Verdict::NoWorker) => has_failed() && c.workers() == 0
+            && (request.caller != Caller::Starting || !c.has_room()));
+}
+
+/// Whether a queued task would depend on a start. A starting thread cannot wait for one (G13).
+fn lacks_worker(c: &Census, request: Request) -> bool {
+    request.caller != Caller::Starting && c.workers() == 0
+}
+
+fn must_yield(c: &Census, request: Request) -> bool {
+    overtakes(request) && c.current > 0 && c.overtaken >= c.overtaking_allowed()
+}
+
+fn check_worker(
+    Step { before: c, verdict, after, .. }: &Step,
+    origin: Origin,
+    check: &mut impl Check,
+) {
+    let expired = origin == Origin::Timeout;
+    let surplus = || c.workers() > if expired { c.limits.core } else { c.limits.max };
+    rule!(check, "G2: a free worker sleeps or leaves while a task waits",
+        !matches!(verdict, Verdict::Run) && c.tasks() > 0 => after.running >= c.limits.max);
+    rule!(check, "G5: a worker retires early, or below core",
+        matches!(verdict, Verdict::Leave) && c.word.is_running() => surplus());
+    rule!(check, "G5: a surplus worker stays idle",
+        matches!(verdict, Verdict::Sleep { .. }) && surplus() => c.last_worker_must_stay());
+    rule!(check, "G5: a worker sleeps with a keep-alive that it does not need, or without one",
+        matches!(verdict, Verdict::Sleep { .. })
+            => *verdict == Verdict::Sleep { timed: !expired && c.workers() > c.limits.core });
+}
+
+fn check_other_call(
+    Step { before: c, verdict, after, .. }: &Step,
+    call: Call,
+    check: &mut impl Check,
+) {
+    match call {
+        Call::CarryOn => {
+            rule!(check, "G4: a worker within max passes by the next task in the queue",
+            c.queue > 0 && c.running <= c.limits.max => matches!(verdict, Verdict::Run))
+        }
+        Call::Failed { .. } => {
+            rule!(check, "G3: a failed start runs a task that no hook submitted, or that has a thread",
+            after.helping > c.helping => c.hook_submitted.get() && after.reserved() == 0)
+        }
+        Call::Prestart => rule!(check, "G5: a new pool does not reserve its core workers",
+            after.word.is_running() && c.reserved() == 0 => after.bare == c.limits.core),
+        Call::Resize { .. } => {
+            let refused = matches!(verdict, Verdict::ShutDown);
+            let target = match c.limits.growth {
+                Growth::WorkersFirst => after.limits.max,
+                Growth::QueueFirst => after.limits.core,
+            };
+            rule!(check, "G7: a shut-down pool is resized", !c.word.is_running() => refused);
+            rule!(check, "G7: a resize is refused before shutdown", refused => !after.word.is_running());
+            rule!(check, "G5: a resize leaves a worker asleep under the old bounds", !refused => after.asleep == 0);
+            rule!(check, "G4: a resize does not start just the workers that the backlog calls for",
+                !refused => after.bare - c.bare == after.backlog().min(target.saturating_sub(c.reserved())));
+        }
+        Call::Close { stop } => {
+            rule!(
+                check,
+                "G1: shutdown hands back tasks, or shutdown_now not just those with no worker",
+                c.tasks() - after.tasks() == if stop { c.backlog() } else { ZERO }
+            );
+            rule!(
+                check,
+                "G6: Stop is not set by shutdown_now, or is by shutdown",
+                after.word.stop_requested() == (stop || c.word.stop_requested())
+            );
+        }
+        Call::Watch(event) => rule!(
+            check,
+            "G9: a waiter is misinformed of its condition",
+            *verdict == if c.holds(event) { Verdict::Done } else { Verdict::Wait(event) }
+        ),
+        _ => {}
+    }
+}
