@@ -143,8 +143,9 @@ impl<H: Hooks> Start<H> {
     /// The body will never run. If the spawn has returned the start fails now, and otherwise then.
     fn abandon(&self) {
         if let Some(Message::Spawned(thread, task)) = self.post(Message::Abandoned) {
+            self.fail(thread.clone(), task);
+            // Only now: it may have had tasks to run, and no spawn must wait for those (G9).
             *thread.ended.lock() = true;
-            self.fail(thread, task);
         }
     }
 
