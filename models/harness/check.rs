@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{channel, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use crate::execution::{self, lock};
-use crate::failure::{self, Cause, Failure};
+use crate::execution::{self, lock, Execution};
+use crate::failure::{self, Failure};
 use crate::{engine, Budget, Locals, Timeouts};
 
 /// How long one execution may last. It takes a millisecond or so, unless it blocks where no
@@ -40,6 +40,7 @@ pub struct Check {
     pub(crate) samples: usize,
     pub(crate) seed: u64,
     pub(crate) max_executions: u64,
+    pub(crate) hidden: fn(&str) -> bool,
 }
 
 /// What a passing check covered.
@@ -66,6 +67,7 @@ impl Check {
             samples: 1_000,
             seed: 1,
             max_executions: u64::MAX,
+            hidden: |_| false,
         }
     }
 
@@ -98,9 +100,14 @@ impl Check {
         Self { seed, ..self }
     }
 
-    /// Makes a search by loom fail as [`Cause::TooLarge`] if it needs more executions than this.
+    /// Makes a search by loom fail as [`TooLarge`](crate::Cause::TooLarge) after this many executions.
     pub fn max_executions(self, max_executions: u64) -> Self {
         Self { max_executions, ..self }
+    }
+
+    /// Leaves out of a trace the locks and atomics that are made in these source files.
+    pub fn hiding(self, hidden: fn(file: &str) -> bool) -> Self {
+        Self { hidden, ..self }
     }
 
     /// Calls `body` once for each execution, which lasts until all of its threads have ended.
@@ -117,8 +124,8 @@ impl Check {
 
     fn run_boxed(self, body: Box<dyn Fn() + Send + Sync>) -> Result<Explored, Failure> {
         let (outcome, outcomes) = channel();
-        let (begun, explored) = Default::default();
-        let run = Arc::new(Run { check: self, body, outcome, begun, explored });
+        let (begun, explored, latest) = Default::default();
+        let run = Arc::new(Run { check: self, body, outcome, begun, explored, latest });
         let theirs = run.clone();
         std::thread::spawn(move || {
             let outcome = failure::watching(|| engine::explore(&theirs));
@@ -129,13 +136,7 @@ impl Check {
             match outcomes.recv_timeout(WATCHDOG) {
                 Ok(outcome) => return outcome,
                 Err(RecvTimeoutError::Timeout) if run.begun.load(Relaxed) > begun => {}
-                Err(_) => {
-                    let message = format!("deadlock: an execution has lasted {WATCHDOG:?}");
-                    return Err(Failure {
-                        execution: begun,
-                        ..Failure::new(Cause::Deadlock, message)
-                    });
-                }
+                Err(_) => return Err(failure::stuck(&run, WATCHDOG)),
             }
         }
     }
@@ -149,6 +150,8 @@ pub(crate) struct Run {
     /// Every execution so far, counted or not.
     pub begun: AtomicU64,
     pub explored: Mutex<Explored>,
+    /// For the watchdog to draw.
+    pub latest: Mutex<Weak<Mutex<Execution>>>,
 }
 
 impl Run {

@@ -69,7 +69,9 @@ pub(crate) fn begin(run: &Arc<Run>) {
         failed: false,
         shared: Vec::new(),
     };
-    enter(Arc::new(Mutex::new(execution)), 0);
+    let execution = Arc::new(Mutex::new(execution));
+    *lock(&run.latest) = Arc::downgrade(&execution);
+    enter(execution, 0);
 }
 
 /// Counts the execution. Its last thread calls this.

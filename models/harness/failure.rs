@@ -7,8 +7,12 @@ use std::fmt;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Once;
+use std::time::Duration;
 
-use crate::{engine, execution, trace};
+use crate::check::Run;
+use crate::execution::{self, lock};
+use crate::trace::History;
+use crate::{engine, Checker};
 
 /// The kind of failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,12 +86,33 @@ pub(crate) fn halt() -> ! {
 fn report(failure: Failure) {
     let (run, history) = execution::with(|execution| {
         execution.failed = true;
-        (execution.run.clone(), trace::History::take(execution))
+        (execution.run.clone(), History::take(execution))
     });
+    run.end(Err(illustrate(failure, &run, history)));
+}
+
+/// The failure of an execution that is blocked where the harness cannot see.
+pub(crate) fn stuck(run: &Run, time: Duration) -> Failure {
+    let hint = match run.check.checker {
+        Checker::Threads => "",
+        _ => ". Does it block on a lock or a channel of std's, which no checker can see?",
+    };
+    let failure = Failure::new(Cause::Deadlock, format!("deadlock: no end after {time:?}{hint}"));
+    let latest = lock(&run.latest).upgrade();
+    match latest.and_then(|execution| Some(History::take(&mut *execution.try_lock().ok()?))) {
+        Some(history) => illustrate(failure, run, history),
+        None => failure,
+    }
+}
+
+fn illustrate(mut failure: Failure, run: &Run, history: History) -> Failure {
     // Drawing runs the code of the trace's events, which may panic in turn.
-    let drawn = std::thread::spawn(move || history.draw()).join();
-    let trace = drawn.unwrap_or_else(|_| "The trace could not be drawn.".into());
-    run.end(Err(Failure { execution: run.begun.load(Relaxed), trace, ..failure }));
+    let drawn = std::thread::spawn(move || (history.waits(), history.draw())).join();
+    let (waits, trace) = drawn.unwrap_or_else(|_| (String::new(), "(cannot be drawn)".into()));
+    if failure.cause == Cause::Deadlock {
+        failure.message += &waits;
+    }
+    Failure { execution: run.begun.load(Relaxed), trace, ..failure }
 }
 
 thread_local! {

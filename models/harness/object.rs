@@ -14,11 +14,18 @@ pub(crate) struct Object {
 
 /// What a trace calls an object.
 #[derive(Clone, Copy)]
-pub(crate) enum Label {
-    /// A lock goes by the type that it guards.
-    Guarding(&'static str),
-    /// Any other object goes by its kind, and the line that made it.
-    Made(&'static str, &'static Location<'static>),
+pub(crate) struct Label {
+    pub kind: Kind,
+    pub made_at: &'static Location<'static>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    /// With the name of the type that it guards.
+    Mutex(&'static str),
+    Condvar,
+    Atomic,
+    Probe,
 }
 
 /// An object and the serial number of its execution, if it was made under a checker.
@@ -26,7 +33,9 @@ pub(crate) enum Label {
 pub(crate) struct Identity(Option<(Object, u64)>);
 
 impl Identity {
-    pub fn new(label: Label) -> Self {
+    #[track_caller]
+    pub fn new(kind: Kind) -> Self {
+        let label = Label { kind, made_at: Location::caller() };
         Self(engine::current().map(|_| {
             execution::with(|execution| {
                 let name = execution.me().name_a_creation();

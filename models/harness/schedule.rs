@@ -6,7 +6,7 @@ use crate::engine::{self, Access, Engine};
 use crate::execution::{self, Execution};
 use crate::failure::{fail, Cause};
 use crate::object::Object;
-use crate::trace::{self, Step};
+use crate::trace::Step;
 
 /// Calls the checker, which may run other threads before it returns.
 pub(crate) fn with_engine<R>(f: impl FnOnce(&dyn Engine, usize) -> R) -> R {
@@ -82,10 +82,10 @@ fn keep_moving() {
     }
     let next = execution::with(|execution| {
         let quiet = execution.waiting_for(Wait::Quiet).first().copied();
-        quiet.or_else(|| execution.time_out_shortest()).ok_or_else(|| trace::deadlock(execution))
+        quiet.or_else(|| execution.time_out_shortest())
     });
     match next {
-        Ok(thread) => wake([thread]),
-        Err(deadlock) => fail(Cause::Deadlock, deadlock),
+        Some(thread) => wake([thread]),
+        None => fail(Cause::Deadlock, "deadlock, with every thread blocked".into()),
     }
 }

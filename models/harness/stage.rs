@@ -1,13 +1,12 @@
 //! Ways for a test to arrange its threads, and to see what no lock protects.
 
-use std::panic::Location;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use crate::actor::Wait;
 use crate::engine::{self, Access};
 use crate::execution::{self, lock};
-use crate::object::{Identity, Label};
+use crate::object::{Identity, Kind};
 use crate::schedule::{self, with_engine};
 use crate::trace::Step;
 
@@ -120,7 +119,7 @@ impl Probe {
     /// A probe for this execution.
     #[track_caller]
     pub fn new() -> Self {
-        Self(Identity::new(Label::Made("probe", Location::caller())))
+        Self(Identity::new(Kind::Probe))
     }
 
     /// Call this just before looking at the state.

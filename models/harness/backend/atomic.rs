@@ -1,11 +1,10 @@
 //! Atomics. Each keeps its latest value itself, and loom may offer a load an older one.
 
-use std::panic::Location;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 use crate::engine::Access;
 use crate::execution;
-use crate::object::{Identity, Label};
+use crate::object::{Identity, Kind};
 use crate::schedule::{self, with_engine};
 use crate::trace::Step;
 
@@ -19,7 +18,7 @@ struct Word {
 impl Word {
     #[track_caller]
     fn new(value: u64) -> Self {
-        let identity = Identity::new(Label::Made("atomic", Location::caller()));
+        let identity = Identity::new(Kind::Atomic);
         if let Some(atomic) = identity.checked() {
             with_engine(|engine, _| engine.made(atomic, value));
         }

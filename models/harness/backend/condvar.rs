@@ -3,7 +3,6 @@
 //! A wait that ends by itself ends at once: the thread never blocks, and the checker then places
 //! its relocking everywhere. To the others that looks the same as ending at any later time.
 
-use std::panic::Location;
 use std::sync::{OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use crate::actor::Wait;
 use crate::engine::Access;
 use crate::execution::{self, Execution};
 use crate::faults::Fault;
-use crate::object::{Identity, Label, Object};
+use crate::object::{Identity, Kind, Object};
 use crate::schedule;
 use crate::trace::Step;
 
@@ -27,7 +26,7 @@ pub struct Condvar {
 impl Default for Condvar {
     #[track_caller]
     fn default() -> Self {
-        let identity = Identity::new(Label::Made("condvar", Location::caller()));
+        let identity = Identity::new(Kind::Condvar);
         Self { identity, mutex: OnceLock::new(), real: std::sync::Condvar::new() }
     }
 }

@@ -6,11 +6,12 @@ use std::any::type_name;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
+use std::sync::PoisonError;
 
 use crate::actor::Wait;
 use crate::engine::Access;
 use crate::execution::{self, lock};
-use crate::object::{Identity, Label, Object};
+use crate::object::{Identity, Kind, Object};
 use crate::schedule::{self, with_engine};
 use crate::trace::Step;
 
@@ -23,8 +24,9 @@ pub struct Mutex<T> {
 
 impl<T> Mutex<T> {
     /// An unlocked mutex. One that a check uses must be made inside that check.
+    #[track_caller]
     pub fn new(value: T) -> Self {
-        let identity = Identity::new(Label::Guarding(type_name::<T>()));
+        let identity = Identity::new(Kind::Mutex(type_name::<T>()));
         if let Some(mutex) = identity.checked() {
             with_engine(|engine, _| engine.made(mutex, 0));
         }
@@ -38,9 +40,15 @@ impl<T> Mutex<T> {
         let held = self.identity.checked().map(|mutex| Held::acquire(mutex, at));
         Guard { data: lock(&self.data), held, mutex: self }
     }
+
+    /// The value that it guards.
+    pub fn into_inner(self) -> T {
+        self.data.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl<T: Default> Default for Mutex<T> {
+    #[track_caller]
     fn default() -> Self {
         Self::new(T::default())
     }

@@ -8,9 +8,7 @@ use std::borrow::Cow;
 use std::panic::Location;
 use std::time::Duration;
 
-pub(crate) use words::deadlock;
-
-use crate::actor::{Ending, Wait};
+use crate::actor::{Ending, Status, Wait};
 use crate::execution::{self, Execution};
 use crate::object::Object;
 use words::Names;
@@ -83,21 +81,54 @@ pub(crate) enum Step {
 pub(crate) struct History {
     steps: Vec<(usize, Step)>,
     names: Names,
-    /// The thread that failed, or in a deadlock those that are blocked.
+    /// Each blocked thread, what it waits for, and who holds that if it is a lock.
+    blocked: Vec<(usize, Wait, Option<usize>)>,
+    /// The thread that failed, or else those that are blocked.
     culprits: Vec<usize>,
 }
 
 impl History {
     pub fn take(execution: &mut Execution) -> Self {
-        let culprits = if execution.me().status == crate::actor::Status::Runnable {
+        let with_holder = |(thread, wait)| match wait {
+            Wait::Lock(mutex) => (thread, wait, execution.holder(mutex)),
+            _ => (thread, wait, None),
+        };
+        let blocked: Vec<_> = execution.waits().map(with_holder).collect();
+        let culprits = if execution::is_under_way() && execution.me().status == Status::Runnable {
             vec![execution::me()]
         } else {
-            execution.waits().map(|(thread, _)| thread).collect()
+            blocked.iter().map(|&(thread, ..)| thread).collect()
         };
-        Self { steps: std::mem::take(&mut execution.trace), names: Names::of(execution), culprits }
+        let steps = std::mem::take(&mut execution.trace);
+        Self { steps, names: Names::of(execution), blocked, culprits }
     }
 
-    pub fn draw(self) -> String {
+    /// Who waits for what, with a line break before each.
+    pub fn waits(&self) -> String {
+        let line = |&(thread, wait, holder): &(usize, Wait, Option<usize>)| {
+            let why = match (wait, holder) {
+                (_, Some(holder)) => Some(format!("which {} holds", self.names.threads[holder])),
+                (Wait::Condvar { mutex, .. }, _) => self.last_words(thread, mutex),
+                _ => None,
+            };
+            let why = why.map(|why| format!(", {why}")).unwrap_or_default();
+            format!("\n  {} {}{why}", self.names.threads[thread], self.names.wait(wait))
+        };
+        self.blocked.iter().map(line).collect()
+    }
+
+    /// The last event of a thread since it took a lock, which tells why it then waited.
+    fn last_words(&self, thread: usize, mutex: Object) -> Option<String> {
+        let steps = self.steps.iter().rev().filter(|(other, _)| *other == thread);
+        let mut under_lock =
+            steps.take_while(|(_, step)| !matches!(step, Step::Locks(it, _) if *it == mutex));
+        under_lock.find_map(|(_, step)| match step {
+            Step::Event(event) => Some(format!("where it {}", event.lines().first()?)),
+            _ => None,
+        })
+    }
+
+    pub fn draw(&self) -> String {
         table::draw(rows::of(&self.steps, &self.names), &self.names, &self.culprits)
     }
 }

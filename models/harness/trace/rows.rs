@@ -2,6 +2,7 @@
 
 use super::words::Names;
 use super::Step;
+use crate::actor::Wait;
 
 pub(super) struct Row {
     pub thread: usize,
@@ -13,8 +14,10 @@ pub(super) struct Row {
 }
 
 pub(super) fn of(steps: &[(usize, Step)], names: &Names) -> Vec<Row> {
-    // Where the checked code tells its own story, ours is needed only where threads interleave.
-    let narrated = steps.iter().any(|(_, step)| matches!(step, Step::Event(_)));
+    // Code that tells its own story needs its locks shown only where threads interleave. But if the
+    // teller is hidden, the locks that are left belong to other code.
+    let has_events = steps.iter().any(|(_, step)| matches!(step, Step::Event(_)));
+    let narrated = has_events && !names.hides_any();
     let mut rows: Vec<(usize, Row)> = Vec::new();
     for (at, (thread, step)) in steps.iter().enumerate() {
         let state = match step {
@@ -25,7 +28,7 @@ pub(super) fn of(steps: &[(usize, Step)], names: &Names) -> Vec<Row> {
             }
             _ => Vec::new(),
         };
-        if !is_shown(steps, at, narrated) {
+        if is_hidden(step, names) || !is_shown(steps, at, narrated, names) {
             continue;
         }
         let is_fault = matches!(step, Step::Wakes(_) | Step::Stalls | Step::FailsToSpawn);
@@ -38,10 +41,20 @@ pub(super) fn of(steps: &[(usize, Step)], names: &Names) -> Vec<Row> {
     rows.into_iter().map(|(_, row)| row).collect()
 }
 
-fn is_shown(steps: &[(usize, Step)], at: usize, narrated: bool) -> bool {
+fn is_hidden(step: &Step, names: &Names) -> bool {
+    match *step {
+        Step::Locks(object, _)
+        | Step::Unlocks(object)
+        | Step::Blocks(Wait::Lock(object))
+        | Step::Loads { atomic: object, .. }
+        | Step::Updates { atomic: object, .. } => names.is_hidden(object),
+        _ => false,
+    }
+}
+
+fn is_shown(steps: &[(usize, Step)], at: usize, narrated: bool, names: &Names) -> bool {
     let (thread, step) = &steps[at];
     let (before, after) = (&steps[..at], &steps[at + 1..]);
-    let is_mine = |(other, _): &&(usize, Step)| other == thread;
     let overtaken = after.first().is_none_or(|(next, _)| next != thread);
     let resumes = before.last().is_none_or(|(last, _)| last != thread);
     match step {
@@ -49,23 +62,9 @@ fn is_shown(steps: &[(usize, Step)], at: usize, narrated: bool) -> bool {
         Step::Loads { value, latest, .. } => !narrated || overtaken || value != latest,
         Step::Updates { new, .. } => !narrated || overtaken || new.is_none(),
         // A lock is shown where its dropping lets another thread in, and where it is retaken.
-        Step::Unlocks(_) => {
-            overtaken && after.iter().find(is_mine).is_none_or(|(_, next)| !is_silent(next))
-        }
-        Step::Locks(..) => resumes || !narrated && !holds_another(before, *thread),
-        Step::NotifiesNobody => !narrated && overtaken,
+        Step::Unlocks(_) => !narrated || overtaken,
+        Step::Locks(..) => !narrated || resumes,
+        Step::NotifiesNobody => !narrated && !names.hides_any(),
         _ => true,
     }
-}
-
-/// Whether a step makes an unlocking just before it go without saying.
-fn is_silent(step: &Step) -> bool {
-    matches!(step, Step::Ends)
-}
-
-fn holds_another(before: &[(usize, Step)], thread: usize) -> bool {
-    let count = |wanted: fn(&Step) -> bool| {
-        before.iter().filter(|(other, step)| *other == thread && wanted(step)).count()
-    };
-    count(|step| matches!(step, Step::Locks(..))) > count(|step| matches!(step, Step::Unlocks(_)))
 }

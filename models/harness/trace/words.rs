@@ -6,11 +6,12 @@ use std::path::Path;
 use super::Step;
 use crate::actor::{Ending, Role, Wait};
 use crate::execution::Execution;
-use crate::object::{Label, Object};
+use crate::object::{Kind, Object};
 
 pub(super) struct Names {
     pub threads: Vec<String>,
     objects: Vec<String>,
+    hidden: Vec<bool>,
 }
 
 impl Names {
@@ -20,11 +21,24 @@ impl Names {
             Role::Caller => "caller".to_owned(),
             Role::Worker => "worker".to_owned(),
         });
-        let objects = execution.objects.iter().map(|label| match *label {
-            Label::Guarding(type_name) => format!("Mutex<{}>", bare(type_name)),
-            Label::Made(kind, at) => format!("{kind}@{}", line(at)),
+        let objects = execution.objects.iter().map(|label| match label.kind {
+            Kind::Mutex(type_name) => format!("Mutex<{}>", bare(type_name)),
+            Kind::Atomic => format!("atomic@{}", line(label.made_at)),
+            // No step names one.
+            Kind::Condvar | Kind::Probe => String::new(),
         });
-        Self { threads: numbered(threads.collect()), objects: numbered(objects.collect()) }
+        let hidden =
+            execution.objects.iter().map(|it| (execution.run.check.hidden)(it.made_at.file()));
+        let (threads, objects) = (numbered(threads.collect()), numbered(objects.collect()));
+        Self { threads, objects, hidden: hidden.collect() }
+    }
+
+    pub fn is_hidden(&self, object: Object) -> bool {
+        self.hidden[object.index]
+    }
+
+    pub fn hides_any(&self) -> bool {
+        self.hidden.contains(&true)
     }
 
     fn object(&self, object: Object) -> &str {
@@ -67,32 +81,15 @@ impl Names {
         }]
     }
 
-    fn wait(&self, wait: Wait) -> String {
+    pub fn wait(&self, wait: Wait) -> String {
         match wait {
             Wait::Lock(mutex) => format!("waits for {}", self.object(mutex)),
-            Wait::Condvar { condvar, mutex, .. } => {
-                format!("waits on {} with {}", self.object(condvar), self.object(mutex))
-            }
+            Wait::Condvar { mutex, .. } => format!("waits on a condvar of {}", self.object(mutex)),
             Wait::Join(thread) => format!("waits for {} to end", self.threads[thread]),
             Wait::Parker(what) => format!("waits for {what}"),
             Wait::Quiet => "waits for the others to block".into(),
         }
     }
-}
-
-/// Says who waits for what.
-pub(crate) fn deadlock(execution: &Execution) -> String {
-    let names = Names::of(execution);
-    let mut report = "deadlock, with every thread blocked".to_owned();
-    for (thread, wait) in execution.waits() {
-        report += &format!("\n  {} {}", names.threads[thread], names.wait(wait));
-        if let Wait::Lock(mutex) = wait {
-            let holder = execution.holder(mutex).filter(|&holder| holder != thread);
-            let holder = holder.map_or("it already", |holder| &names.threads[holder]);
-            report += &format!(", which {holder} holds");
-        }
-    }
-    report
 }
 
 /// Numbers the names that occur more than once.

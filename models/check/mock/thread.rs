@@ -1,0 +1,16 @@
+//! Like `std::thread`. `spawn` never fails, and a `Builder`'s spawn can.
+
+use std::time::Duration;
+
+pub use harness::{current, spawn, Builder, JoinHandle, Thread, ThreadId};
+
+use super::sync::{Condvar, Mutex};
+
+/// Under a checker this is a timed wait that nobody notifies, so a loop that polls and sleeps ends.
+#[track_caller]
+pub fn sleep(time: Duration) {
+    drop(Condvar::new().wait_timeout_while(Mutex::new(Asleep).0.lock(), time, |_| true));
+}
+
+/// Names the lock in a trace.
+struct Asleep;
