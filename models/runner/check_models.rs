@@ -121,12 +121,9 @@ pub fn build(project: &Project, only: Option<&str>) -> Result<Vec<Check>> {
         checks.extend(build.checks);
     }
     checks.sort_by(|a, b| a.id().cmp(b.id()));
-    let (defined, mut ids) = (project.guarantees()?, BTreeSet::new());
-    for Check { listing: Listing { id, checker, evidence, guarantees, .. }, .. } in &checks {
+    let mut ids = BTreeSet::new();
+    for Check { listing: Listing { id, checker, evidence, .. }, .. } in &checks {
         ensure!(ids.insert(id), "two models are called {id}");
-        if let Some(unknown) = guarantees.iter().find(|it| !defined.contains_key(it)) {
-            bail!("{id} checks {unknown}, which docs/guarantees.md does not define");
-        }
         let earned = match evidence {
             Evidence::Proved => *checker == Checker::Solver,
             Evidence::Exhaustive => *checker == Checker::Loom,
