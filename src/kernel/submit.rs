@@ -106,8 +106,10 @@ impl<H: Hooks> Kernel<H> {
                         spawned.and_then(
                             |start| if awaited { start.wait(&mut carried) } else { Ok(()) },
                         );
-                    let (Err(error), Some(returned)) = (started, carried) else { return Ok(None) };
-                    (task, spawn_error) = (returned, error.kind());
+                    // The error may be a user's, so it is dropped before the lock is taken (G13).
+                    let failure = started.err().map(|error| error.kind());
+                    let Some(returned) = carried.zip(failure) else { return Ok(None) };
+                    (task, spawn_error) = returned;
                     locked = self.lock();
                 }
                 Verdict::Grow(reserved) => {
