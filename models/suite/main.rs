@@ -11,6 +11,8 @@ pub mod selvedge;
 use selvedge::*;
 
 // Apart from the pool's calls to `observe`, imports run upward.
+#[path = "../protocol/replay.rs"]
+mod replay;
 mod report;
 mod trace;
 
@@ -21,8 +23,14 @@ mod rig;
 mod scenario;
 
 mod scenarios;
+#[cfg(selvedge_backend)]
+#[path = "../start_here.rs"]
+mod start_here;
 
 fn main() {
-    let scenarios = scenarios::all().into_iter();
-    model::serve!(scenarios.flat_map(scenario::Scenario::models).collect())
+    let mut models = Vec::new();
+    #[cfg(selvedge_backend)]
+    models.push(start_here::model());
+    models.extend(scenarios::all().into_iter().flat_map(scenario::Scenario::models));
+    model::serve!(models)
 }

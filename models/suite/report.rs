@@ -1,6 +1,13 @@
-//! Ends a model's process with its counterexample.
+//! What a model tells the runner: how much it explored, or its counterexample.
 
-use harness::Failure;
+use harness::{Explored, Failure};
+
+pub fn explored(
+    Explored { executions, workers, callers, stale_reads }: Explored,
+) -> model::Explored {
+    let stale = if stale_reads { ", stale reads" } else { "" };
+    model::Explored { executions, size: format!("workers {workers}, callers {callers}{stale}") }
+}
 
 /// A failure that names no guarantee is charged to the first of `guarantees`.
 pub fn fail(mut failure: Failure, guarantees: &str, case: &str) -> ! {

@@ -153,15 +153,15 @@ impl Scenario {
     }
 
     fn explore(&self, check: Check) -> Explored {
-        let (mut executions, mut workers, mut callers, mut stale) = (0, 0, 0, false);
+        let mut all = harness::Explored::default();
         for (case, body) in self.cases.clone() {
             let outcome = check.run(move || oracle::run_and_check(&*body));
             let found = outcome.unwrap_or_else(|why| report::fail(why, self.guarantees, &case));
-            executions += found.executions;
-            (workers, callers) = (workers.max(found.workers), callers.max(found.callers));
-            stale |= found.stale_reads;
+            all.executions += found.executions;
+            all.workers = all.workers.max(found.workers);
+            all.callers = all.callers.max(found.callers);
+            all.stale_reads |= found.stale_reads;
         }
-        let stale = if stale { ", stale reads" } else { "" };
-        Explored { executions, size: format!("workers {workers}, callers {callers}{stale}") }
+        report::explored(all)
     }
 }

@@ -3,20 +3,11 @@
 use harness::trace::Event as TraceEvent;
 pub use harness::trace::{note, record};
 
-use crate::kernel::inside::{Call, Ctl, Event, Protocol, Verdict, Wakes};
+use crate::kernel::inside::{Call, Ctl, Event, Verdict};
+use crate::replay::Observed;
 
 /// A transition of the control word alone.
 pub struct WordStep(pub &'static str, pub Ctl);
-
-/// A transition of the protocol.
-pub struct Step {
-    pub collected: usize,
-    pub call: Call,
-    pub verdict: Verdict,
-    pub wakes: Wakes,
-    pub lent: usize,
-    pub after: Protocol,
-}
 
 impl TraceEvent for WordStep {
     fn lines(&self) -> Vec<String> {
@@ -28,7 +19,7 @@ impl TraceEvent for WordStep {
     }
 }
 
-impl TraceEvent for Step {
+impl TraceEvent for Observed {
     fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if self.collected > 0 {
@@ -42,8 +33,8 @@ impl TraceEvent for Step {
     }
 
     fn columns(&self) -> Vec<(&'static str, String)> {
-        let queue = format!("{} queued, {} lent", self.after.queued, self.lent);
-        vec![ctl_column(self.after.ctl), ("queue", queue)]
+        let queue = format!("{} queued, {} lent", self.protocol.queued, self.lent);
+        vec![ctl_column(self.protocol.ctl), ("queue", queue)]
     }
 }
 
@@ -51,7 +42,7 @@ fn ctl_column(ctl: Ctl) -> (&'static str, String) {
     ("ctl", format!("{:?}, count {}", ctl.state(), ctl.count()))
 }
 
-impl Step {
+impl Observed {
     fn decision(&self) -> Option<String> {
         let words = match (self.call, self.verdict) {
             (Call::CarryOn, Verdict::Done) => return None,
@@ -81,7 +72,7 @@ impl Step {
             (_, Verdict::Run) => "takes a task",
             (_, Verdict::Sleep { timed: true }) => "sleeps on its keep-alive",
             (_, Verdict::Sleep { timed: false }) => "sleeps",
-            (_, Verdict::Leave) if self.after.ctl.is_running() => "retires",
+            (_, Verdict::Leave) if self.protocol.ctl.is_running() => "retires",
             (_, Verdict::Leave) => "leaves",
         };
         Some(words.to_owned())

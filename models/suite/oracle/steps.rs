@@ -4,9 +4,11 @@ use harness::Role;
 
 use super::world::update;
 use crate::kernel::inside::{Call, Caller, Ctl, Protocol, Verdict, Wakes};
-use crate::trace::{self, Step, WordStep};
+use crate::replay::Observed;
+use crate::trace::{self, WordStep};
 
-/// A step of the protocol. The main lock is still held, so no other step comes between.
+/// A step of the protocol, which is held to the proof's rules. The main lock is still held, so no
+/// other step comes between.
 pub fn observe(
     _pool: usize,
     collected: usize,
@@ -14,16 +16,19 @@ pub fn observe(
     verdict: Verdict,
     wakes: Wakes,
     lent: usize,
-    &after: &Protocol,
+    &protocol: &Protocol,
 ) {
-    trace::record(Step { collected, call, verdict, wakes, lent, after });
+    let step = Observed { collected, call, verdict, wakes, lent, protocol };
+    trace::record(step);
+    let followed = update(|world| {
+        world.pool = protocol;
+        world.verdicts.push(verdict);
+        world.replay.follow(step)
+    });
+    followed.unwrap_or_else(|broken| panic!("{broken}"));
     if let Call::Submit(request) = call {
         assert_true_caller(request.caller);
     }
-    update(|world| {
-        world.pool = after;
-        world.verdicts.push(verdict);
-    });
 }
 
 /// A shutdown call's change to the word, which it makes with no lock.
@@ -39,7 +44,8 @@ fn assert_true_caller(caller: Caller) {
         Caller::Outside => !is_worker,
         // A caller whose start has failed may have to run the queue.
         Caller::Own => is_worker || update(|world| world.failed_starts > 0),
-        Caller::Starting => update(|world| world.pool.ctl.count() > world.pool.workers),
+        // The replay checks that some start is under way.
+        Caller::Starting => true,
     };
     assert!(truthful, "G13: the pool takes a submitter for {caller:?}, which it is not");
 }

@@ -9,6 +9,7 @@ use harness::Parker;
 
 use super::ledger::{Fate, Ledger};
 use crate::kernel::inside::{Protocol, Verdict};
+use crate::replay::Replay;
 use crate::trace;
 
 #[derive(Default)]
@@ -30,6 +31,7 @@ pub struct World {
     pub may_hand_back: bool,
     /// The panics that `on_panic` has had.
     pub reported: usize,
+    pub(super) replay: Replay,
     gates: Vec<bool>,
     waiters: Vec<(Condition, Parker)>,
 }

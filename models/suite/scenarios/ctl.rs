@@ -1,19 +1,25 @@
 //! Races on the control word: alone, and through the pool.
 
+#[path = "../../protocol/control_word.rs"]
+mod control_word;
+
 use std::sync::Arc;
 
+use control_word::{Op, Unpacked};
+
 use super::prelude::*;
-use crate::kernel::inside::{AtomicCtl, Ctl, Word, MAX_WORKERS};
+use crate::kernel::inside::{self as kernel, AtomicCtl, Ctl, Word, MAX_WORKERS};
 use crate::trace::{self, WordStep};
 
 pub fn scenarios() -> Vec<Scenario> {
-    let word = |name, counts: &[usize]| {
-        let cases = product(&product(&[State::Running, State::Shutdown], counts), &triples());
+    let word = |name, counts: [usize; 2]| {
+        let cases =
+            product(&product(&[State::Running, State::Shutdown], &counts.map(Workers)), &triples());
         Scenario::each(name, "G6", cases, three_threads).waits(0).samples(10_000, 0)
     };
     vec![
-        word("word-near-zero", &[0, 1]),
-        word("word-near-limit", &[MAX_WORKERS - 1, MAX_WORKERS]),
+        word("word-near-zero", [0, 1]),
+        word("word-near-limit", [MAX_WORKERS - 1, MAX_WORKERS]),
         Scenario::each(
             "reserve-roll-back-advance",
             "G6 G3 G7",
@@ -29,71 +35,51 @@ pub fn scenarios() -> Vec<Scenario> {
     ]
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum Op {
-    Reserve,
-    /// A retirement or a roll-back.
-    Release,
-    Shutdown,
-    Stop,
-    Terminate,
-    Read,
+/// What a thread does to the word: a transition, or with `None` a load.
+type Access = Option<Op>;
+
+const ACCESSES: [Access; 6] = [
+    Some(Op::Reserve { n: 1, limit: usize::MAX }),
+    Some(Op::Release(1)),
+    Some(Op::Advance { stop: false }),
+    Some(Op::Advance { stop: true }),
+    Some(Op::Terminate),
+    None,
+];
+
+/// Every choice of three, in one order.
+fn triples() -> Vec<[Access; 3]> {
+    let indices: Vec<_> = (0..ACCESSES.len()).collect();
+    let all = product(&indices, &product(&indices, &indices));
+    let sorted = all.into_iter().map(|(a, (b, c))| [a, b, c]).filter(|triple| triple.is_sorted());
+    sorted.map(|triple| triple.map(|at| ACCESSES[at])).collect()
 }
 
-fn triples() -> Vec<[Op; 3]> {
-    let ops = [Op::Reserve, Op::Release, Op::Shutdown, Op::Stop, Op::Terminate, Op::Read];
-    let all = product(&ops, &product(&ops, &ops)).into_iter().map(|(a, (b, c))| [a, b, c]);
-    all.filter(|triple| triple.is_sorted()).collect()
-}
-
-/// The word as a state and a count, with nothing packed.
-type Plain = (State, usize);
-
-impl Op {
-    /// Returns what the word held afterwards.
-    fn apply(self, word: &AtomicCtl) -> Plain {
-        let (deed, result) = match self {
-            Self::Reserve => ("reserves a worker", word.update(|ctl| ctl.reserve(1, usize::MAX))),
-            Self::Release => ("releases a worker", word.update(|ctl| ctl.release(1))),
-            Self::Shutdown => ("shuts down", word.update(|ctl| ctl.advance(false))),
-            Self::Stop => ("stops", word.update(|ctl| ctl.advance(true))),
-            Self::Terminate => ("terminates", word.update(Ctl::terminate)),
-            Self::Read => ("reads the result", Ok(word.load())),
-        };
-        let (Ok(ctl) | Err(ctl)) = result;
-        trace::record(WordStep(if result.is_ok() { deed } else { "changes nothing" }, ctl));
-        (ctl.state(), ctl.count())
-    }
-
-    fn specified(self, (state, count): Plain) -> Plain {
-        match self {
-            Self::Reserve if state == State::Running => (state, MAX_WORKERS.min(count + 1)),
-            Self::Release => (state, count.saturating_sub(1)),
-            Self::Shutdown => (state.max(State::Shutdown), count),
-            Self::Stop => (state.max(State::Stop), count),
-            Self::Terminate if state > State::Running && count == 0 => (State::Terminated, 0),
-            _ => (state, count),
-        }
-    }
+/// Returns what the word held afterwards.
+fn perform(access: Access, word: &AtomicCtl) -> Unpacked {
+    let result = access.map_or_else(|| Err(word.load()), |op| word.update(|ctl| op.apply(ctl)));
+    let (Ok(ctl) | Err(ctl)) = result;
+    trace::record(WordStep(if result.is_ok() { "changes the word" } else { "only reads it" }, ctl));
+    Unpacked::of(ctl)
 }
 
 /// What the three saw, and what is left, must be what some order of them gives.
-fn three_threads(((state, count), ops): ((State, usize), [Op; 3])) {
+fn three_threads(((state, Workers(count)), accesses): ((State, Workers), [Access; 3])) {
     let start = Ctl::default().reserve(count, count).unwrap();
     let start = if state == State::Shutdown { start.advance(false).unwrap() } else { start };
     let word = Arc::new(AtomicCtl::new(start));
-    let [second, third] = [ops[1], ops[2]].map(|op| {
+    let [second, third] = [accesses[1], accesses[2]].map(|access| {
         let word = word.clone();
-        spawn(move || op.apply(&word))
+        spawn(move || perform(access, &word))
     });
-    let seen = [ops[0].apply(&word), second(), third()];
-    // A write that changes nothing, since a load could be stale.
-    let left = word.update(Some).unwrap();
+    let seen = [perform(accesses[0], &word), second(), third()];
+    let left = Unpacked::of(word.load());
     let explains = |order: [usize; 3]| {
-        let mut plain = (start.state(), count);
-        let agrees =
-            order.iter().all(|&at| (plain = ops[at].specified(plain), plain == seen[at]).1);
-        agrees && plain == (left.state(), left.count())
+        let end = order.into_iter().try_fold(Unpacked::of(start), |before, thread| {
+            let after = accesses[thread].and_then(|op| before.after(op)).unwrap_or(before);
+            (after == seen[thread]).then_some(after)
+        });
+        end == Some(left)
     };
     let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
     assert!(orders.into_iter().any(explains), "G6: an update of the word is lost");

@@ -1,15 +1,24 @@
 //! The scenarios, a file for each family.
 
 mod admission;
+mod cancels;
 mod crowd;
 mod ctl;
+mod endings;
 mod handles;
+mod inbox;
+mod joins;
+mod maps;
 mod pairs;
 mod panics;
+mod queues;
 mod reentry;
 mod retirement;
+mod set_ups;
 mod shutdown;
 mod spawns;
+mod timeouts;
+mod turns;
 mod visibility;
 mod wakeups;
 
@@ -45,11 +54,20 @@ pub fn all() -> Vec<Scenario> {
         ("wakeups", wakeups::scenarios()),
         ("ctl", ctl::scenarios()),
         ("admission", admission::scenarios()),
+        ("inbox", inbox::scenarios()),
+        ("turns", turns::scenarios()),
+        ("queues", queues::scenarios()),
+        ("timeouts", timeouts::scenarios()),
         ("retirement", retirement::scenarios()),
+        ("endings", endings::scenarios()),
         ("spawns", spawns::scenarios()),
+        ("set-ups", set_ups::scenarios()),
         ("panics", panics::scenarios()),
         ("visibility", visibility::scenarios()),
         ("handles", handles::scenarios()),
+        ("cancels", cancels::scenarios()),
+        ("joins", joins::scenarios()),
+        ("map", maps::scenarios()),
         ("reentry", reentry::scenarios()),
         ("pairs", pairs::scenarios()),
         ("crowd", crowd::scenarios()),

@@ -1,0 +1,137 @@
+//! The end of a thread's life: its thread-locals' destructors, and who joins it (G8).
+//!
+//! Platforms destroy thread-locals in two ways, and each scenario runs under both.
+
+use std::cell::RefCell;
+use std::io::ErrorKind;
+
+use harness::{pass_time, unjoined, until_quiet, Locals, DUE};
+
+use super::prelude::*;
+use crate::WaitError;
+
+pub fn scenarios() -> Vec<Scenario> {
+    let all = |suffix: &str| {
+        let name = |name: &str| format!("{name}{suffix}");
+        let indices = [0, 1];
+        [
+            Scenario::new(&name("retire-and-drop"), "G8", retire_and_drop).waits(0),
+            Scenario::new(&name("no-pile-up"), "G8", no_pile_up),
+            Scenario::each(&name("one-waits-for-another"), "G8", indices, one_waits_for_another)
+                .waits(0),
+            Scenario::new(&name("destructor-is-own"), "G13 G8", destructor_is_own),
+            Scenario::new(&name("destructor-drops-pool"), "G13 G8", destructor_drops_pool),
+            Scenario::new(&name("destructor-submits"), "G13 G3 G8", destructor_submits)
+                .failing_spawns(1)
+                .waits(0),
+            Scenario::new(&name("room-for-one-stack"), "G3", room_for_one_stack),
+        ]
+    };
+    let disorderly = all("-disorderly").map(|scenario| scenario.locals(Locals::Disorderly));
+    all("").into_iter().chain(disorderly).map(Scenario::checkers_only).collect()
+}
+
+struct Destructor(Option<Box<dyn FnOnce()>>);
+
+impl Drop for Destructor {
+    fn drop(&mut self) {
+        assert_unlocked();
+        self.0.take().into_iter().for_each(|f| f());
+    }
+}
+
+harness::thread_local!(static LOCAL: RefCell<Destructor> = RefCell::new(Destructor(None)));
+
+/// Has one of this thread's thread-locals call `f` when it is destroyed.
+fn at_thread_end(f: impl FnOnce() + 'static) {
+    LOCAL.with(|local| local.borrow_mut().0 = Some(Box::new(f)));
+}
+
+/// A pool of this many workers that are about to retire, each of which has run `start_hook`.
+fn retiring(workers: usize, start_hook: impl Fn(usize) + Send + Sync + 'static) -> Rig {
+    let settings = unwrapped(workers, workers, 0).keep_alive(DUE).on_worker_start(start_hook);
+    set_up(|| {
+        let rig = Rig::build(settings).unwrap();
+        rig.resize(0, workers);
+        until_quiet();
+        rig
+    })
+}
+
+/// The drop can come while one retired thread is joining the other, and must wait for both.
+fn retire_and_drop() {
+    retiring(2, |_| ()).release();
+}
+
+fn no_pile_up() {
+    let rig = Rig::build(unwrapped(0, 1, 0)).unwrap();
+    for _ in 0..3 {
+        rig.execute(|| ());
+        // A fault may wake the worker early, with part of its keep-alive left.
+        while pass_time(MayTimeOut.duration()) > 0 {}
+        assert!(unjoined() <= 1, "G8: retired threads pile up");
+    }
+    rig.release();
+}
+
+/// No thread's ending may wait for another's: the other may be waiting for it.
+fn one_waits_for_another(waiter: usize) {
+    let other_has_ended = Gate::new();
+    let rig = retiring(2, move |index| {
+        at_thread_end(move || match index == waiter {
+            true => other_has_ended.wait(),
+            false => other_has_ended.open(),
+        });
+    });
+    until_quiet();
+    rig.release();
+}
+
+fn destructor_is_own() {
+    let rig = retiring(1, |_| {
+        at_thread_end(|| {
+            let answer = Rig::current().unwrap().pool.wait_terminated();
+            assert_eq!(answer, Err(WaitError::WouldDeadlock), "G13: a destructor is not own");
+        });
+    });
+    rig.shut_down(Shutdown::Drain);
+    rig.wait_terminated(Forever).unwrap();
+    rig.release();
+}
+
+/// The drop must not wait for the thread that it runs on.
+fn destructor_drops_pool() {
+    let settings = unwrapped(0, 1, 0).keep_alive(AlwaysTimesOut.duration());
+    let (rig, main_has_let_go) = (Rig::build(settings).unwrap(), Gate::new());
+    let inner = rig.clone();
+    rig.execute(move || {
+        main_has_let_go.wait();
+        at_thread_end(move || inner.release());
+    });
+    rig.release();
+    main_has_let_go.open();
+    until_quiet();
+}
+
+/// Its submit may have to spawn, and so may one from outside that then fails and joins it.
+fn destructor_submits() {
+    let submit = || _ = Rig::current().unwrap().pool.execute(|| ());
+    let first = std::sync::Once::new();
+    let rig = retiring(1, move |_| first.call_once(|| at_thread_end(submit)));
+    submit();
+    until_quiet();
+    rig.release();
+}
+
+/// The OS refuses a thread until the one before has been joined. That is no reason to refuse a task.
+fn room_for_one_stack() {
+    let settings = unwrapped(0, 1, 0).spawn_with(|_, thread, body| match unjoined() {
+        0 => thread.spawn(body),
+        _ => Err(ErrorKind::OutOfMemory.into()),
+    });
+    let rig = Rig::build(settings.keep_alive(AlwaysTimesOut.duration())).unwrap();
+    for _ in 0..2 {
+        assert!(rig.pool.execute(|| ()).is_ok(), "G3: a thread that has left causes a refusal");
+    }
+    rig.release();
+}

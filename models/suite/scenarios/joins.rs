@@ -1,0 +1,118 @@
+//! `join` on one of the pool's own threads, which runs the task only if no worker can (G13).
+
+use std::sync::{Arc, Mutex};
+
+use super::prelude::*;
+
+pub fn scenarios() -> Vec<Scenario> {
+    vec![
+        Scenario::each("only-worker", "G13 G14", SMALL, only_worker),
+        Scenario::each("free-worker", "G13 G2", [Other::Idle, Other::ToBeStarted], free_worker),
+        Scenario::new("against-pop", "G14 G13 G1", against_pop).waits(0).deep(1),
+        Scenario::new("against-failed-start", "G13 G3", against_failed_start).waits(0),
+        Scenario::new("against-hand-back", "G14 G13 G1", against_hand_back),
+        Scenario::new("against-resize", "G13 G2", against_resize).waits(0),
+        Scenario::new("frees-its-place", "G14 G9", frees_its_place),
+        Scenario::new("in-a-stop-hook", "G11 G13", in_a_stop_hook).waits(0),
+    ]
+}
+
+/// Submits a task that submits a subtask and joins it.
+fn fork_and_join(rig: &Rig) {
+    let inner = rig.clone();
+    rig.execute(move || inner.submit(Form::Submit, || ()).map_or((), Accepted::join));
+}
+
+fn only_worker(Capacity(capacity): Capacity) {
+    let rig = Rig::idle(fixed(1, capacity));
+    fork_and_join(&rig);
+    rig.wait_idle(Forever).unwrap();
+    rig.settle();
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Other {
+    Idle,
+    ToBeStarted,
+}
+
+/// The parent may be using its thread's state, so the subtask is left to the other worker.
+fn free_worker(other: Other) {
+    let rig = Rig::idle(pool(if other == Other::Idle { 2 } else { 1 }, 2, 0));
+    let inner = rig.clone();
+    rig.execute(move || {
+        let thread = || harness::current().id();
+        let ran_on = inner.pool.submit(task(thread).1).unwrap().join().unwrap();
+        assert_ne!(ran_on, thread(), "G13: join runs a task that a free worker could take");
+    });
+    rig.settle();
+}
+
+/// The other worker comes free as the parent joins, and exactly one of them runs the subtask.
+fn against_pop() {
+    let (rig, gate) = Rig::busy(fixed(2, 1), 1, 0);
+    fork_and_join(&rig);
+    gate.open();
+    rig.settle();
+}
+
+/// The thread that the parent is counting on never becomes a worker.
+fn against_failed_start() {
+    let rig = Rig::idle(pool(1, 2, 0));
+    fail_set_ups(Some(SetUpFailure::HookPanics), 1);
+    fork_and_join(&rig);
+    rig.settle();
+}
+
+/// Whoever has the job keeps it until the pool has terminated, which waits for the parent.
+fn against_hand_back() {
+    let rig = Rig::idle(fixed(1, 1));
+    fork_and_join(&rig);
+    update(|world| world.shutting_down = true);
+    let handed_back = rig.pool.shutdown_now();
+    rig.wait_terminated(Forever).unwrap();
+    drop(handed_back);
+    rig.release();
+}
+
+/// The worker that the parent is counting on becomes surplus.
+fn against_resize() {
+    let rig = Rig::idle(fixed(2, 0));
+    fork_and_join(&rig);
+    rig.resize(1, 1);
+    rig.settle();
+}
+
+fn frees_its_place() {
+    let rig = Rig::idle(fixed(1, 1));
+    let inner = rig.clone();
+    rig.execute(move || {
+        for _ in 0..3 {
+            let accepted = inner.submit(Form::TrySubmit, || ());
+            accepted.expect("G14: a task that join has run keeps its place").join();
+        }
+    });
+    rig.settle();
+}
+
+/// A surplus worker's stop hook takes a queued task, and `wait_idle` must cover that too.
+fn in_a_stop_hook() {
+    let (to_join, queued) = (Arc::new(Mutex::new(None::<Accepted>)), Gate::new());
+    let theirs = to_join.clone();
+    let settings = fixed(2, 1).on_worker_stop(move |_| {
+        queued.wait();
+        let accepted = theirs.lock().unwrap().take();
+        accepted.into_iter().for_each(Accepted::join);
+    });
+    let (rig, gate) = Rig::busy(settings, 1, 0);
+    set_up(|| {
+        rig.resize(1, 1);
+        until(|world| world.pool.leaving == 1);
+        let accepted = rig.submit(Form::Submit, || ()).ok();
+        *to_join.lock().unwrap() = accepted;
+    });
+    queued.open();
+    gate.open();
+    rig.wait_idle(Forever).unwrap();
+    rig.settle();
+}
