@@ -3,7 +3,59 @@
 use std::cmp::Ordering;
 use std::panic::resume_unwind;
 
-use selvedge::{Job, Task};
+use selvedge::{Job, Queue, Task};
+
+/// Newest first.
+#[derive(Default)]
+pub struct Stack(Vec<Job>);
+
+impl Queue<Job> for Stack {
+    fn push(&mut self, job: Job) {
+        self.0.push(job);
+    }
+
+    fn pop(&mut self) -> Option<Job> {
+        self.0.pop()
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// What a [`Watched`] queue is about to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    Push,
+    Pop,
+    Len,
+}
+
+/// A queue that first tells a closure of each call, and of how many tasks it holds.
+pub struct Watched<Q>(Q, Box<dyn Fn(Method, usize) + Send>);
+
+impl<Q: Default> Watched<Q> {
+    pub fn by(watcher: impl Fn(Method, usize) + Send + 'static) -> Self {
+        Self(Q::default(), Box::new(watcher))
+    }
+}
+
+impl<Q: Queue<Job>> Queue<Job> for Watched<Q> {
+    fn push(&mut self, job: Job) {
+        self.1(Method::Push, self.0.len());
+        self.0.push(job);
+    }
+
+    fn pop(&mut self) -> Option<Job> {
+        self.1(Method::Pop, self.0.len());
+        self.0.pop()
+    }
+
+    fn len(&self) -> usize {
+        self.1(Method::Len, self.0.len());
+        self.0.len()
+    }
+}
 
 /// A job for a `BinaryHeap`. Comparing one whose score is NaN panics.
 pub struct Scored(pub f64, pub Job);

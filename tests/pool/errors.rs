@@ -34,6 +34,7 @@ fn a_build_error_names_its_cause() {
         (BuildError::UnreachableMax, "QueueFirst never reaches max_workers"),
         (BuildError::QueueTooLarge(too_large.clone()), &format!("capacity: {too_large}")),
         (BuildError::NulInName, "NUL"),
+        (BuildError::TaskRefused(Reason::QueuePanicked), "refused: the queue panicked"),
         (BuildError::SpawnFailed(io::Error::other("no ids")), "worker thread: no ids"),
         (BuildError::StartHookPanicked("no socket".into()), "start hook panicked: no socket"),
     ];
@@ -51,6 +52,7 @@ fn the_other_errors_say_what_happened() {
     assert!(message(Reason::SpawnFailed(NO_THREADS)).ends_with("worker thread: out of memory"));
     assert_eq!(message(WaitError::TimedOut), "the wait timed out");
     assert!(message(WaitError::WouldDeadlock).ends_with("would deadlock"));
+    assert_eq!(message(JoinError::Refused(Reason::Full)), "task refused: the pool is full");
     assert_eq!(message(JoinError::Cancelled), "the task was cancelled");
     assert_eq!(message(JoinError::Panicked(panic_with("oops"))), "the task panicked: oops");
     assert_eq!(message(ResizeError::ShutDown), message(Reason::ShutDown));

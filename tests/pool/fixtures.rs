@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{mpsc, Arc, Mutex};
+use std::sync::{mpsc, Arc, Mutex, OnceLock, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -28,6 +28,10 @@ pub fn fixed(workers: usize, capacity: usize) -> Builder {
 
 pub fn elastic(core: usize, max: usize) -> Builder {
     Pool::builder().core_workers(core).max_workers(max)
+}
+
+pub fn start_with<T: Task, Q: Queue<T>>(builder: Builder, queue: Q) -> Arc<Pool<T, Q>> {
+    Arc::new(builder.build_with_queue(queue).unwrap())
 }
 
 pub fn start(builder: Builder) -> Arc<Pool> {
@@ -115,6 +119,22 @@ pub fn on_worker<Q: Queue<Job>, R: Send + 'static>(
 ) -> R {
     let shared = pool.clone();
     pool.submit(move || call(&shared)).unwrap().join().unwrap()
+}
+
+/// Lets a hook reach the pool that it is a setting of, once that has been built.
+#[derive(Clone, Default)]
+pub struct Later(Arc<OnceLock<Weak<Pool>>>);
+
+impl Later {
+    pub fn start(&self, builder: Builder) -> Arc<Pool> {
+        let pool = start(builder);
+        self.0.set(Arc::downgrade(&pool)).unwrap();
+        pool
+    }
+
+    pub fn pool(&self) -> Arc<Pool> {
+        self.0.get().unwrap().upgrade().unwrap()
+    }
 }
 
 /// What happened on other threads, in order.

@@ -10,14 +10,21 @@ mod custom;
 mod fixtures;
 
 mod building;
+mod cancelling;
 mod errors;
+mod failed_set_ups;
 mod failed_spawns;
+#[cfg(target_os = "linux")]
+mod fairness;
 mod handles;
 mod inline;
+mod joining;
 mod keep_alive;
 mod latch;
 mod map;
+mod panicking_queues;
 mod panics;
+mod priorities;
 mod queues;
 mod reentry;
 mod reference;

@@ -4,27 +4,25 @@ use std::collections::{BinaryHeap, TryReserveError, VecDeque};
 
 use selvedge::{BuildError, Job, Queue, Task};
 
-use crate::custom::Scored;
+use crate::custom::{Scored, Stack};
 use crate::fixtures::*;
 
-/// Newest first. It logs what it is asked to reserve.
-struct Stack(Vec<Job>, Log<usize>);
+/// Holds nothing, and logs what it is asked to reserve.
+struct Reserving(Log<usize>);
 
-impl Queue<Job> for Stack {
-    fn push(&mut self, job: Job) {
-        self.0.push(job);
-    }
+impl Queue<Job> for Reserving {
+    fn push(&mut self, _: Job) {}
 
     fn pop(&mut self) -> Option<Job> {
-        self.0.pop()
+        None
     }
 
     fn len(&self) -> usize {
-        self.0.len()
+        0
     }
 
     fn reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
-        self.1.push(additional);
+        self.0.push(additional);
         Ok(())
     }
 }
@@ -34,7 +32,7 @@ impl Queue<Job> for Stack {
 fn the_queue_chooses_the_order() {
     let _watchdog = watchdog();
     for hand_back in [false, true] {
-        let pool = fixed(1, 4).build_with_queue(Stack(Vec::new(), Log::new())).unwrap();
+        let pool = fixed(1, 4).build_with_queue(Stack::default()).unwrap();
         let (gate, ran) = (Gate::new(), Log::new());
         pool.execute(gate.pass()).unwrap();
         gate.wait_for(1);
@@ -56,7 +54,7 @@ fn storage_is_reserved_at_build() {
         [(elastic(2, 9).queue_capacity(5), 7), (fixed(2, 5).unbounded_queue(), 2)]
     {
         let reserved = Log::new();
-        drop(builder.build_with_queue(Stack(Vec::new(), reserved.clone())).unwrap());
+        drop(builder.build_with_queue(Reserving(reserved.clone())).unwrap());
         assert_eq!(reserved.entries(), [slots]);
     }
     let built = fixed(1, usize::MAX / 2).build_with_queue(BinaryHeap::<Scored>::new());
@@ -72,9 +70,29 @@ fn a_queue_may_come_with_tasks() {
     drop(fixed(1, 0).build_with_queue(VecDeque::from(tasks())).unwrap());
     drop(fixed(1, 0).build_with_queue(BinaryHeap::from(tasks())).unwrap());
     assert_eq!(ran.entries(), [1, 3, 2, 3, 2, 1]);
+}
 
-    let built = Spawns::limit(elastic(0, 1), 0).0.build_with_queue(VecDeque::from(tasks()));
-    assert!(matches!(built.unwrap_err().error(), BuildError::SpawnFailed(_)));
+/// G1: however the build fails, the tasks come back unrun, in the queue's order.
+#[test]
+fn a_failed_build_hands_the_queues_tasks_back() {
+    let _watchdog = watchdog();
+    for (builder, cause) in [
+        (elastic(2, 1), "above max_workers"),
+        (fixed(1, usize::MAX / 2), "cannot reserve"),
+        (Spawns::limit(elastic(2, 2), 1).0, "cannot spawn"),
+        (Spawns::limit(elastic(0, 1), 0).0, "cannot spawn"),
+        (elastic(1, 1).on_worker_start(|_| fail("oops")), "start hook panicked"),
+        (elastic(0, 1).on_worker_start(|_| fail("oops")), "cannot spawn"),
+    ] {
+        let ran = Log::new();
+        let tasks = [1, 3, 2].map(|rank| Scored(rank.into(), ran.task(rank).into()));
+        let rejected = builder.build_with_queue(BinaryHeap::from(tasks)).unwrap_err();
+        assert_eq!(ran.entries(), []);
+        let message = rejected.to_string();
+        rejected.into_task().into_iter().for_each(Task::run);
+        assert_eq!(ran.entries(), [3, 2, 1]);
+        assert!(message.contains(cause), "{message:?} does not say {cause:?}");
+    }
 }
 
 impl From<Job> for Scored {

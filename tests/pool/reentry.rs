@@ -1,7 +1,7 @@
 //! Using a pool from its own tasks, hooks and destructors.
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use selvedge::{Job, Pool, Reason, Task, WaitError};
@@ -24,21 +24,21 @@ fn waits(pool: &Pool) -> [Result<(), WaitError>; 4] {
 #[test]
 fn waiting_on_its_own_threads_would_deadlock() {
     let _watchdog = watchdog();
-    let (shared, results) = (Arc::new(OnceLock::<Weak<Pool>>::new()), Log::new());
+    let (shared, results) = (Later::default(), Log::new());
     let (slot, log) = (shared.clone(), results.clone());
-    let wait = move || log.push(waits(&slot.get().unwrap().upgrade().unwrap()));
+    let wait = move || log.push(waits(&slot.pool()));
     let [first, on_start, on_stop, task, last] = [(); 5].map(|()| wait.clone());
     let builder = elastic(0, 1).on_worker_start(move |_| on_start());
     // One destructor is registered before any of the pool's thread-locals, and one after.
-    let pool =
-        start(builder.on_worker_stop(move |_| on_stop()).spawn_with(move |_, thread, body| {
+    let pool = shared.start(builder.on_worker_stop(move |_| on_stop()).spawn_with(
+        move |_, thread, body| {
             let first = first.clone();
             thread.spawn(|| {
                 at_thread_exit(first);
                 body();
             })
-        }));
-    shared.set(Arc::downgrade(&pool)).unwrap();
+        },
+    ));
     pool.execute(task).unwrap();
     thread_local!(static LAST: OnceLock<OnDrop> = const { OnceLock::new() });
     pool.execute(|| LAST.with(|slot| _ = slot.set(on_drop(last)))).unwrap();
@@ -98,21 +98,6 @@ fn recursion_walks_a_large_tree() {
         tree.0.wait_idle().unwrap();
         assert!(tree.1.iter().all(|visits| visits.load(Relaxed) == 1));
         assert_eq!(tree.0.stats().completed, NODES as u64);
-    }
-}
-
-/// G13: `join` runs an unstarted subtask, so fork and join needs only one worker.
-#[test]
-fn a_task_can_join_its_subtasks() {
-    fn fibonacci(pool: &Arc<Pool>, n: u32) -> u32 {
-        if n < 2 {
-            return n;
-        }
-        on_worker(pool, move |pool| fibonacci(pool, n - 1) + fibonacci(pool, n - 2))
-    }
-    let _watchdog = watchdog();
-    for workers in [1, 3] {
-        assert_eq!(fibonacci(&start(fixed(workers, 1)), 12), 144);
     }
 }
 

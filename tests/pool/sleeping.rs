@@ -12,7 +12,7 @@ use crate::fixtures::*;
 
 type Call = Box<dyn FnOnce(&Pool) -> bool + Send>;
 
-fn this_thread() -> PathBuf {
+pub fn this_thread() -> PathBuf {
     fs::canonicalize("/proc/thread-self").unwrap()
 }
 
@@ -24,7 +24,7 @@ fn switches(thread: &Path) -> Option<Vec<String>> {
 }
 
 /// Returns once all have slept through a fifth of a second. One that spins or ticks never does.
-fn wait_for_silence(threads: &[PathBuf]) {
+pub fn wait_for_silence(threads: &[PathBuf]) {
     let sample = || threads.iter().map(|thread| switches(thread)).collect::<Option<Vec<_>>>();
     until(|| {
         sample().is_some_and(|before| {

@@ -1,0 +1,148 @@
+//! A queue that panics costs the pool no worker and no count, and the panic is reported.
+
+use std::collections::{BinaryHeap, VecDeque};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::Arc;
+
+use selvedge::{Job, Pool, Reason, Task};
+
+use crate::custom::{Method, Scored, Watched};
+use crate::fixtures::*;
+use crate::handles::is_cancelled;
+
+/// A pool of one worker, whose queue panics on demand.
+struct Faulty {
+    pool: Arc<Pool<Job, Watched<VecDeque<Job>>>>,
+    /// How many more calls of the faulty method panic.
+    faults: Arc<AtomicUsize>,
+    panics: Log<&'static str>,
+}
+
+impl Faulty {
+    fn new(faulty: Method) -> Self {
+        let faults = Arc::new(AtomicUsize::new(0));
+        let left = faults.clone();
+        let queue = Watched::by(move |method, _| {
+            if method == faulty && left.fetch_update(SeqCst, SeqCst, |n| n.checked_sub(1)).is_ok() {
+                fail("queue");
+            }
+        });
+        let (builder, panics) = reporting(fixed(1, 4));
+        Self { pool: start_with(builder, queue), faults, panics }
+    }
+
+    /// Checks that the pool goes idle with its worker and all of its capacity, and can end.
+    fn assert_unharmed(&self) {
+        self.pool.wait_idle().unwrap();
+        assert_eq!(gauges(&self.pool), (1, 0, 0));
+        let gate = hold(&self.pool, 1);
+        let handles = [0, 1, 2, 3].map(|n| self.pool.try_submit(move || n).unwrap());
+        assert_eq!(refusal(self.pool.try_execute(|| ())), Some(Reason::Full));
+        gate.open();
+        assert_eq!(handles.map(|handle| handle.join().unwrap()), [0, 1, 2, 3]);
+        terminate(&self.pool);
+    }
+}
+
+/// G1, G12: a NaN is refused before it can spoil the heap, and the good tasks run in order.
+#[test]
+fn a_nan_comes_back() {
+    let _watchdog = watchdog();
+    let (builder, panics) = reporting(fixed(1, 8));
+    let (pool, gate, ran) =
+        (start_with(builder, BinaryHeap::<Scored>::new()), Gate::new(), Log::new());
+    pool.execute(Scored(0.0, gate.pass().into())).unwrap();
+    gate.wait_for(1);
+    for (n, score) in [f64::NAN, 1.0, 3.0, f64::NAN, 2.0].into_iter().enumerate() {
+        if let Err(rejected) = pool.execute(Scored(score, ran.task(n).into())) {
+            assert_eq!(rejected.reason(), Reason::QueuePanicked);
+            rejected.into_task().run();
+        }
+    }
+    gate.open();
+    pool.wait_idle().unwrap();
+    assert_eq!((ran.entries(), panics.entries()), (vec![0, 3, 2, 4, 1], vec!["NaN"; 2]));
+    assert_eq!((gauges(&pool), totals(&pool)), ((1, 0, 0), [4, 0, 0, 2]));
+}
+
+/// G12: a `pop` or a `len` that recovers loses nothing, whichever call of the pool it interrupts.
+#[test]
+fn a_passing_fault_loses_no_task() {
+    let _watchdog = watchdog();
+    for method in [Method::Pop, Method::Len] {
+        for cancels in [0, 3] {
+            let faulty = Faulty::new(method);
+            let gate = hold(&faulty.pool, 1);
+            faulty.faults.store(6, SeqCst);
+            let handles = [0, 1, 2, 3].map(|n| faulty.pool.submit(move || n).unwrap());
+            assert!(handles[..cancels].iter().all(|handle| handle.cancel()));
+            gate.open();
+            let results = handles.into_iter().flat_map(|handle| handle.join());
+            assert_eq!(Vec::from_iter(results), Vec::from_iter(cancels..4));
+            faulty.assert_unharmed();
+            assert_eq!(faulty.panics.entries(), ["queue"; 6]);
+        }
+    }
+}
+
+/// G12, G14: a `push` that panics has dropped its task, and the handle says so.
+#[test]
+fn a_failed_push_costs_only_its_task() {
+    let _watchdog = watchdog();
+    let faulty = Faulty::new(Method::Push);
+    let gate = hold(&faulty.pool, 1);
+    let before = faulty.pool.submit(|| 1).unwrap();
+    faulty.faults.store(1, SeqCst);
+    assert!(is_cancelled(faulty.pool.submit(|| 2).unwrap()));
+    let after = faulty.pool.submit(|| 3).unwrap();
+    gate.open();
+    assert_eq!([before, after].map(|handle| handle.join().unwrap()), [1, 3]);
+    faulty.assert_unharmed();
+    assert_eq!(faulty.panics.entries(), ["queue"]);
+}
+
+/// G12, G14: a queue that will not give its tasks up is dropped, and the pool goes on without it.
+#[test]
+fn a_broken_queue_is_replaced() {
+    let _watchdog = watchdog();
+    let faulty = Faulty::new(Method::Pop);
+    let gate = hold(&faulty.pool, 1);
+    let handles = [(); 3].map(|()| faulty.pool.submit(|| ()).unwrap());
+    faulty.faults.store(usize::MAX, SeqCst);
+    gate.open();
+    faulty.pool.wait_idle().unwrap();
+    assert!(handles.into_iter().all(is_cancelled));
+    faulty.assert_unharmed();
+    assert_eq!(faulty.panics.entries(), ["queue"; 8]);
+}
+
+/// G1, G7, G12: `shutdown_now` still hands every task back.
+#[test]
+fn a_fault_does_not_reach_the_caller_of_shutdown_now() {
+    let _watchdog = watchdog();
+    let faulty = Faulty::new(Method::Pop);
+    let _gate = hold(&faulty.pool, 1);
+    (0..3).for_each(|_| faulty.pool.execute(|| ()).unwrap());
+    faulty.faults.store(1, SeqCst);
+    assert_eq!(faulty.pool.shutdown_now().len(), 3);
+    assert_eq!(faulty.panics.entries(), ["queue"]);
+}
+
+/// G13: the panic is reported with no lock held, so `on_panic` can use the pool.
+#[test]
+fn on_panic_can_use_the_pool() {
+    let _watchdog = watchdog();
+    let (slot, seen) = (Arc::new(std::sync::OnceLock::new()), Log::new());
+    let (own, log) = (slot.clone(), seen.clone());
+    let builder = fixed(1, 4).on_panic(move |_| {
+        let pool: Arc<Pool<Job, _>> = own.get().and_then(std::sync::Weak::upgrade).unwrap();
+        log.push(pool.stats().workers);
+    });
+    let queue = Watched::<VecDeque<Job>>::by(|method, _| {
+        _ = (method == Method::Push).then(|| fail("push"))
+    });
+    let pool = start_with(builder, queue);
+    slot.set(Arc::downgrade(&pool)).unwrap();
+    pool.execute(|| ()).unwrap();
+    assert_eq!(seen.entries(), [1]);
+}
