@@ -46,7 +46,8 @@ pub struct Check {
 /// What a passing check covered.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Explored {
-    /// The executions, apart from those of a search that loom had to begin again.
+    /// The executions. Loom's count leaves out any search that it had to begin again, and any
+    /// execution that never came to a fault that was planned for it.
     pub executions: u64,
     /// Whether loads could return stale values, as under loom once a second atomic is in use.
     pub stale_reads: bool,

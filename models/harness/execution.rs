@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::actor::{Actor, Role};
 use crate::check::Run;
+use crate::engine::loom::plans;
 use crate::failure::halt;
 use crate::object::Label;
 use crate::trace::Step;
@@ -79,7 +80,7 @@ pub(crate) fn finish() {
     with(|execution| {
         let workers = execution.actors.iter().filter(|actor| actor.role == Role::Worker).count();
         let mut explored = lock(&execution.run.explored);
-        explored.executions += 1;
+        explored.executions += u64::from(plans::is_fulfilled());
         explored.workers = explored.workers.max(workers);
         explored.callers = explored.callers.max(execution.actors.len() - workers);
     });

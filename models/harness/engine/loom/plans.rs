@@ -49,6 +49,11 @@ pub(super) fn next_execution() {
     });
 }
 
+/// Whether all of the plan has struck. If not, this execution repeats one of a shorter plan's.
+pub(crate) fn is_fulfilled() -> bool {
+    PLANS.with_borrow(|plans| plans.pending.is_empty())
+}
+
 /// Whether a fault strikes here, with `left` of its kind still allowed.
 pub(crate) fn strikes(site: Site, left: usize) -> bool {
     PLANS.with_borrow_mut(|Plans { pending, passed, .. }| {

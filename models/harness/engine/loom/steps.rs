@@ -39,6 +39,8 @@ struct Now {
     blocked: [Option<loom::thread::Thread>; loom::MAX_THREADS],
     /// The object for each pair of rivals. Notifying a condvar is a step that orders nothing.
     pairs: Vec<Option<Condvar>>,
+    /// The locks that are held, and whose taking had a rival.
+    contested_locks: Vec<Object>,
     first_atomic: Option<Object>,
 }
 
@@ -227,6 +229,7 @@ impl Engine for Loom {
     fn locked(&self, _: usize, mutex: Object) {
         if let Some(id) = contested(mutex, Access::Lock) {
             race(id);
+            NOW.with_borrow_mut(|now| now.contested_locks.push(mutex));
         }
         if stale_reads() {
             memory::acquire(mutex.into());
@@ -237,7 +240,10 @@ impl Engine for Loom {
         if stale_reads() {
             memory::release(mutex.into());
         }
-        self.publish(me);
+        let take = |now: &mut Now| now.contested_locks.extract_if(.., |it| *it == mutex).count();
+        if NOW.with_borrow_mut(take) > 0 {
+            self.publish(me);
+        }
     }
 
     fn made(&self, object: Object, value: u64) {
