@@ -1,0 +1,168 @@
+//! The user's code around each worker: `spawn_with`, the two hooks and a thread-local's destructor.
+
+use std::cell::RefCell;
+use std::io;
+use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness::{trace, JoinHandle};
+
+use crate::history::{Span, Worker, WorkerId, NEVER};
+use crate::perform::Performer;
+use crate::program::{Fault, Hooks, Life, Op};
+use crate::world::{assert_unlocked, World};
+
+harness::thread_local! {
+    /// Set around the worker's body, and so destroyed last.
+    static OUTER: RefCell<Option<Outer>> = const { RefCell::new(None) };
+    /// Set by the start hook.
+    static INNER: RefCell<Option<Inner>> = const { RefCell::new(None) };
+}
+
+struct Outer(Thread);
+struct Inner(Thread);
+
+/// One thread that a pool has asked for.
+#[derive(Clone)]
+struct Thread {
+    world: Arc<World>,
+    id: WorkerId,
+    pool: usize,
+    life: Life,
+}
+
+pub fn spawn(
+    world: &Arc<World>,
+    pool: usize,
+    index: usize,
+    builder: harness::Builder,
+    body: Box<dyn FnOnce() + Send>,
+) -> io::Result<JoinHandle<()>> {
+    let thread = Thread::new(world, pool, index);
+    trace::note(format!("asks for worker {}", thread.id));
+    world.visit(pool, || thread.perform(&thread.life.on_spawn));
+    match thread.life.fault {
+        Some(fault @ (Fault::SpawnFails | Fault::SpawnPanics)) => {
+            thread.mark(|worker, now| (worker.start.end, worker.gone) = (now, now));
+            if fault == Fault::SpawnPanics {
+                resume_unwind(Box::new("spawn_with panics"));
+            }
+            Err(io::ErrorKind::WouldBlock.into())
+        }
+        _ => builder.spawn(move || thread.wrap(body)),
+    }
+}
+
+pub fn on_start(world: &Arc<World>, index: usize) {
+    let thread = Thread::current(world, index);
+    thread.mark(|worker, _| worker.ran_start_hook = true);
+    INNER.with(|local| local.replace(Some(Inner(thread.clone()))));
+    thread.perform(&thread.life.on_start);
+    harness::pause();
+    if thread.life.fault == Some(Fault::StartHookPanics) {
+        resume_unwind(Box::new("the start hook panics"));
+    }
+    thread.end_start();
+}
+
+pub fn on_stop(world: &Arc<World>, index: usize) {
+    let thread = Thread::current(world, index);
+    thread.begin_stop();
+    harness::pause();
+    thread.perform(&thread.life.on_stop);
+    thread
+        .mark(|worker, now| (worker.start.end, worker.stop.end) = (worker.start.end.min(now), now));
+    if thread.life.fault == Some(Fault::StopHookPanics) {
+        resume_unwind(Box::new("the stop hook panics"));
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.0.perform(&self.0.life.on_exit);
+    }
+}
+
+impl Drop for Outer {
+    fn drop(&mut self) {
+        harness::pause();
+        self.0.mark(|worker, now| worker.gone = now);
+    }
+}
+
+impl Thread {
+    fn new(world: &Arc<World>, pool: usize, index: usize) -> Self {
+        let mut history = world.history();
+        let call = history.open_call(harness::current().id());
+        let nth = history.workers.iter().filter(|worker| worker.pool == pool).count();
+        let life = world.program.pools[pool].life(nth);
+        let worker = Worker {
+            pool,
+            index,
+            thread: None,
+            fault: life.fault,
+            call,
+            task: history.tasks.iter().rposition(|t| Some(t.call) == call && t.offer.end == NEVER),
+            start: Span::from(history.tick()),
+            ran_start_hook: false,
+            stop: Span::NEVER,
+            gone: NEVER,
+            idle_since: Duration::ZERO,
+            idle_until: Duration::ZERO,
+        };
+        history.workers.push(worker);
+        Self { world: world.clone(), id: history.workers.len() - 1, pool, life }
+    }
+
+    fn current(world: &Arc<World>, index: usize) -> Self {
+        assert_unlocked();
+        let history = world.history();
+        let id = history.worker_on(harness::current().id()).expect("a hook runs on its worker");
+        let pool = history.workers[id].pool;
+        assert_eq!(history.workers[id].index, index, "a hook is given its worker's index");
+        let nth = history.workers[..id].iter().filter(|worker| worker.pool == pool).count();
+        Self { world: world.clone(), id, pool, life: world.program.pools[pool].life(nth) }
+    }
+
+    fn wrap(self, body: Box<dyn FnOnce() + Send>) {
+        trace::note(format!("is worker {}", self.id));
+        self.mark(|worker, _| worker.thread = Some(harness::current().id()));
+        OUTER.with(|local| local.replace(Some(Outer(self.clone()))));
+        let has_hooks = self.world.program.pools[self.pool].hooks == Hooks::Set;
+        if self.life.fault == Some(Fault::BodyDropped) {
+            self.end_start();
+            drop(body);
+        } else if has_hooks {
+            body();
+        } else {
+            self.end_start();
+            body();
+            self.begin_stop();
+            self.mark(|worker, now| worker.stop.end = now);
+        }
+    }
+
+    /// Until the pools are built it does nothing: `build` waits for its threads, and it runs on the
+    /// thread that opens the latches.
+    fn perform(&self, ops: &[Op]) {
+        if !self.world.history().rests.is_empty() {
+            Performer::inside(&self.world, None).perform(ops);
+        }
+    }
+
+    fn end_start(&self) {
+        self.mark(|worker, now| (worker.start.end, worker.idle_since) = (now, harness::now()));
+    }
+
+    fn begin_stop(&self) {
+        trace::note("stops");
+        self.mark(|worker, now| (worker.stop.begin, worker.idle_until) = (now, harness::now()));
+    }
+
+    fn mark(&self, change: impl FnOnce(&mut Worker, usize)) {
+        let mut history = self.world.history();
+        let now = history.tick();
+        change(&mut history.workers[self.id], now);
+    }
+}

@@ -1,0 +1,197 @@
+//! Generated programs: proptest makes concurrent programs over the whole public API, a checker runs
+//! each, and a specification judges what a user could have seen.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `program`, `strategy`, `print`, `words` | What a program is, how it is drawn, and how it is shown |
+//! | `run`, `perform`, `map`, `life`, `probe` | Running it: rounds, calls, hooks and tasks |
+//! | `pools`, `queues` | The kinds of pool that it runs on |
+//! | `world`, `history` | What its threads share, and the record that they leave |
+//! | `spec` | The guarantees, as rules about that record |
+//! | `reached` | The tally of answers |
+
+extern crate selvedge_backend as harness;
+
+mod history;
+mod life;
+mod map;
+mod perform;
+mod pools;
+mod print;
+mod probe;
+mod program;
+mod queues;
+mod reached;
+mod run;
+mod spec;
+mod strategy;
+mod words;
+mod world;
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use harness::{Budget, Cause, Check, Failure, Timeouts};
+use model::{Checker, Evidence, Explored, Model};
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
+
+use program::Program;
+use reached::Reached;
+use strategy::Size;
+
+const GUARANTEES: &str = "G1 G2 G3 G4 G5 G6 G7 G8 G9 G10 G12 G13 G14 G16";
+
+/// How many programs share a mix of operations.
+const BATCH: u32 = 10;
+/// Shuttle's schedules for each program, and for each smaller one that is tried after a failure.
+const SCHEDULES: usize = 4;
+const SCHEDULES_TO_SHRINK: usize = 64;
+/// Loom gives up on a program that has more executions than this.
+const EXECUTIONS: u64 = 2_000;
+/// How many times as many programs `--deep` runs.
+const DEEP: u32 = 40;
+
+/// Programs of one size, under one checker.
+#[derive(Clone, Copy)]
+struct Search {
+    name: &'static str,
+    checker: Checker,
+    size: Size,
+    programs: u32,
+}
+
+const SMALL: Size =
+    Size { pools: 1, workers: 2, capacity: 2, rounds: 4, callers: 3, ops: 3, burst: 4 };
+
+const SEARCHES: [Search; 5] = [
+    Search { name: "small", checker: Checker::Shuttle, size: SMALL, programs: 8_000 },
+    Search {
+        name: "two-pools",
+        checker: Checker::Shuttle,
+        size: Size { pools: 2, ..SMALL },
+        programs: 5_000,
+    },
+    Search {
+        name: "long-queues",
+        checker: Checker::Shuttle,
+        size: Size { capacity: 24, burst: 30, callers: 2, rounds: 5, ..SMALL },
+        programs: 4_000,
+    },
+    Search {
+        name: "many-workers",
+        checker: Checker::Shuttle,
+        size: Size { workers: 9, capacity: 4, burst: 10, callers: 4, ..SMALL },
+        programs: 4_000,
+    },
+    Search {
+        name: "tiny",
+        checker: Checker::Loom,
+        size: Size { pools: 1, workers: 1, capacity: 1, rounds: 2, callers: 2, ops: 2, burst: 2 },
+        programs: 100,
+    },
+];
+
+fn main() {
+    let models = SEARCHES.into_iter().flat_map(|search| [search.model(false), search.model(true)]);
+    model::serve!(models.collect());
+}
+
+impl Search {
+    fn model(self, deep: bool) -> Model {
+        let search = Self { programs: self.programs * if deep { DEEP } else { 1 }, ..self };
+        Model {
+            family: "generated",
+            name: format!("{}{}", self.name, if deep { "-deep" } else { "" }),
+            checker: self.checker,
+            evidence: Evidence::Sampled,
+            guarantees: model::guarantees(GUARANTEES),
+            faults: "waits, stalls, spawns, hooks, panics".to_owned(),
+            deep,
+            // The deep programs must not begin with the default ones.
+            run: Box::new(move |settings| {
+                search.run(if deep { !settings.seed } else { settings.seed })
+            }),
+        }
+    }
+
+    fn run(self, seed: u64) -> Explored {
+        let reached = Arc::new(Reached::default());
+        let (programs, executions) = (Cell::new(0), Cell::new(0));
+        let failure = RefCell::new(None::<Failure>);
+        let mut seeds = TestRunner::new(config(seed));
+        while programs.get() < self.programs {
+            let batch = (strategy::mixes(self.size), any::<u64>()).new_tree(&mut seeds);
+            let (mix, seed) = batch.expect("nothing is filtered").current();
+            let result = TestRunner::new(config(seed)).run(&mix.programs(), |program| {
+                let schedules =
+                    if failure.borrow().is_some() { SCHEDULES_TO_SHRINK } else { SCHEDULES };
+                let check = self.check().samples(schedules).seed(seed ^ u64::from(programs.get()));
+                match run::check(check, program, &reached) {
+                    Ok(explored) if failure.borrow().is_none() => {
+                        programs.set(programs.get() + 1);
+                        executions.set(executions.get() + explored.executions);
+                    }
+                    Err(new) if is_wanted(&new, failure.borrow().as_ref()) => {
+                        failure.replace(Some(new));
+                        return Err(TestCaseError::fail("the checker's failure has the reason"));
+                    }
+                    _ => {}
+                }
+                Ok(())
+            });
+            if let Err(TestError::Fail(_, program)) = result {
+                fail(&failure.take().expect("a program has failed"), &program);
+            }
+        }
+        eprint!("{reached}");
+        let missing = reached.missing();
+        assert!(
+            self.checker == Checker::Loom || missing.is_empty(),
+            "no program reached {missing:?}"
+        );
+        let Size { workers, capacity, .. } = self.size;
+        let size = format!(
+            "{} programs, to {workers} workers and capacity {capacity}; {} kinds of answer",
+            programs.get(),
+            reached.kinds()
+        );
+        Explored { executions: executions.get(), size }
+    }
+
+    fn check(self) -> Check {
+        let check = match self.checker {
+            Checker::Loom => Check::new(harness::Checker::Loom).max_executions(EXECUTIONS),
+            _ => Check::new(harness::Checker::Shuttle).faults(Budget {
+                waits: 4,
+                spawns: 0,
+                stalls: 1,
+            }),
+        };
+        check.timeouts(Timeouts::Staged)
+    }
+}
+
+fn config(seed: u64) -> Config {
+    Config {
+        cases: BATCH,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        max_shrink_iters: 3_000,
+        ..Config::default()
+    }
+}
+
+/// A smaller program must fail in the same words, apart from the numbers.
+fn is_wanted(new: &Failure, first: Option<&Failure>) -> bool {
+    let words = |failure: &Failure| {
+        failure.message.chars().filter(|c| c.is_alphabetic()).take(16).collect::<String>()
+    };
+    new.cause != Cause::TooLarge && first.is_none_or(|first| words(first) == words(new))
+}
+
+fn fail(failure: &Failure, program: &Program) -> ! {
+    println!("{}\n\nFound by this program:\n\n{program}\n\n{}", failure.message, failure.trace);
+    std::process::exit(1)
+}

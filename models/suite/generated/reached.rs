@@ -1,0 +1,144 @@
+//! Which answers the programs got. A rule about an answer that never comes has checked nothing, so a
+//! run that misses one fails.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Mutex;
+
+use crate::history::{Answer, History, Outcome, What};
+use crate::spec::{fate, Fate};
+use crate::words::method;
+use selvedge::{Reason, State, WaitError};
+
+const SUBMITS: &str = "ok shut-down spawn-failed queue-panicked blocks";
+
+/// What must be reached, for each method, and for tasks and workers.
+const EXPECTED: &[(&str, &str, &str)] = &[
+    ("pool", "build", "ok failed"),
+    ("pool", "execute", SUBMITS),
+    ("pool", "submit", SUBMITS),
+    ("pool", "try_execute", "ok full shut-down spawn-failed"),
+    ("pool", "try_submit", "ok full shut-down spawn-failed"),
+    ("pool", "execute_timeout", "ok timed-out shut-down spawn-failed blocks"),
+    ("pool", "submit_timeout", "ok timed-out shut-down spawn-failed blocks"),
+    ("pool", "execute_or_run", "ok shut-down"),
+    ("pool", "force_execute", "ok hands-back full shut-down"),
+    ("pool", "map", "ok refused blocks"),
+    ("pool", "stats", "ok"),
+    ("pool", "state", "running shutdown stop terminated"),
+    ("pool", "wait_idle", "ok would-deadlock blocks"),
+    ("pool", "wait_idle_timeout", "ok timed-out would-deadlock blocks"),
+    ("pool", "wait_terminated", "ok would-deadlock blocks"),
+    ("pool", "wait_terminated_timeout", "ok timed-out would-deadlock blocks"),
+    ("pool", "resize", "ok bad-bounds shut-down"),
+    ("pool", "shutdown", "ok"),
+    ("pool", "shutdown_now", "ok hands-back"),
+    ("pool", "drop", "ok blocks"),
+    ("pool", "stop_requested", "yes no"),
+    ("handle", "join", "value panicked cancelled blocks"),
+    ("handle", "poll", "value no"),
+    ("handle", "cancel", "yes no"),
+    ("handle", "is_finished", "yes no"),
+    ("handle", "wait_timeout", "ok timed-out blocks"),
+    ("handle", "drop", "ok"),
+    ("latch", "wait", "ok blocks"),
+    ("latch", "wait_timeout", "ok timed-out blocks"),
+    ("latch", "count_down", "ok"),
+    ("latch", "count", "ok"),
+    ("task", "fate", "refused worker submitter join rescued cancelled handed-back"),
+    ("worker", "fate", "fails retires stops"),
+];
+
+type Kind = (&'static str, &'static str, &'static str);
+
+/// How often each kind of answer came.
+#[derive(Default)]
+pub struct Reached(Mutex<BTreeMap<Kind, u64>>);
+
+impl Reached {
+    pub fn add(&self, history: &History) {
+        let mut counts = self.0.lock().unwrap();
+        let mut count = |kind| *counts.entry(kind).or_default() += 1;
+        for call in &history.calls {
+            let receiver = match call.what {
+                What::Dispose(..) => continue,
+                What::Handle(..) => "handle",
+                What::Latch(..) => "latch",
+                _ => "pool",
+            };
+            count((receiver, method(call.what), answer(&call.answer)));
+            if history.rests.iter().any(|rest| call.span.covers(rest.at)) {
+                count((receiver, method(call.what), "blocks"));
+            }
+        }
+        for task in 0..history.tasks.len() {
+            let fate = match fate(history, task) {
+                Fate::Refused => "refused",
+                Fate::RunByWorker => "worker",
+                Fate::RunBySubmitter => "submitter",
+                Fate::RunByJoin => "join",
+                Fate::Rescued => "rescued",
+                Fate::Cancelled => "cancelled",
+                Fate::HandedBack(_) => "handed-back",
+                Fate::Lost => "lost",
+            };
+            count(("task", "fate", fate));
+        }
+        for worker in &history.workers {
+            let fate = if worker.fails_to_start() {
+                "fails"
+            } else if worker.idle_until > worker.idle_since {
+                "retires"
+            } else {
+                "stops"
+            };
+            count(("worker", "fate", fate));
+        }
+    }
+
+    pub fn kinds(&self) -> usize {
+        self.0.lock().unwrap().len()
+    }
+
+    pub fn missing(&self) -> Vec<String> {
+        let counts = self.0.lock().unwrap();
+        let expected = EXPECTED.iter().flat_map(|&(receiver, method, answers)| {
+            answers.split(' ').map(move |answer| (receiver, method, answer))
+        });
+        let missing = expected.filter(|kind| !counts.contains_key(kind));
+        missing.map(|(receiver, method, answer)| format!("{receiver}.{method}: {answer}")).collect()
+    }
+}
+
+impl fmt::Display for Reached {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.lock().unwrap().iter().try_for_each(|((receiver, method, answer), count)| {
+            writeln!(f, "{count:>8}  {receiver}.{method}: {answer}")
+        })
+    }
+}
+
+fn answer(answer: &Answer) -> &'static str {
+    match answer {
+        Answer::Refused(Reason::Full) => "full",
+        Answer::Refused(Reason::TimedOut) | Answer::GaveUp(WaitError::TimedOut) => "timed-out",
+        Answer::Refused(Reason::ShutDown) => "shut-down",
+        Answer::Refused(Reason::SpawnFailed(_)) => "spawn-failed",
+        Answer::Refused(Reason::QueuePanicked) => "queue-panicked",
+        Answer::GaveUp(WaitError::WouldDeadlock) => "would-deadlock",
+        Answer::BuildFailed => "failed",
+        Answer::BadBounds => "bad-bounds",
+        Answer::Yes => "yes",
+        Answer::No => "no",
+        Answer::State(State::Running) => "running",
+        Answer::State(State::Shutdown) => "shutdown",
+        Answer::State(State::Stop) => "stop",
+        Answer::State(State::Terminated) => "terminated",
+        Answer::HandedBack(1..) => "hands-back",
+        Answer::Joined(Outcome::Value(_)) => "value",
+        Answer::Joined(Outcome::Panicked(_)) => "panicked",
+        Answer::Joined(_) => "cancelled",
+        Answer::Mapped { rest, .. } if !rest.is_empty() => "refused",
+        _ => "ok",
+    }
+}

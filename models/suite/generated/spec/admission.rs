@@ -1,0 +1,147 @@
+//! A submit is refused only for a true reason, and accepted only within the bounds.
+
+use super::census::{Census, Fate, Stay};
+use super::{by, Verdict};
+use crate::history::{Answer, Span, Worker};
+use crate::program::{Form, Order, Patience};
+use selvedge::Reason;
+
+pub fn judge(pool: &Census) -> Verdict {
+    for stay in &pool.stays {
+        let verdict = match stay.task.refusal {
+            Some(reason) => refusal_is_true(pool, stay, reason),
+            None => acceptance_is_allowed(pool, stay).and_then(|()| gets_its_turn(pool, stay)),
+        };
+        verdict.map_err(by(pool.offer(stay).span.end))?;
+    }
+    Ok(())
+}
+
+fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
+    let Stay { id, task, .. } = *stay;
+    let form = pool.form(stay);
+    let patience = form.map_or(Patience::Block, Form::patience);
+    let fits_the_call = match reason {
+        Reason::Full => patience == Patience::Try && form != Some(Form::OrRun),
+        Reason::TimedOut => matches!(patience, Patience::For(_)),
+        Reason::QueuePanicked => pool.settings.queue.has_keys() && task.key.0.is_none(),
+        _ => true,
+    };
+    require!(fits_the_call, "G9: this call cannot refuse task {id} as {reason:?}");
+    require!(
+        task.offer.begin < pool.shutdown().end
+            || matches!(reason, Reason::ShutDown | Reason::QueuePanicked),
+        "G7: after a shutdown, task {id} was refused as {reason:?}"
+    );
+    match reason {
+        Reason::Full | Reason::TimedOut => {
+            require!(
+                may_have_been_full(pool, stay),
+                "G9: task {id} was refused with room to spare"
+            );
+            require!(
+                !matches!(form, Some(Form::Force(_))) || pool.capacity() == 0,
+                "G9: task {id} was refused when it could have displaced another"
+            );
+        }
+        Reason::ShutDown => {
+            require!(
+                pool.shutdown().begin < task.offer.end,
+                "G9: a running pool refused task {id}"
+            );
+        }
+        Reason::SpawnFailed(_) => {
+            // A start hook cannot wait to learn how its own spawn ends, and goes by earlier ones.
+            let goes_by_others = stay.carried && pool.is_own(pool.offer(stay));
+            let counts = |t: &Worker| t.task == Some(id) || goes_by_others;
+            require!(
+                pool.count_threads(|t| t.fails_to_start() && counts(t)) > 0,
+                "G9: task {id} was refused as SpawnFailed, and no spawn of its submit failed"
+            );
+            require!(
+                pool.fewest_workers(task.offer) == 0,
+                "G3: task {id} was refused as SpawnFailed by a pool that had a worker"
+            );
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Full means that the queue is at its capacity, that no worker is free, and that none can be added.
+fn may_have_been_full(pool: &Census, stay: &Stay) -> bool {
+    let offer = stay.task.offer;
+    let since_rest = Span { begin: pool.last_rest(offer.begin), end: offer.end };
+    let workers = if pool.resized(since_rest) {
+        0
+    } else if pool.a_start_failed(Span { begin: 0, ..offer }) {
+        pool.fewest_workers(offer).min(pool.bounds(offer).max.least)
+    } else {
+        pool.bounds(offer).max.least
+    };
+    pool.ticks(offer).any(|tick| {
+        pool.maybe_waiting(tick) >= pool.capacity()
+            && pool.most_load(tick, stay.id) >= pool.capacity() + workers
+    })
+}
+
+fn acceptance_is_allowed(pool: &Census, stay: &Stay) -> Verdict {
+    let Stay { id, task, .. } = *stay;
+    let (call, form) = (pool.offer(stay), pool.form(stay));
+    require!(task.offer.begin < pool.shutdown().end, "G7: task {id} was accepted after a shutdown");
+    if pool.is_inline() {
+        let in_the_call = task.within == Some(task.call);
+        require!(in_the_call, "G1: an inline pool did not run task {id} in its caller");
+    } else if stay.fate == Fate::RunBySubmitter || call.answer == Answer::HandedBack(1) {
+        require!(
+            matches!(form, Some(Form::OrRun | Form::Force(_))) && may_have_been_full(pool, stay),
+            "G9: the submit of task {id} treated a pool with room as full"
+        );
+    } else {
+        let may_overflow =
+            pool.is_own(call) && form.is_none_or(|f| f.patience() == Patience::Block);
+        let had_room = |tick| {
+            let others = pool.count_tasks(|other| other.id != id && other.surely.covers(tick));
+            others < pool.capacity() + pool.maybe_free(tick)
+        };
+        let accepted = Span { begin: stay.maybe.begin, end: task.offer.end.min(task.run.begin) };
+        require!(
+            may_overflow || stay.carried || pool.ticks(accepted).any(had_room),
+            "G5: task {id} was admitted beyond the capacity"
+        );
+    }
+    Ok(())
+}
+
+/// In a FIFO pool, tasks start in the order in which they took room, give or take one for each
+/// worker. That shows how many overtook a submitter that was blocked at a rest.
+fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
+    let Stay { id, task, .. } = *stay;
+    let blocked = Span { begin: pool.next_rest(task.offer.begin), end: task.offer.end };
+    let is_blocked = pool.form(stay).is_some() && blocked.begin < blocked.end;
+    let in_order = pool.settings.queue == Order::Fifo && stay.fate == Fate::RunByWorker;
+    if !is_blocked || !in_order || stay.carried {
+        return Ok(());
+    }
+    let overtakers = pool.count_tasks(|other| {
+        let later = blocked.begin < other.task.offer.begin && other.task.offer.end < blocked.end;
+        let outside = !pool.is_own(pool.offer(other)) && pool.offer(other).answer == Answer::Done;
+        let ahead = other.fate == Fate::RunByWorker && other.task.run.begin < task.run.begin;
+        later && outside && ahead && !other.carried
+    });
+    let mut callers: Vec<_> = Vec::new();
+    for other in pool.stays.iter().filter(|other| other.task.offer.overlaps(task.offer)) {
+        let thread = pool.offer(other).thread;
+        if !callers.contains(&thread) {
+            callers.push(thread);
+        }
+    }
+    // A worker that has taken the task and is slow to start it is passed by the other workers.
+    let one_worker = pool.bounds(Span { begin: 0, end: task.run.begin }).max.most == 1;
+    let bound = (pool.capacity() + 1).saturating_mul(callers.len()) - 1;
+    require!(
+        !one_worker || overtakers <= bound,
+        "G16: {overtakers} later submits overtook the blocked submit of task {id}; the bound is {bound}"
+    );
+    Ok(())
+}

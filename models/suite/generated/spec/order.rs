@@ -1,0 +1,77 @@
+//! Tasks leave the queue in its order (G10), and `shutdown_now` leaves none that has no worker.
+
+use super::census::{Census, Fate, Stay};
+use super::{by, Verdict};
+use crate::history::{Span, Tick, What};
+use crate::program::{Order, PoolOp};
+
+pub fn judge(pool: &Census) -> Verdict {
+    for stay in pool.stays.iter().filter(|stay| !stay.carried) {
+        match stay.fate {
+            Fate::RunByWorker => {
+                taken_in_order(pool, stay).map_err(by(pool.next_rest(stay.maybe.end)))?
+            }
+            Fate::HandedBack(_) => handed_back_in_order(pool, stay).map_err(by(stay.maybe.end))?,
+            _ => {}
+        }
+    }
+    for (op, call) in &pool.calls {
+        let end = call.span.end;
+        let left = pool.count_tasks(|stay| !stay.carried && stay.surely.covers(end));
+        require!(
+            !matches!(op, PoolOp::ShutdownNow(_)) || left <= pool.maybe_free(end),
+            "G7: shutdown_now left {left} tasks in the queue"
+        );
+    }
+    Ok(())
+}
+
+/// Whether `first` surely came out ahead of `second`, if that was taken no earlier than `taken`.
+fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
+    let (a, b) = (first.task, second.task);
+    let (older, newer) = (a.offer.end < b.offer.begin, b.offer.end < a.offer.begin);
+    let ahead = match pool.settings.queue {
+        Order::Fifo => older,
+        Order::Stack | Order::FlakyStack => newer,
+        Order::Heap => a.key.0 > b.key.0,
+        Order::Ranked => a.key.0 > b.key.0 || a.key == b.key && older,
+    };
+    ahead && !first.carried && a.offer.end < taken.max(second.maybe.begin)
+}
+
+fn taken_in_order(pool: &Census, stay: &Stay) -> Verdict {
+    let Stay { id, task, .. } = *stay;
+    let began = task.run.begin;
+    let taken = pool.taken_after(stay);
+    let ahead = || pool.stays.iter().filter(|other| precedes(pool, other, stay, taken));
+
+    // Other workers may have taken earlier tasks, and not have begun them yet.
+    let passed = ahead().filter(|other| other.surely.covers(began)).count();
+    require!(passed <= pool.maybe_free(began), "G10: task {id} ran ahead of {passed} others");
+
+    for other in ahead() {
+        let Fate::HandedBack(call) = other.fate else { continue };
+        require!(
+            !matches!(pool.history.calls[call].what, What::Pool(..)),
+            "G10: task {id} ran, and shutdown_now handed back task {}, which was ahead of it",
+            other.id
+        );
+    }
+    Ok(())
+}
+
+fn handed_back_in_order(pool: &Census, stay: &Stay) -> Verdict {
+    let Stay { id, task, .. } = *stay;
+    let (taken, returned) = (stay.surely.end, stay.maybe.end);
+    let ahead = || pool.stays.iter().filter(|other| precedes(pool, other, stay, taken));
+    // The caller disposes of the tasks in the order in which it gets them.
+    let later = ahead().find(|other| other.fate == stay.fate && other.task.within > task.within);
+    require!(later.is_none(), "G10: task {id} was handed back before one that was ahead of it");
+    let passed = ahead().filter(|other| other.surely.covers(returned)).count();
+    let free = pool.ticks(Span { begin: taken, end: returned });
+    require!(
+        free.into_iter().any(|tick| passed <= pool.maybe_free(tick)),
+        "G10: task {id} was handed back, and {passed} that were ahead of it stayed in the queue"
+    );
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! Each task has one fate (G1), and its handle or its map tells it truly (G14).
+
+use super::census::{Census, Fate, Stay};
+use super::{by, Verdict};
+use crate::history::{Answer, Call, CallId, Outcome, Span, Task, What, NEVER};
+use crate::program::{Ending, HandleOp};
+
+pub fn judge(pool: &Census) -> Verdict {
+    pool.stays
+        .iter()
+        .try_for_each(|stay| has_one_fate(pool, stay).map_err(by(stay.task.over())))?;
+    for (id, call) in pool.history.calls.iter().enumerate() {
+        match (call.what, &call.answer) {
+            (What::Handle(task, op), _) => {
+                let stay = pool.stays.iter().find(|stay| stay.id == task);
+                stay.map_or(Ok(()), |stay| handle(pool, stay, id, op))
+                    .map_err(by(call.span.end))?;
+            }
+            (What::Map(of), Answer::Mapped { results, rest }) if of == pool.id => {
+                map(pool, id, results, rest)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn outcome(id: usize, task: &Task) -> Outcome {
+    match (task.refusal, task.ending) {
+        (Some(reason), _) => Outcome::Refused(reason),
+        _ if task.run.begin == NEVER => Outcome::Cancelled,
+        (_, Ending::Panics) => Outcome::Panicked(id),
+        _ => Outcome::Value(id),
+    }
+}
+
+fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
+    let Stay { id, task, fate, .. } = *stay;
+    let calls = &pool.history.calls;
+    require!(fate != Fate::Lost, "G1: task {id} was accepted, and then lost");
+    let returned = task
+        .within
+        .is_some_and(|call| matches!(calls[call].what, What::Dispose(of, _) if of == task.call));
+    require!(
+        fate != Fate::Refused || returned,
+        "G1: task {id} was refused, and not returned to its caller"
+    );
+    require!(
+        fate != Fate::Rescued || pool.is_own(pool.offer(stay)),
+        "G3: task {id} ran on a thread that is no worker"
+    );
+
+    let claims = |call: &&Call| match &call.answer {
+        Answer::Joined(outcome) => *outcome == Outcome::Panicked(id),
+        Answer::Mapped { results, .. } => results.contains(&Outcome::Panicked(id)),
+        _ => false,
+    };
+    let seen = task.reports + calls.iter().filter(claims).count();
+    let panics = usize::from(outcome(id, task) == Outcome::Panicked(id));
+    let is_owners = !pool.was_never_handed_back(stay);
+    require!(
+        seen == panics || is_owners && seen < panics,
+        "G12: the panic of task {id} was seen {seen} times"
+    );
+
+    if fate == Fate::RunByJoin && pool.was_never_handed_back(stay) {
+        let join = &calls[task.within.unwrap_or(task.call)];
+        require!(pool.is_own(join), "G13: a join on an outside thread ran task {id}");
+        let span = Span { begin: task.offer.begin, end: task.run.begin };
+        let workers = pool.fewest_workers(span).min(pool.bounds(span).max.least);
+        require!(
+            pool.ticks(span).any(|tick| pool.most_load(tick, id) >= workers),
+            "G13: a join ran task {id} while a worker was free"
+        );
+    }
+    Ok(())
+}
+
+fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict {
+    let Stay { id, task, .. } = *stay;
+    let call = &pool.history.calls[call_id];
+    let may_be_over = task.over() < call.span.end;
+    let surely_over = task.over() < pool.last_rest(call.span.begin);
+    let is_true = match (op, &call.answer) {
+        (_, Answer::Joined(joined)) => may_be_over && *joined == outcome(id, task),
+        (HandleOp::Cancel, Answer::Yes) => task.within == Some(call_id) && task.dropped != NEVER,
+        // Someone else had begun to run or drop it, and did so before the next rest.
+        (HandleOp::Cancel, _) => {
+            task.within != Some(call_id)
+                && task.run.begin.min(task.dropped) < pool.next_rest(call.span.end)
+        }
+        (HandleOp::Drop, _) => true,
+        (_, Answer::Yes | Answer::Done) => may_be_over,
+        _ => !surely_over,
+    };
+    require!(is_true, "G14: {op:?} on task {id} cannot have given {:?}", call.answer);
+
+    let mut later = pool.history.calls[call_id + 1..].iter();
+    let polled_again = later.any(|other| other.what == call.what);
+    require!(
+        op != HandleOp::Poll
+            || call.answer != Answer::No
+            || polled_again
+            || task.woken < pool.next_rest(task.over()),
+        "G14: task {id} is over, and its waker was not woken"
+    );
+    Ok(())
+}
+
+/// A map yields its items' outcomes in order, up to the first refusal, and returns the rest.
+fn map(pool: &Census, call: CallId, results: &[Outcome], rest: &[usize]) -> Verdict {
+    let items: Vec<_> = pool.stays.iter().filter(|stay| stay.task.call == call).collect();
+    let accepted = items.iter().take_while(|item| item.fate != Fate::Refused).count();
+    let expected: Vec<_> =
+        items.iter().take(accepted + 1).map(|item| outcome(item.id, item.task)).collect();
+    require!(results == expected, "G1: a map yielded {results:?} in place of {expected:?}");
+    let refused: Vec<_> = items[accepted..].iter().map(|item| item.id).collect();
+    require!(
+        rest == refused && refused.len() <= 1,
+        "G1: a map took {refused:?} from its refusal on, and returned {rest:?}"
+    );
+    Ok(())
+}

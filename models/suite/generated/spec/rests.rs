@@ -1,0 +1,172 @@
+//! When every thread is blocked, each has a reason to be, and no task waits without one.
+
+use std::time::Duration;
+
+use super::census::{Census, Stay};
+use super::time::limit;
+use super::Verdict;
+use crate::history::{Call, History, Rest, Span, Tick, What, Worker};
+use crate::program::{Form, HandleOp, Patience, Pause, PoolOp};
+use crate::words;
+use selvedge::Growth;
+
+pub fn judge(pool: &Census, rest: &Rest) -> Verdict {
+    tasks_have_workers(pool, rest.at)?;
+    idle_workers_leave(pool, rest)?;
+    pool.history.blocked(rest.at).try_for_each(|(id, _)| has_reason_to_block(pool, id, rest.at))
+}
+
+/// Reasons must not go round in a circle. They end at a closed latch, or at a wait by a pool's thread
+/// that G13 leaves to the user: one with a limit, one for another pool, or one for a task that has been
+/// handed back.
+pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
+    let is_the_users = |call: &Call| {
+        let target = match call.what {
+            What::Submit(task, _) | What::Handle(task, _) => history.tasks[task].pool,
+            What::Map(pool) | What::Pool(pool, _) => pool,
+            _ => return true,
+        };
+        call.homes.iter().any(|&home| home != target || limit(call).is_some())
+    };
+    let blocked = || history.blocked(now).map(|(_, call)| call.what);
+    let stuck = blocked().filter(|what| !matches!(what, What::Pool(_, PoolOp::WaitTerminated(_))));
+    let stuck: Vec<_> = stuck.map(words::call).collect();
+    let disposes = |call: &Call| matches!(call.what, What::Dispose(..)) && call.span.covers(now);
+    require!(
+        stuck.is_empty()
+            || history.calls.iter().any(disposes)
+            || history.blocked(now).any(|(_, call)| is_the_users(call)),
+        "G13: the pool has deadlocked itself, in {}",
+        stuck.join(" and ")
+    );
+    Ok(())
+}
+
+fn idle(pool: &Census, now: Tick) -> usize {
+    pool.workers(now).saturating_sub(pool.busy(now))
+}
+
+/// An idle worker beyond max may take no task. One stays only while another thread is starting.
+fn free(pool: &Census, now: Tick) -> usize {
+    idle(pool, now).min(pool.bounds_at(now).max.least.saturating_sub(pool.busy(now)))
+}
+
+fn tasks_have_workers(pool: &Census, now: Tick) -> Verdict {
+    let is_carried =
+        |stay: &Stay| pool.count_threads(|t| t.task == Some(stay.id) && t.start.covers(now)) > 0;
+    let Some(Stay { id, .. }) = pool.stays.iter().find(|s| s.surely.covers(now) && !is_carried(s))
+    else {
+        return Ok(());
+    };
+    let threads = pool.workers(now) + pool.starting(now);
+    require!(free(pool, now) == 0, "G2: task {id} waits while a worker sleeps");
+    require!(threads > 0, "G3: task {id} is stranded, with no worker");
+    let bounds = pool.bounds_at(now);
+    let wanted = match pool.settings.growth {
+        Growth::WorkersFirst => bounds.max.least,
+        _ => 1,
+    };
+    let all_have_threads = pool.surely_waiting(now) <= pool.starting(now);
+    require!(
+        threads >= wanted || all_have_threads || pool.a_start_failed(Span { begin: 0, end: now }),
+        "G4: task {id} waits, and the pool has only {threads} of {wanted} workers"
+    );
+    Ok(())
+}
+
+fn idle_workers_leave(pool: &Census, rest: &Rest) -> Verdict {
+    let (now, bounds) = (rest.at, pool.bounds_at(rest.at));
+    let workers = pool.workers(now);
+    if idle(pool, now) == 0 || pool.starting(now) > 0 {
+        return Ok(());
+    }
+    require!(now < pool.shutdown().begin, "G8: a worker sleeps in a pool that is shut down");
+    require!(workers <= bounds.max.most, "G5: a worker sleeps in a pool that is beyond max");
+    require!(
+        rest.after != Pause::Long
+            || pool.settings.keep_alive == Duration::MAX
+            || workers <= bounds.core.most,
+        "G5: the keep-alive has passed, and a worker beyond core has not retired"
+    );
+    Ok(())
+}
+
+fn has_reason_to_block(pool: &Census, id: usize, now: Tick) -> Verdict {
+    let call = &pool.history.calls[id];
+    let stay = |task| pool.stays.iter().find(|stay| stay.id == task);
+    let threads_left = pool.count_threads(|t| t.start.begin < now && now < t.gone) > 0;
+    match call.what {
+        What::Submit(task, form) => {
+            stay(task).map_or(Ok(()), |stay| submit(pool, stay, form, now))?
+        }
+        What::Map(of) if of == pool.id => {
+            let mut items =
+                pool.stays.iter().filter(|s| s.task.call == id && s.task.offer.begin < now);
+            require!(items.any(|item| now < item.task.over()), "G2: a map waits for no item");
+        }
+        What::Handle(task, op) => {
+            stay(task).map_or(Ok(()), |stay| handle(pool, stay, call, op, now))?
+        }
+        What::Pool(of, op) if of == pool.id => {
+            require!(!pool.is_own(call), "G13: {op:?} blocks on one of the pool's own threads");
+            let has_work = pool.maybe_waiting(now) + pool.running(now) + pool.starting(now) > 0;
+            let reason = match op {
+                PoolOp::WaitIdle(_) => has_work,
+                PoolOp::WaitTerminated(_) | PoolOp::Drop => {
+                    now < pool.shutdown().begin || has_work || threads_left
+                }
+                _ => false,
+            };
+            require!(reason, "G2: {op:?} sleeps, with nothing to wait for");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
+    let (id, call) = (stay.id, pool.offer(stay));
+    let own_start = |t: &Worker| t.task == Some(id);
+    let awaits_own_start = pool.count_threads(|t| own_start(t) && t.start.covers(now)) > 0;
+    let start_failed = pool.a_start_failed(Span { begin: 0, end: now });
+    // After a failed spawn, it joins the threads that have left, whose stacks may be in the way.
+    let joins = pool.count_threads(|t| own_start(t) && t.fails_to_start()) > 0
+        && !pool.is_own(call)
+        && pool.count_threads(|t| t.left() < now && now < t.gone) > 0;
+    let had_a_worker = pool.fewest_workers(Span { begin: call.span.begin, end: now }) > 0;
+    if (awaits_own_start || joins) && !had_a_worker {
+        return Ok(());
+    }
+    require!(now < pool.shutdown().begin, "G7: the submit of task {id} sleeps through a shutdown");
+    if pool.workers(now) == 0 {
+        require!(pool.starting(now) > 0, "G2: the submit of task {id} waits for no thread");
+        return Ok(());
+    }
+    require!(form.patience() != Patience::Try, "G9: a try to submit task {id} waits for room");
+    require!(
+        form.patience() != Patience::Block || !pool.is_own(call),
+        "G13: the submit of task {id} waits for room on one of the pool's own threads"
+    );
+    let at_max = pool.workers(now) + pool.starting(now) >= pool.bounds_at(now).max.least;
+    require!(
+        pool.maybe_waiting(now) >= pool.capacity()
+            && free(pool, now) == 0
+            && (at_max || start_failed),
+        "G2: the submit of task {id} sleeps while there is room"
+    );
+    Ok(())
+}
+
+fn handle(pool: &Census, stay: &Stay, call: &Call, op: HandleOp, now: Tick) -> Verdict {
+    let Stay { id, task, .. } = *stay;
+    require!(matches!(op, HandleOp::Join | HandleOp::Wait(_)), "G14: {op:?} blocks on task {id}");
+    require!(now < task.over(), "G2: {op:?} sleeps, and task {id} is over");
+    require!(
+        op != HandleOp::Join
+            || !pool.is_own(call)
+            || task.run.begin < now
+            || pool.starting(now) > 0,
+        "G13: a join on one of the pool's own threads waits for task {id}, which nobody is running"
+    );
+    Ok(())
+}

@@ -1,0 +1,277 @@
+//! How programs are drawn.
+//!
+//! If every program drew on every operation, nearly all would shut down early and none would fill a
+//! long queue. So each batch of programs has a `Mix` of its own, which leaves some kinds of
+//! operation out and favours others. This is swarm testing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness::{LONG, SHORT};
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::Union;
+
+use crate::program::*;
+use selvedge::Growth;
+
+const LATCHES: usize = 3;
+/// `SHORT` runs out in every wait. `LONG` does so as a fault, or in a pause between rounds.
+const LIMITS: [Duration; 5] = [LONG, LONG, SHORT, Duration::ZERO, Duration::MAX];
+
+/// The most that a program has of each thing.
+#[derive(Clone, Copy, Debug)]
+pub struct Size {
+    pub pools: usize,
+    pub workers: usize,
+    pub capacity: usize,
+    pub rounds: usize,
+    pub callers: usize,
+    /// Operations by one caller.
+    pub ops: usize,
+    /// Tasks from one operation.
+    pub burst: usize,
+}
+
+/// A size, and a weight for each kind of operation.
+#[derive(Clone, Debug)]
+pub struct Mix {
+    size: Size,
+    submits: u32,
+    bursts: u32,
+    maps: u32,
+    handles: u32,
+    latches: u32,
+    queries: u32,
+    waits: u32,
+    resizes: u32,
+    shutdowns: u32,
+    /// These three are weighed against 4 for a plain task or thread.
+    blocked_tasks: u32,
+    nested_calls: u32,
+    faults: u32,
+}
+
+/// Where an operation is, which limits what it may be.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Caller,
+    /// A task or a hook, with this many levels of tasks that make calls below it.
+    Inside(usize),
+    /// `spawn_with` or a thread-local's destructor, which wait for no task.
+    Edge,
+}
+
+pub fn mixes(size: Size) -> impl Strategy<Value = Mix> {
+    let weights = prop::array::uniform12(select(&[0, 0, 1, 4][..]));
+    weights.prop_map(move |[a, b, c, d, e, f, g, h, i, j, k, l]| Mix {
+        size,
+        submits: 4 + a,
+        bursts: b,
+        maps: c / 2,
+        handles: 2 * d,
+        latches: e,
+        queries: f,
+        waits: g,
+        resizes: h,
+        shutdowns: i.min(2),
+        blocked_tasks: 2 * j,
+        nested_calls: k,
+        faults: l,
+    })
+}
+
+/// One of the choices that have any weight. It shrinks toward the first.
+fn weighted<T: std::fmt::Debug + 'static>(
+    choices: impl IntoIterator<Item = (u32, BoxedStrategy<T>)>,
+) -> BoxedStrategy<T> {
+    Union::new_weighted(choices.into_iter().filter(|(weight, _)| *weight > 0).collect()).boxed()
+}
+
+fn limit() -> impl Strategy<Value = Duration> {
+    select(&LIMITS[..])
+}
+
+fn disposal() -> impl Strategy<Value = Disposal> {
+    select(&[Disposal::Drop, Disposal::Run][..])
+}
+
+fn form(place: Place) -> BoxedStrategy<Form> {
+    if place == Place::Edge {
+        return select(&[Form::Execute(Patience::Try), Form::Submit(Patience::Try)][..]).boxed();
+    }
+    let patience = || {
+        prop_oneof![
+            2 => Just(Patience::Block),
+            1 => Just(Patience::Try),
+            1 => limit().prop_map(Patience::For),
+        ]
+    };
+    prop_oneof![
+        4 => patience().prop_map(Form::Execute),
+        4 => patience().prop_map(Form::Submit),
+        1 => Just(Form::OrRun),
+        1 => disposal().prop_map(Form::Force),
+    ]
+    .boxed()
+}
+
+fn handle_op() -> impl Strategy<Value = HandleOp> {
+    prop_oneof![
+        3 => Just(HandleOp::Join),
+        3 => Just(HandleOp::Cancel),
+        2 => select(&[HandleOp::IsFinished, HandleOp::Poll, HandleOp::Drop][..]),
+        1 => limit().prop_map(HandleOp::Wait),
+    ]
+}
+
+fn latch_op() -> impl Strategy<Value = LatchOp> {
+    prop_oneof![
+        4 => Just(LatchOp::CountDown),
+        1 => Just(LatchOp::Count),
+        2 => option::of(limit()).prop_map(LatchOp::Wait),
+    ]
+}
+
+fn closed_latch() -> impl Strategy<Value = Op> {
+    (0..LATCHES).prop_map(|latch| Op::Latch(latch, LatchOp::Wait(None)))
+}
+
+impl Mix {
+    pub fn programs(&self) -> impl Strategy<Value = Program> {
+        let Size { pools, rounds, callers, ops, .. } = self.size;
+        let callers = vec(vec(self.op(Place::Caller), 1..=ops), 1..=callers);
+        let pause = select(&[Pause::None, Pause::None, Pause::Brief, Pause::Long][..]);
+        let round = (callers, pause).prop_map(|(callers, then)| Round { callers, then });
+        (vec(round, 1..=rounds), vec(self.settings(), pools), vec(1..=2usize, LATCHES))
+            .prop_map(|(rounds, pools, latches)| Program { pools, latches, rounds })
+    }
+
+    fn settings(&self) -> impl Strategy<Value = Settings> {
+        use {Launch::*, Order::*};
+        let limits = (
+            1..=self.size.workers,
+            0..=self.size.workers,
+            option::weighted(0.9, 0..=self.size.capacity),
+            select(&[Growth::WorkersFirst, Growth::WorkersFirst, Growth::QueueFirst][..]),
+        );
+        let launch = prop_oneof![15 => Just(Prestart), 15 => Just(Lazy), 1 => Just(Inline)];
+        let queue = select(&[Fifo, Fifo, Fifo, Fifo, Stack, FlakyStack, Heap, Ranked][..]);
+        let hooks = select(&[Hooks::Unset, Hooks::Set, Hooks::Set][..]);
+        let lives = vec(self.life(), 0..=self.size.workers + 1);
+        (lives, limits, launch, limit(), queue, hooks).prop_map(
+            |(lives, (max, core, capacity, growth), launch, keep_alive, queue, hooks)| {
+                // Growing only when the queue is full needs a queue that can be full.
+                let growth = if capacity.is_none() { Growth::WorkersFirst } else { growth };
+                let hooks = if launch == Inline { Hooks::Unset } else { hooks };
+                let core = core.min(max);
+                Settings { core, max, capacity, growth, launch, keep_alive, queue, hooks, lives }
+            },
+        )
+    }
+
+    fn life(&self) -> impl Strategy<Value = Life> {
+        use Fault::*;
+        let faults = &[SpawnFails, SpawnPanics, BodyDropped, StartHookPanics, StopHookPanics];
+        let fault = weighted([
+            (4, Just(None).boxed()),
+            (self.faults, select(&faults[..]).prop_map(Some).boxed()),
+        ]);
+        let calls = |place, blocked| {
+            weighted([
+                (8, Just(Vec::new()).boxed()),
+                (blocked, vec(closed_latch(), 1).boxed()),
+                (self.nested_calls, vec(self.op(place), 1..=2).boxed()),
+            ])
+        };
+        let hook = calls(Place::Inside(0), self.latches);
+        (fault, calls(Place::Edge, 0), hook.clone(), hook, calls(Place::Edge, self.latches))
+            .prop_map(|(fault, on_spawn, on_start, on_stop, on_exit)| Life {
+                fault,
+                on_spawn,
+                on_start,
+                on_stop,
+                on_exit,
+            })
+    }
+
+    /// A task that is submitted from `place`.
+    fn script(&self, place: Place) -> BoxedStrategy<Arc<Script>> {
+        let mut ops = vec![
+            (4, Just(Vec::new()).boxed()),
+            (self.blocked_tasks, vec(closed_latch(), 1).boxed()),
+        ];
+        let below = match place {
+            Place::Caller => Some(Place::Inside(1)),
+            Place::Inside(levels) => levels.checked_sub(1).map(Place::Inside),
+            Place::Edge => None,
+        };
+        ops.extend(below.map(|place| (self.nested_calls, vec(self.op(place), 1..=3).boxed())));
+        let key = weighted([
+            (40, (0..4u8).prop_map(|key| Key(Some(key))).boxed()),
+            (self.faults, Just(Key(None)).boxed()),
+        ]);
+        let ending = weighted([
+            (12, Just(Ending::Returns).boxed()),
+            (self.faults, select(&[Ending::Panics, Ending::PanicsIfDropped][..]).boxed()),
+        ]);
+        (weighted(ops), key, ending)
+            .prop_map(|(ops, key, ending)| Arc::new(Script { key, ops, ending }))
+            .boxed()
+    }
+
+    fn op(&self, place: Place) -> BoxedStrategy<Op> {
+        let Size { pools, workers, burst, .. } = self.size;
+        // A burst of tasks that each make a burst would be too many.
+        let burst = if place == Place::Caller { burst } else { burst.min(3) };
+        let script = self.script(place);
+        let submit = |most: usize| {
+            (0..pools, form(place), script.clone(), 1..=most)
+                .prop_map(|(pool, form, task, times)| Op::Submit { pool, form, task, times })
+                .boxed()
+        };
+        let on_pool = |op: BoxedStrategy<PoolOp>| {
+            (0..pools, op).prop_map(|(pool, op)| Op::Pool(pool, op)).boxed()
+        };
+        let query = select(&[PoolOp::Stats, PoolOp::State][..]);
+        let resize =
+            (0..=workers, 0..=workers + 1).prop_map(|(core, max)| PoolOp::Resize { core, max });
+        let shutdown = prop_oneof![
+            2 => Just(PoolOp::Shutdown),
+            3 => disposal().prop_map(PoolOp::ShutdownNow),
+            1 => Just(PoolOp::Drop),
+        ];
+        let mut ops = vec![
+            (self.submits, submit(1)),
+            (self.queries, on_pool(query.boxed())),
+            (self.resizes, on_pool(resize.boxed())),
+            (self.shutdowns, on_pool(shutdown.boxed())),
+        ];
+        if place != Place::Edge {
+            let wait = prop_oneof![
+                2 => option::of(limit()).prop_map(PoolOp::WaitIdle),
+                1 => option::of(limit()).prop_map(PoolOp::WaitTerminated),
+            ];
+            let map = (0..pools, option::of(1..=4usize), script.clone(), 0..=burst)
+                .prop_map(|(pool, window, task, items)| Op::Map { pool, window, task, items });
+            let nth = prop_oneof![Just(0), 0..=burst];
+            ops.extend([
+                (self.bursts, submit(burst)),
+                (self.waits, on_pool(wait.boxed())),
+                (self.handles, (nth, handle_op()).prop_map(|(n, op)| Op::Handle(n, op)).boxed()),
+                (
+                    self.latches,
+                    (0..LATCHES, latch_op()).prop_map(|(n, op)| Op::Latch(n, op)).boxed(),
+                ),
+                (
+                    if place == Place::Caller { 0 } else { self.shutdowns },
+                    Just(Op::StopRequested).boxed(),
+                ),
+                (self.maps, map.boxed()),
+            ]);
+        }
+        weighted(ops)
+    }
+}

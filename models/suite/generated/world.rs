@@ -1,0 +1,104 @@
+//! What the threads of one execution share, and how their calls get into the history.
+//!
+//! The locks here are std's, which the checker cannot see. None is held across a call to the pool.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use harness::trace;
+
+use crate::history::{Answer, Call, CallId, History, Span, TaskId, What};
+use crate::pools::AnyPool;
+use crate::program::Program;
+use crate::spec::Breach;
+use crate::words;
+use selvedge::{Handle, Latch};
+
+pub struct World {
+    pub program: Arc<Program>,
+    pub latches: Vec<Latch>,
+    /// `None` until a pool is built, and once it is dropped.
+    pub pools: Mutex<Vec<Option<Arc<dyn AnyPool>>>>,
+    /// Oldest first.
+    pub handles: Mutex<Vec<(TaskId, Arc<Handle<TaskId>>)>>,
+    history: Mutex<History>,
+    /// A breach that this same execution has shown before.
+    known: Option<Breach>,
+}
+
+impl World {
+    pub fn new(program: Arc<Program>, known: Option<Breach>) -> Arc<Self> {
+        Arc::new(Self {
+            latches: program.latches.iter().map(|&count| Latch::new(count)).collect(),
+            pools: Mutex::new(vec![None; program.pools.len()]),
+            handles: Mutex::default(),
+            history: Mutex::default(),
+            program,
+            known,
+        })
+    }
+
+    /// Fails the execution once it has reached its known breach, so that the trace ends there.
+    pub fn history(&self) -> MutexGuard<'_, History> {
+        let history = self.history.lock().unwrap();
+        if let Some(breach) = self.known.as_ref().filter(|breach| breach.by <= history.now) {
+            drop(history);
+            panic!("{}", breach.message);
+        }
+        history
+    }
+
+    pub fn pool(&self, pool: usize) -> Option<Arc<dyn AnyPool>> {
+        self.pools.lock().unwrap()[pool].clone()
+    }
+
+    /// Runs `f` as one of the pool's own threads.
+    pub fn visit(&self, pool: usize, f: impl FnOnce()) {
+        let visit = (harness::current().id(), pool);
+        self.history().visits.push(visit);
+        f();
+        let visits = &mut self.history().visits;
+        visits.remove(visits.iter().rposition(|other| *other == visit).expect("it was pushed"));
+    }
+
+    /// Makes a call, and records it with its answer.
+    pub fn call(&self, what: What, make: impl FnOnce(CallId) -> Answer) -> CallId {
+        let thread = harness::current().id();
+        let homes = self.history().homes(thread);
+        let (answer, took, waited) = (Answer::Blocked, Duration::ZERO, Duration::ZERO);
+        let mut history = self.history();
+        let (id, span) = (history.calls.len(), Span::from(history.tick()));
+        history.calls.push(Call { what, thread, homes, span, answer, took, waited });
+        drop(history);
+        trace::record(Traced(what, Answer::Blocked));
+
+        let before = (harness::now(), harness::time_waited());
+        let answer = make(id);
+        trace::record(Traced(what, answer.clone()));
+
+        let mut history = self.history();
+        history.calls[id].span.end = history.tick();
+        let call = &mut history.calls[id];
+        call.answer = answer;
+        call.took = harness::now().saturating_sub(before.0);
+        call.waited = harness::time_waited().saturating_sub(before.1);
+        id
+    }
+}
+
+/// Every piece of the user's code begins with this.
+pub fn assert_unlocked() {
+    assert_eq!(harness::locks_held(), 0, "G13: the user's code runs under a lock of the pool");
+}
+
+struct Traced(What, Answer);
+
+impl trace::Event for Traced {
+    fn lines(&self) -> Vec<String> {
+        let call = words::call(self.0);
+        vec![match &self.1 {
+            Answer::Blocked => format!("calls {call}"),
+            answer => format!("{call} -> {answer:?}"),
+        }]
+    }
+}
