@@ -115,7 +115,7 @@ fn destructor_drops_pool() {
 
 /// Its submit may have to spawn, and so may one from outside that then fails and joins it.
 fn destructor_submits() {
-    let submit = || _ = Rig::current().unwrap().pool.execute(|| ());
+    let submit = || _ = Rig::current().map(|rig| rig.pool.execute(|| ()));
     let first = std::sync::Once::new();
     let rig = retiring(1, move |_| first.call_once(|| at_thread_end(submit)));
     submit();
