@@ -12,28 +12,29 @@
 
 use std::sync::Arc;
 
-use harness::{Check, Checker, Explored, Failure, Timeouts, MEDIUM, SHORT};
+use harness::{set_up, until_quiet, Check, Checker, Explored, Failure, Timeouts, DUE, MEDIUM};
 use model::{Evidence, Model};
 
 use crate::{report, Latch, Pool};
 
 fn the_last_worker_retires_as_a_task_arrives() -> Result<Explored, Failure> {
-    // No real time passes. A SHORT wait times out, and loom tries that at every moment. A MEDIUM
-    // one times out only when every thread is blocked.
+    // No real time passes. A limit of DUE runs out at some moment after the set-up, and loom tries
+    // every such moment. One of MEDIUM runs out only when every thread is blocked.
     Check::new(Checker::Loom).timeouts(Timeouts::Staged).run(|| {
-        let pool =
-            Pool::builder().core_workers(0).max_workers(1).keep_alive(SHORT).build().unwrap();
-        let both_ran = Arc::new(Latch::new(2));
+        let pool = Pool::builder().core_workers(0).max_workers(1).keep_alive(DUE).build().unwrap();
+        let ran = Arc::new(Latch::new(1));
 
-        // This starts the second thread: the worker, which runs the task and then times out.
-        let first = both_ran.clone();
-        pool.execute(move || first.count_down()).unwrap();
+        // A first task starts the other thread: the worker, which runs it and goes to sleep.
+        set_up(|| {
+            pool.execute(|| ()).unwrap();
+            until_quiet();
+        });
 
-        // Meanwhile, this thread submits again.
-        let second = both_ran.clone();
-        pool.execute(move || second.count_down()).unwrap();
+        // The race: the worker times out, while this thread submits again.
+        let theirs = ran.clone();
+        pool.execute(move || theirs.count_down()).unwrap();
 
-        let waited = both_ran.wait_timeout(MEDIUM);
+        let waited = ran.wait_timeout(MEDIUM);
         assert!(waited.is_ok(), "G3: a task was accepted, and no worker is left to run it");
     })
 }

@@ -56,9 +56,12 @@ impl<H: Hooks> Kernel<H> {
         reserved: usize,
         awaited: bool,
     ) -> io::Result<Arc<Start<H>>> {
-        let index = self.lock().threads.claim_index();
+        let mut locked = self.lock();
+        let (index, some_have_left) =
+            (locked.threads.claim_index(), !locked.threads.left.is_empty());
+        drop(locked);
         let spawned = Role { starting: self.id, ..Role::current() }.during(|| {
-            self.make_way(Join::Ended);
+            _ = some_have_left && self.make_way(Join::Ended);
             self.try_spawn(index, awaited)
         });
         let mut locked = self.lock();

@@ -66,8 +66,9 @@ impl<H: Hooks> Kernel<H> {
         // A retiring worker joins others only if `Ending` is sure to have been their last act.
         let may_join =
             locked.protocol.ctl.is_running() && orderly_locals() && !self.hooks.wraps_body();
+        let others_have_left = locked.threads.left.len() > 1;
         drop(locked);
-        _ = may_join && self.join(Join::Ended);
+        _ = may_join && others_have_left && self.join(Join::Ended);
     }
 
     /// Returns the lock when the worker is to pop a task, or `None` when it is to leave.

@@ -101,6 +101,21 @@ impl Rig {
         }
     }
 
+    /// Opens the gate and settles, when the held tasks' ends are no part of the race.
+    pub fn let_go(self, gate: Gate) {
+        until(|world| world.pool.ctl.count() == world.pool.workers);
+        set_up(|| {
+            gate.open();
+            self.settle();
+        });
+    }
+
+    /// Ends a scenario whose tasks the ledger does not know. The drop is no part of the race.
+    pub fn close(self) {
+        until(World::settled);
+        set_up(|| self.release());
+    }
+
     /// Ends a scenario. The pool must finish its work and go to sleep with no further call, not
     /// even the shutdown that would hide a lost wake-up (G2, G3). Its totals must then be right.
     pub fn settle(self) {

@@ -28,8 +28,7 @@ fn last_place(growth: Growth) {
     let submit = move |rig: &Rig| rig.submit(Form::Try, move || gate.wait()).is_ok();
     let other = rig.spawn(submit);
     assert_ne!(submit(&rig), other(), "G5: both or neither get the last worker");
-    gate.open();
-    rig.settle();
+    rig.let_go(gate);
 }
 
 /// The oldest task in the queue may be on its way to the worker, and then the next one goes.

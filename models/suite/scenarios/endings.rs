@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use harness::{pass_time, unjoined, until_quiet, Locals, DUE};
 
 use super::prelude::*;
-use crate::WaitError;
+use crate::{Builder, WaitError};
 
 pub fn scenarios() -> Vec<Scenario> {
     let all = |suffix: &str| {
@@ -47,11 +47,10 @@ fn at_thread_end(f: impl FnOnce() + 'static) {
     LOCAL.with(|local| local.borrow_mut().0 = Some(Box::new(f)));
 }
 
-/// A pool of this many workers that are about to retire, each of which has run `start_hook`.
-fn retiring(workers: usize, start_hook: impl Fn(usize) + Send + Sync + 'static) -> Rig {
-    let settings = unwrapped(workers, workers, 0).keep_alive(DUE).on_worker_start(start_hook);
+/// A fixed pool's workers, about to retire now that its core has been lowered to none.
+fn retiring(settings: Builder, workers: usize) -> Rig {
     set_up(|| {
-        let rig = Rig::build(settings).unwrap();
+        let rig = Rig::build(settings.keep_alive(DUE)).unwrap();
         rig.resize(0, workers);
         until_quiet();
         rig
@@ -60,7 +59,7 @@ fn retiring(workers: usize, start_hook: impl Fn(usize) + Send + Sync + 'static) 
 
 /// The drop can come while one retired thread is joining the other, and must wait for both.
 fn retire_and_drop() {
-    retiring(2, |_| ()).release();
+    retiring(unwrapped(2, 2, 0), 2).release();
 }
 
 fn no_pile_up() {
@@ -71,29 +70,31 @@ fn no_pile_up() {
         while pass_time(MayTimeOut.duration()) > 0 {}
         assert!(unjoined() <= 1, "G8: retired threads pile up");
     }
-    rig.release();
+    set_up(|| rig.release());
 }
 
 /// No thread's ending may wait for another's: the other may be waiting for it.
 fn one_waits_for_another(waiter: usize) {
     let other_has_ended = Gate::new();
-    let rig = retiring(2, move |index| {
+    let settings = unwrapped(2, 2, 0).on_worker_start(move |index| {
         at_thread_end(move || match index == waiter {
             true => other_has_ended.wait(),
             false => other_has_ended.open(),
         });
     });
+    let rig = retiring(settings, 2);
     until_quiet();
-    rig.release();
+    set_up(|| rig.release());
 }
 
 fn destructor_is_own() {
-    let rig = retiring(1, |_| {
+    let settings = unwrapped(1, 1, 0).on_worker_start(|_| {
         at_thread_end(|| {
             let answer = Rig::current().unwrap().pool.wait_terminated();
             assert_eq!(answer, Err(WaitError::WouldDeadlock), "G13: a destructor is not own");
         });
     });
+    let rig = retiring(settings, 1);
     rig.shut_down(Shutdown::Drain);
     rig.wait_terminated(Forever).unwrap();
     rig.release();
@@ -117,21 +118,21 @@ fn destructor_drops_pool() {
 fn destructor_submits() {
     let submit = || _ = Rig::current().map(|rig| rig.pool.execute(|| ()));
     let first = std::sync::Once::new();
-    let rig = retiring(1, move |_| first.call_once(|| at_thread_end(submit)));
+    let hook = move |_| first.call_once(|| at_thread_end(submit));
+    let rig = retiring(unwrapped(1, 1, 0).on_worker_start(hook), 1);
     submit();
     until_quiet();
-    rig.release();
+    set_up(|| rig.release());
 }
 
 /// The OS refuses a thread until the one before has been joined. That is no reason to refuse a task.
 fn room_for_one_stack() {
-    let settings = unwrapped(0, 1, 0).spawn_with(|_, thread, body| match unjoined() {
+    let settings = unwrapped(1, 1, 0).spawn_with(|_, thread, body| match unjoined() {
         0 => thread.spawn(body),
         _ => Err(ErrorKind::OutOfMemory.into()),
     });
-    let rig = Rig::build(settings.keep_alive(AlwaysTimesOut.duration())).unwrap();
-    for _ in 0..2 {
-        assert!(rig.pool.execute(|| ()).is_ok(), "G3: a thread that has left causes a refusal");
-    }
-    rig.release();
+    let rig = retiring(settings, 1);
+    assert!(rig.pool.execute(|| ()).is_ok(), "G3: a thread that has left causes a refusal");
+    until_quiet();
+    set_up(|| rig.release());
 }

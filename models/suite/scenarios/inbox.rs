@@ -85,10 +85,7 @@ fn capacity() {
     let inspector = rig.spawn(|rig| rig.pool.stats().queued);
     assert_eq!(submit_two(&rig) + other(), 3, "G5: the pool does not take exactly its capacity");
     assert!(inspector() <= 3, "G5: a task is queued beyond capacity");
-    set_up(|| {
-        gate.open();
-        rig.settle();
-    });
+    rig.let_go(gate);
 }
 
 /// The inbox may be collected into an empty queue or behind older tasks, by the worker or another.

@@ -19,7 +19,7 @@ fn dropped_early(taken: usize) {
     for (item, result) in rig.pool.map(0..2, |item| item).take(taken).enumerate() {
         assert_eq!(result.ok(), Some(item), "G10: map's results are out of order");
     }
-    rig.release();
+    rig.close();
 }
 
 fn window(items: usize) {
@@ -29,7 +29,7 @@ fn window(items: usize) {
         assert_eq!(result.ok(), Some(item), "G10: map's results are out of order");
         assert!(pulled.get() <= item + items, "G10: map pulls input beyond its window");
     }
-    rig.release();
+    rig.close();
 }
 
 /// Wherever the shutdown lands, each item has a result or can be had back.
@@ -47,5 +47,5 @@ fn refused() {
     let items: Vec<_> = results.into_iter().filter_map(Result::ok).chain(rest).collect();
     assert_eq!(items, [0, 1], "G1: map loses an item");
     closer();
-    rig.release();
+    rig.close();
 }

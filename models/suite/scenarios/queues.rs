@@ -140,7 +140,7 @@ fn defective(defect: Defect) {
     pool.wait_idle().unwrap();
     let (stats, completed) = (pool.stats(), ran.iter().map(|&ran| u64::from(ran)).sum());
     assert_eq!((stats.workers, stats.completed), (1, completed), "G6: a lost task spoils a count");
-    drop(pool);
+    set_up(|| drop(pool));
     let reported = update(|world| world.reported) > 0;
     assert_eq!(reported, defect != Defect::LosesTasks, "G12: a queue's panic is not reported");
 }

@@ -64,13 +64,16 @@ fn one_worker((failure, Capacity(capacity)): (SetUpFailure, Capacity)) {
             gate.wait();
             thread()
         };
-        rig.pool.submit(task(held).1).unwrap()
+        let handle = rig.pool.submit(task(held).1).unwrap();
+        until(|world| world.ledger.count(Fate::Running) == 1);
+        handle
     });
     fail_set_ups(Some(failure), 1);
     let second = rig.pool.submit(task(thread).1).unwrap();
     gate.open();
-    assert_eq!(second.join().ok(), first.join().ok(), "G3: a failed thread runs a task");
+    until(|world| world.ledger.count(Fate::Ran) == 2);
     rig.settle();
+    assert_eq!(second.join().ok(), first.join().ok(), "G3: a failed thread runs a task");
 }
 
 /// The worker's keep-alive passes while the thread that carries a task has yet to fail.
@@ -99,8 +102,10 @@ fn overflow_is_bounded() {
     let (rig, gate) = Rig::busy(pool(1, 2, 0), 1, 0);
     fail_set_ups(Some(SetUpFailure::HookPanics), 1);
     for _ in 0..3 {
-        _ = rig.submit(Form::Try, || ());
-        until(|world| world.threads == 1);
+        set_up(|| {
+            _ = rig.submit(Form::Try, || ());
+            until(|world| world.threads == 1);
+        });
     }
     assert!(rig.pool.stats().queued <= 2, "G5: failed starts queue more than capacity + max");
     gate.open();

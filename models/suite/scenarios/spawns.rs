@@ -79,11 +79,7 @@ fn timeout_during_a_spawn() {
 fn at_resize() {
     let (rig, gate) = Rig::busy(fixed(1, 2), 1, 2);
     rig.resize(3, 3);
-    set_up(|| {
-        gate.open();
-        until(World::settled);
-    });
-    rig.settle();
+    rig.let_go(gate);
 }
 
 /// A spawner that reports an error has started the body after all. It must not become a worker.
