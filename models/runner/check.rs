@@ -60,6 +60,11 @@ impl Check {
         &self.listing.id
     }
 
+    /// An induction holds only if all of its steps do, so the proof and its guards count as one.
+    pub fn is_part_of_the_proof(&self) -> bool {
+        self.id().starts_with("proof/") && !self.listing.deep
+    }
+
     /// To pass the time limit is an error, and never a failure of the model.
     pub fn run(&self, settings: &Settings, limit: Option<Duration>) -> Result<Outcome> {
         let (command, explored): (_, fn(&str) -> Option<Explored>) = match &self.way {

@@ -70,7 +70,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
         }
     }
     // The checks of the source are always selected, so they do not show that a filter is right.
-    let matched = selected.iter().any(|check| filter.matches(&check.listing));
+    let matched = selected.iter().any(|check| filter.matches(check));
     ensure!(
         matched,
         "no model matches {:?}; `--list --deep` names them all",

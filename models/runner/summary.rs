@@ -36,10 +36,15 @@ pub struct Standing<'a> {
 }
 
 pub fn by_guarantee<'a>(project: &Project, rows: &[Row<'a>]) -> Result<Vec<Standing<'a>>> {
+    let mut proof = rows.iter().filter(|row| row.check.is_part_of_the_proof());
+    let proof_is_whole = proof.all(|row| row.explored().is_some());
     let standing = |(guarantee, title)| {
         let checks_it = |row: &&Row| row.check.listing.guarantees.contains(&guarantee);
         let rows: Vec<&Row> = rows.iter().filter(checks_it).collect();
         let count = |evidence| {
+            if evidence == Evidence::Proved && !proof_is_whole {
+                return 0;
+            }
             let of_kind = rows.iter().filter(|row| row.check.listing.evidence == evidence);
             of_kind.filter(|row| row.explored().is_some()).count()
         };
@@ -47,6 +52,7 @@ pub fn by_guarantee<'a>(project: &Project, rows: &[Row<'a>]) -> Result<Vec<Stand
             _ if rows.iter().any(|row| row.failure().is_some()) => "FAILED".to_owned(),
             Some(Evidence::Proved) => "proved, any size".to_owned(),
             Some(evidence) => evidence.to_string(),
+            None if rows.iter().any(|row| row.explored().is_some()) => "part of a proof".to_owned(),
             None => "not run".to_owned(),
         };
         let passed = STRENGTHS.map(|evidence| (evidence, count(evidence))).into();

@@ -19,9 +19,9 @@ fn a_filter_that_matches_nothing_fails() {
 }
 
 #[test]
-fn a_guarantee_selects_what_checks_it_and_nothing_else() {
+fn a_guarantee_selects_what_checks_it_and_the_whole_proof() {
     let mut expected = listed(&[]);
-    expected.retain(|line| line.split(' ').any(|word| word == "G1"));
+    expected.retain(|line| line.starts_with("proof/") || line.split(' ').any(|word| word == "G1"));
     assert_eq!(listed(&["G1"]), expected);
 }
 
@@ -55,6 +55,12 @@ fn only_a_verbose_run_names_its_models() {
 
     let row = |start| brief.lines().find(|line| line.trim().starts_with(start)).unwrap();
     assert!(row("G6 ").contains("exhaustive") && row("G15 ").contains("not run"), "{brief}");
+}
+
+#[test]
+fn a_part_of_the_proof_proves_nothing() {
+    let text = runner(&project(), &["check-models", "proof/control-word", "--solver=z3"]).passes();
+    assert!(text.contains("part of a proof") && !text.contains("proved, any size"), "{text}");
 }
 
 #[test]

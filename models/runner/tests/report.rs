@@ -56,7 +56,7 @@ fn a_pass_records_its_source_and_its_checks(copy: &Vendored) {
 }
 
 fn with_no_solver_nothing_is_proved(copy: &Vendored) {
-    let text = check_models(copy, &["proof", "--report=out"]).passes();
+    let text = check_models(copy, &["/solver", "--report=out"]).passes();
     assert!(text.contains("proof: not run") && !text.contains("proved, any size"), "{text}");
     let page = copy.read("out/report.html");
     assert!(page.contains("As no solver was found") && !page.contains("proved, any size"));
