@@ -68,28 +68,50 @@ fn threads_end_side_by_side() {
     }
 }
 
-/// G3: a thread keeps its stack until it is joined, and that must not cost a later submit its worker.
-#[test]
-fn room_for_one_stack_is_enough() {
-    let _watchdog = watchdog();
+/// A pool with room for one stack, which a thread keeps until it is joined. A spawn that finds it
+/// in use calls `on_failure`, and fails.
+fn one_stack(on_failure: impl Fn() + Send + Sync + 'static) -> (Arc<Pool>, Arc<AtomicBool>) {
     let in_use = Arc::new(AtomicBool::new(false));
-    let freed = in_use.clone();
+    let (taken, freed) = (in_use.clone(), in_use.clone());
     let builder = short_lived(1).on_panic(move |_| freed.store(false, SeqCst));
-    let pool = start(builder.spawn_with(move |_, thread, body| {
-        if in_use.swap(true, SeqCst) {
+    let builder = builder.spawn_with(move |_, thread, body| {
+        if taken.swap(true, SeqCst) {
+            on_failure();
             return Err(NO_THREADS.into());
         }
         thread.spawn(|| (body(), fail("joined")).0)
-    }));
-    (0..100).for_each(|_| run_and_retire(&pool, || ()));
+    });
+    (start(builder), in_use)
+}
 
-    // The last thread is still ending when the next is needed.
-    let slow = Gate::new();
-    let pass = slow.pass();
-    run_and_retire(&pool, || at_thread_exit(pass));
-    let submitter = blocked(&pool, |pool| refusal(pool.execute(|| ())));
-    slow.open();
-    assert_eq!(submitter.join().unwrap(), None);
+/// G3: a thread that has retired does not cost a later submit its worker.
+#[test]
+fn room_for_one_stack_is_enough() {
+    let _watchdog = watchdog();
+    let (pool, _) = one_stack(|| ());
+    (0..100).for_each(|_| run_and_retire(&pool, || ()));
     terminate(&pool);
-    assert_eq!(totals(&pool), [102, 0, 0, 0]);
+    assert_eq!(totals(&pool), [100, 0, 0, 0]);
+}
+
+/// G3: nor does one that is still ending, whichever of two submitters joins it.
+#[test]
+fn both_submitters_try_again_when_the_stack_is_free() {
+    let _watchdog = watchdog();
+    let (ending, failing, failures) = (Gate::new(), Gate::new(), Log::new());
+    let (pass, log) = (failing.pass(), failures.clone());
+    let (pool, in_use) = one_stack(move || {
+        log.push(());
+        (log.entries().len() == 2).then(&pass);
+    });
+    let pass = ending.pass();
+    run_and_retire(&pool, || at_thread_exit(pass));
+    let first = blocked(&pool, |pool| refusal(pool.execute(|| ())));
+    failures.wait_for(1);
+    let second = blocked(&pool, |pool| refusal(pool.execute(|| ())));
+    failing.wait_for(1);
+    ending.open();
+    until(|| !in_use.load(SeqCst));
+    failing.open();
+    assert_eq!([first, second].map(|submitter| submitter.join().unwrap()), [None; 2]);
 }

@@ -6,7 +6,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod forks;
 mod ledger;
+mod random_pool;
 mod storm;
 mod threads;
 

@@ -1,79 +1,38 @@
 //! Sixteen submitters use every operation at once, on one random pool after another.
 
-use std::io::ErrorKind;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use selvedge::{Growth, Handle, Job, JoinError, Pool, Reason, Rejected, State};
+use selvedge::{Builder, Handle, Job, JoinError, Pool, Reason, Rejected, State};
 
 use crate::ledger::{job, take_back, Fate, Ledger, Tally, FATES};
+use crate::random_pool::{self, bounds, count, Events, MAX_WORKERS};
 use crate::support::watchdog;
 use crate::{alone, size};
 
 const SUBMITTERS: usize = 16;
 const TASKS_EACH: usize = 500;
 const TASKS: usize = SUBMITTERS * TASKS_EACH;
-const MAX_WORKERS: usize = 8;
 
-/// What the pool's hooks and the submitters count in one round.
+/// What the submitters count in one round.
 #[derive(Default)]
 struct Counts {
     offered: AtomicUsize,
-    spawned: AtomicUsize,
-    failed_spawns: AtomicUsize,
-    stopped: AtomicUsize,
     resizes: AtomicUsize,
-    /// Panics that reached a handle or `on_panic`.
-    panics_heard: AtomicUsize,
-    /// Jobs that the pool handed back.
     handed_back: AtomicUsize,
-}
-
-fn count(counter: &AtomicUsize) {
-    counter.fetch_add(1, Relaxed);
-}
-
-fn bounds(rng: &mut Rng) -> (usize, usize) {
-    let max = rng.usize(1..=MAX_WORKERS);
-    (rng.usize(..=max), max)
-}
-
-fn random_pool(rng: &mut Rng, counts: &Arc<Counts>) -> Pool {
-    let (core, max) = bounds(rng);
-    let keep_alive = [Duration::ZERO, Duration::from_micros(100), Duration::MAX];
-    let builder = Pool::builder().core_workers(core).max_workers(max).prestart(rng.bool());
-    let builder = match rng.choice([0, 1, 16, 256, 1024, usize::MAX]).unwrap() {
-        usize::MAX => builder.unbounded_queue(),
-        capacity if rng.bool() => builder.queue_capacity(capacity).growth(Growth::QueueFirst),
-        capacity => builder.queue_capacity(capacity),
-    };
-    let [spawner, stopper, listener] = [(); 3].map(|()| counts.clone());
-    let (dice, failures) = (Mutex::new(rng.fork()), rng.choice([0, 10, 50]).unwrap());
-    let building_thread = thread::current().id();
-    builder
-        .keep_alive(rng.choice(keep_alive).unwrap())
-        .spawn_with(move |_, builder, body| {
-            let unlucky = dice.lock().unwrap().u8(..100) < failures;
-            if unlucky && thread::current().id() != building_thread {
-                count(&spawner.failed_spawns);
-                return Err(ErrorKind::WouldBlock.into());
-            }
-            builder.spawn(body).inspect(|_| count(&spawner.spawned))
-        })
-        .on_worker_stop(move |_| count(&stopper.stopped))
-        .on_panic(move |_| count(&listener.panics_heard))
-        .build()
-        .unwrap()
+    /// Panics that reached a handle.
+    panics_joined: AtomicUsize,
 }
 
 struct Round {
     pool: Pool,
     ledger: Ledger,
     counts: Arc<Counts>,
+    events: Arc<Events>,
 }
 
 impl Round {
@@ -153,7 +112,7 @@ impl Round {
     fn join(&self, id: usize, handle: Handle<usize>) {
         match (handle.join(), self.ledger.fate(id)) {
             (Ok(value), Fate::Returned | Fate::HandedBack) => assert_eq!(value, id),
-            (Err(JoinError::Panicked(_)), Fate::Panicked) => count(&self.counts.panics_heard),
+            (Err(JoinError::Panicked(_)), Fate::Panicked) => count(&self.counts.panics_joined),
             (Err(JoinError::Cancelled), Fate::Cancelled) => {}
             mismatch => panic!("the handle and the fate of task {id} differ: {mismatch:?}"),
         }
@@ -180,8 +139,9 @@ impl Round {
         let handed_back = counts.handed_back.load(Relaxed) as u64;
         assert!(stats.cancelled <= cancelled);
         assert_eq!(stats.completed + stats.cancelled + refused + handed_back, TASKS as u64);
-        assert_eq!(counts.panics_heard.load(Relaxed) as u64, panicked);
-        assert_eq!(counts.stopped.load(Relaxed), counts.spawned.load(Relaxed));
+        let heard = counts.panics_joined.load(Relaxed) + self.events.task_panics.load(Relaxed);
+        assert_eq!(heard as u64, panicked);
+        self.events.audit();
         tally
     }
 }
@@ -203,25 +163,26 @@ fn refused_closure(rejected: Rejected<impl FnOnce() -> usize + Send + 'static>) 
 #[test]
 fn every_task_has_one_fate() {
     let (_turn, watchdog, began) = (alone(), watchdog(), Instant::now());
-    let (mut total, mut events, mut pools) = (Tally::default(), [0; 3], 0);
+    let (mut total, mut events, mut pools) = (Tally::default(), [0; 4], 0);
     while total[Fate::Returned as usize] + total[Fate::Panicked as usize]
         < size(100_000, 10_000_000)
     {
         watchdog.feed(format!("The seed is {pools}."));
-        let (mut rng, counts) = (Rng::with_seed(pools), Arc::default());
-        let pool = random_pool(&mut rng, &counts);
+        let (mut rng, counts) = (Rng::with_seed(pools), Arc::<Counts>::default());
+        let (pool, seen) = random_pool::build(&mut rng, Builder::build);
         let ledger = Ledger::new(TASKS);
-        let round = Round { pool, ledger, counts: counts.clone() };
+        let round = Round { pool, ledger, counts: counts.clone(), events: seen.clone() };
         let tally = catch_unwind(AssertUnwindSafe(|| round.run(&mut rng)));
         add(&mut total, tally.unwrap_or_else(|_| panic!("The seed is {pools}.")));
-        let Counts { spawned, failed_spawns, resizes, .. } = &*counts;
-        add(&mut events, [spawned, failed_spawns, resizes].map(|count| count.load(Relaxed)));
+        let counted = [&seen.spawns, &seen.failed_spawns, &seen.failed_hooks, &counts.resizes];
+        add(&mut events, counted.map(|count| count.load(Relaxed)));
         pools += 1;
     }
-    let (fates, [spawns, failed, resizes]) = (Vec::from_iter(FATES.iter().zip(total)), events);
+    let (fates, [spawns, failed, hooks, resizes]) =
+        (Vec::from_iter(FATES.iter().zip(total)), events);
     println!(
-        "{fates:?} in {pools} pools, with {spawns} spawns, {failed} failed spawns and {resizes} \
-         resizes, in {:.1?}",
+        "{fates:?} in {pools} pools, with {spawns} spawns, {failed} failed spawns, {hooks} failed \
+         start hooks and {resizes} resizes, in {:.1?}",
         began.elapsed()
     );
     assert!(!total.contains(&0) && !events.contains(&0), "the run left something untried");

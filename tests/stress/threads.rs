@@ -90,6 +90,38 @@ fn the_os_refuses_a_spawn() {
     println!("{tasks} tasks came back ({cause}), and {tasks} ran on the one worker that started");
 }
 
+/// G3: with address space for one stack, a thread that has retired must not cause a refusal.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn one_stack_serves_every_worker_in_turn() {
+    use std::{env, process::Command, thread};
+
+    const STACK_KIB: usize = 1 << 20;
+    const LIMITED: &str = "SELVEDGE_ADDRESS_SPACE_IS_LIMITED";
+
+    let (_turn, _watchdog) = (alone(), watchdog());
+    if env::var_os(LIMITED).is_none() {
+        // The limit is the whole process's, so this test runs again in one of its own.
+        let script = format!("ulimit -v {} && exec \"$0\" one_stack_serves", STACK_KIB * 3 / 2);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script]).arg(env::current_exe().unwrap());
+        let output = shell.env(LIMITED, "yes").env("MALLOC_ARENA_MAX", "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("ok. 1 passed"), "{report}");
+    }
+    let builder = || Pool::builder().stack_size(STACK_KIB << 10).keep_alive(Duration::ZERO);
+    assert!(matches!(builder().workers(2).build(), Err(BuildError::SpawnFailed(_))));
+    let pool = builder().core_workers(0).max_workers(1).build().unwrap();
+    let submitter = || {
+        for _ in 0..size(500, 20_000) {
+            pool.submit(|| ()).unwrap().join().unwrap();
+            until(|| pool.stats().workers == 0);
+        }
+    };
+    thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(submitter)));
+    assert_eq!(pool.stats().rejected, 0);
+}
+
 /// G2, G4, G8: every worker runs at once, whether prestarted, started on demand or woken.
 #[test]
 fn a_thousand_workers_meet() {
