@@ -97,11 +97,15 @@ impl<H: Hooks> Kernel<H> {
                     return Ok(None);
                 }
                 Verdict::Start { awaited } => {
+                    let unjoined =
+                        !(locked.threads.left.is_empty() || locked.threads.caller_has_left());
                     drop(locked);
                     let mut carried = Some(task);
                     let spawned = self.spawn(&mut carried, 1, awaited);
-                    // What the OS lacked may have been held by a thread that was still ending.
-                    request.spawned = !(spawned.is_err() && awaited && self.make_way(Join::All));
+                    // What the OS lacked may have been held by a thread that was still ending,
+                    // even if another caller has joined it by now.
+                    request.spawned =
+                        !(spawned.is_err() && awaited && (self.make_way(Join::All) || unjoined));
                     let started =
                         spawned.and_then(
                             |start| if awaited { start.wait(&mut carried) } else { Ok(()) },

@@ -98,20 +98,22 @@ fn room_for_one_stack_is_enough() {
 #[test]
 fn both_submitters_try_again_when_the_stack_is_free() {
     let _watchdog = watchdog();
-    let (ending, failing, failures) = (Gate::new(), Gate::new(), Log::new());
-    let (pass, log) = (failing.pass(), failures.clone());
-    let (pool, in_use) = one_stack(move || {
-        log.push(());
-        (log.entries().len() == 2).then(&pass);
-    });
-    let pass = ending.pass();
-    run_and_retire(&pool, || at_thread_exit(pass));
-    let first = blocked(&pool, |pool| refusal(pool.execute(|| ())));
-    failures.wait_for(1);
-    let second = blocked(&pool, |pool| refusal(pool.execute(|| ())));
-    failing.wait_for(1);
-    ending.open();
-    until(|| !in_use.load(SeqCst));
-    failing.open();
-    assert_eq!([first, second].map(|submitter| submitter.join().unwrap()), [None; 2]);
+    for _ in 0..5 {
+        let (ending, failing, failures) = (Gate::new(), Gate::new(), Log::new());
+        let (pass, log) = (failing.pass(), failures.clone());
+        let (pool, in_use) = one_stack(move || {
+            log.push(());
+            (log.entries().len() == 2).then(&pass);
+        });
+        let pass = ending.pass();
+        run_and_retire(&pool, || at_thread_exit(pass));
+        let first = blocked(&pool, |pool| refusal(pool.execute(|| ())));
+        failures.wait_for(1);
+        let second = blocked(&pool, |pool| refusal(pool.execute(|| ())));
+        failing.wait_for(1);
+        ending.open();
+        until(|| !in_use.load(SeqCst));
+        failing.open();
+        assert_eq!([first, second].map(|submitter| submitter.join().unwrap()), [None; 2]);
+    }
 }
