@@ -33,7 +33,8 @@ pub fn report(query: &Query, action: Option<usize>, solver: &Solver) -> Result<S
 pub fn smallest(query: &Query, solver: &Solver) -> Result<Vec<Term>> {
     let mut best = query.example(solver)?.context("the solver has changed its answer")?;
     // An unbounded capacity is a large number, but not a large pool.
-    let weight = |count: Term| count.equals(Term::int(UNBOUNDED as i128)).select(Term::ONE, count);
+    let (unbounded, modest) = (Term::int(UNBOUNDED as i128), Term::int(100));
+    let weight = |count: Term| count.equals(unbounded).select(modest, count);
     let counts = query.variables.iter().zip(&best).filter(|(_, value)| value.value().is_some());
     let size = counts.fold(Term::ZERO, |sum, (&count, _)| weight(count) + sum);
     let size_of = |example: &[Term]| {
