@@ -36,15 +36,14 @@ fn main() {
 fn proofs() -> Vec<Model> {
     let proved = |name, guarantees| ("proof", name, Checker::Solver, Evidence::Proved, guarantees);
     let guard = |name, checker| ("proof", name, checker, Evidence::SelfTest, "");
-    let parts = Part::ALL.map(|(name, part)| {
-        model(proved(name, GUARANTEES), move |settings| proof::prove(part, settings))
-    });
-    let others = [
+    let part = |part| move |settings: &Settings| proof::prove(part, settings);
+    vec![
+        model(proved("submitters", GUARANTEES), part(Part::Submitters)),
+        model(proved("workers-and-owners", GUARANTEES), part(Part::WorkersAndOwners)),
         model(proved("control-word", "G6"), proof::prove_control_word),
         model(guard("cases-can-occur", Checker::Solver), proof::cases_can_occur),
         model(guard("terms-agree", Checker::Search), proof::terms_agree),
-    ];
-    parts.into_iter().chain(others).collect()
+    ]
 }
 
 fn searches() -> Vec<Model> {

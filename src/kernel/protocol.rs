@@ -169,7 +169,7 @@ impl Protocol {
             _ => {}
         }
         if matches!(verdict, Verdict::Queue | Verdict::Start { .. }) && self.is_behind(request) {
-            self.overtakes += 1;
+            self.overtakes = self.overtakes.saturating_add(ONE);
         }
         // This may be the submitter that was woken, so the round is owed another wake-up.
         self.woken &= request.round != Some(Round::Current);

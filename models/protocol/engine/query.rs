@@ -23,7 +23,7 @@ impl Query {
     pub fn to_smtlib(&self) -> String {
         let mut script = "(set-logic QF_LIA)\n".to_owned();
         for &variable in &self.variables {
-            let sort = if matches!(variable.node(), Node::IntVariable(_)) { "Int" } else { "Bool" };
+            let sort = if variable.is_int_variable() { "Int" } else { "Bool" };
             script += &format!("(declare-const {} {sort})\n", name(variable));
         }
         // A term is younger than its operands, so the set's order defines each before its use.

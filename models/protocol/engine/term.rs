@@ -84,6 +84,10 @@ impl Term {
         }
     }
 
+    pub fn is_int_variable(self) -> bool {
+        matches!(self.node(), Node::IntVariable(_))
+    }
+
     pub(super) fn node(self) -> Node {
         TABLE.with_borrow(|table| table.nodes[self.0])
     }

@@ -1,6 +1,6 @@
 //! What a thread can do to the pool, and when.
 
-use super::census::Census;
+use super::census::{Census, Flag};
 use super::kernel::{Call, Caller, Count, Event, Limits, Origin, Request, Round, WhenFull, ONE};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +25,15 @@ pub enum Start {
 
 impl Start {
     pub const ALL: [Self; 3] = [Self::Bare, Self::Awaited, Self::Carrying];
+}
+
+/// The next step, as numbers that a solver or a random walk can choose.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Choice {
+    /// An index into [`Action::all`].
+    pub action: Count,
+    pub numbers: (Count, Count),
+    pub raced: Flag,
 }
 
 impl Action {

@@ -157,7 +157,8 @@ impl Census {
         match event {
             Event::Answer => {
                 let awaits_start = self.workers() == 0 && self.starting() > 0;
-                let awaits_turn = self.notified.get() && self.overtaken >= self.overtaking_allowed();
+                let awaits_turn =
+                    self.notified.get() && self.overtaken >= self.overtaking_allowed();
                 !self.word.is_running() || !(awaits_start || awaits_turn)
             }
             Event::Dispatched => self.tasks().min(self.free()) == 0,

@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 
+use super::action::Choice;
 use super::census::{Census, Flag};
 use super::kernel::{Count, Ctl, Event, Growth, Limits, Protocol, Verdict, Wakes, ZERO};
-use super::step::Decision;
+use super::step::{Decision, Effects};
 
 pub enum Field<'a> {
     Count(&'a mut Count),
@@ -36,7 +37,9 @@ fields!(Protocol: limits ctl workers idle asleep leaving helping queued start_fa
 fields!(Census: limits word closing queue inbox lent helping
     bare awaited carrying running awake asleep untimed leaving
     current next notified overtaken watchers start_failed hook_submitted short_handed stretched);
+fields!(Choice: action numbers raced);
 fields!(Decision: verdict word);
+fields!(Effects: wakes asleep lent);
 
 impl Fields for Count {
     fn visit(&mut self, name: &dyn Display, visitor: &mut impl FnMut(&dyn Display, Field)) {

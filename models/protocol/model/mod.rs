@@ -12,7 +12,7 @@ mod outcome;
 mod rules;
 mod step;
 
-pub use action::{Action, Start};
+pub use action::{Action, Choice, Start};
 pub use census::{Census, Flag};
 pub use check::{Check, Name};
 pub use fields::{describe, verdicts, Field, Fields};

@@ -1,42 +1,47 @@
 //! Turns a failed query into a report: the smallest example, run again in the `usize` build.
 
-use anyhow::{bail, Context, Result};
+use anyhow::{Context, Result};
 use model::Solver;
 
 use super::constants::from_terms;
-use super::theorem::Inputs;
 use crate::concrete::kernel::{Protocol, UNBOUNDED};
 use crate::concrete::model::{check_census, check_counters, checked_step};
-use crate::concrete::model::{Action, Census, Flag, Pool};
+use crate::concrete::model::{Action, Census, Choice, Pool};
 use crate::engine::{Query, Substitution, Term};
 use crate::search;
 
-/// `action` is an index into [`Action::all`], or `None` for the base case.
-pub fn report(query: &Query, action: Option<usize>, solver: &Solver) -> Result<String> {
-    let example: Inputs<Protocol, Census, Flag, usize> = from_terms(&smallest(query, solver)?);
-    let ((protocol, census), (raced, numbers)) = example;
-    let Some(action) = action.map(|index| Action::all(numbers.into())[index]) else {
-        let (pool, mut broken) = (Pool::new(census.limits), Vec::new());
-        check_census(&pool.census, &mut broken);
-        check_counters(&pool, &mut broken);
-        return Ok(format!("{}\nFound by the solver, in a new pool:\n{pool}", broken.join("\n")));
-    };
-    let pool = Pool { protocol, census };
-    let Err(failure) = checked_step(&pool, action, raced) else {
-        bail!("the solver's counterexample passes in the usize build: {action:?} from\n{pool}");
-    };
-    let (rules, step) = (failure.broken.join("\n"), failure.step());
-    Ok(format!("{rules}\nFound by the solver. At its smallest:\n{step}\n{}", search::reach(&pool)))
+/// The theorem's variables.
+type Example = ((Protocol, Census), Choice);
+
+pub fn report_new_pool(example: &[Term]) -> String {
+    let ((_, census), _): Example = from_terms(example);
+    let (pool, mut broken) = (Pool::new(census.limits), Vec::new());
+    check_census(&pool.census, &mut broken);
+    check_counters(&pool, &mut broken);
+    format!("{}\nFound by the solver, in a new pool:\n{pool}", broken.join("\n"))
 }
 
-/// An example whose counts have the least sum.
-pub fn smallest(query: &Query, solver: &Solver) -> Result<Vec<Term>> {
+pub fn report_step(example: &[Term]) -> String {
+    let ((protocol, census), choice): Example = from_terms(example);
+    let (pool, action) =
+        (Pool { protocol, census }, Action::all(choice.numbers.into())[choice.action]);
+    let Err(failure) = checked_step(&pool, action, choice.raced) else {
+        return format!("the solver's example passes in the usize build: {action:?} from\n{pool}");
+    };
+    let (rules, step) = (failure.broken.join("\n"), failure.step());
+    format!("{rules}\nFound by the solver. At its smallest:\n{step}\n{}", search::reach(&pool))
+}
+
+/// An example in which `counts` have the least sum.
+pub fn smallest(query: &Query, counts: &[Term], solver: &Solver) -> Result<Vec<Term>> {
     let mut best = query.example(solver)?.context("the solver has changed its answer")?;
     // An unbounded capacity is a large number, but not a large pool.
     let (unbounded, modest) = (Term::int(UNBOUNDED as i128), Term::int(100));
     let weight = |count: Term| count.equals(unbounded).select(modest, count);
-    let counts = query.variables.iter().zip(&best).filter(|(_, value)| value.value().is_some());
-    let size = counts.fold(Term::ZERO, |sum, (&count, _)| weight(count) + sum);
+    let size = counts
+        .iter()
+        .filter(|count| count.is_int_variable())
+        .fold(Term::ZERO, |sum, &count| weight(count) + sum);
     let size_of = |example: &[Term]| {
         Substitution::new(&query.variables, example).apply(size).value().expect("a constant")
     };

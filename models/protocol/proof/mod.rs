@@ -1,10 +1,11 @@
-//! Puts the theorem to a solver, one action at a time.
+//! Puts the theorem to a solver.
 
 mod constants;
 mod counterexample;
 mod guards;
 mod theorem;
 mod value;
+mod walk;
 mod word;
 
 use anyhow::{bail, Context, Result};
@@ -13,57 +14,71 @@ use model::{Explored, Settings};
 pub use guards::{cases_can_occur, terms_agree};
 pub use word::prove_control_word;
 
+use crate::concrete::kernel::Call;
+use crate::concrete::model::Action;
 use crate::engine::Query;
-use crate::symbolic::kernel::{Call, Caller};
-use crate::symbolic::model::Action;
-use theorem::Theorem;
+use theorem::{Case, Theorem};
 
-/// A share of the actions. Each is proved in a process of its own, and the theorem needs them all.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A share of the actions. Each is proved in a process of its own, and the theorem needs both.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Part {
-    Workers,
-    Starts,
+    Submitters,
     /// With the base case.
-    Owners,
-    Submits(Caller),
+    WorkersAndOwners,
 }
 
-impl Part {
-    pub const ALL: [(&str, Self); 6] = [
-        ("workers", Self::Workers),
-        ("starts", Self::Starts),
-        ("owners", Self::Owners),
-        ("submits", Self::Submits(Caller::Outside)),
-        ("submits-by-workers", Self::Submits(Caller::Own)),
-        ("submits-by-start-hooks", Self::Submits(Caller::Starting)),
-    ];
+/// Actions that one query covers.
+struct Group {
+    name: String,
+    part: Part,
+    /// Indices into [`Action::all`].
+    actions: Vec<usize>,
+}
 
-    fn of(action: Action) -> Self {
-        match action {
-            Action::Call(Call::CarryOn | Call::Next(_) | Call::Exit) => Self::Workers,
-            Action::EndStart(..) => Self::Starts,
-            Action::Call(Call::Submit(request)) => Self::Submits(request.caller),
-            Action::Post => Self::Submits(Caller::Outside),
-            _ => Self::Owners,
+/// Every action, once. Submits have most of their reasoning in common, so they share queries.
+fn groups() -> Vec<Group> {
+    let mut groups: Vec<Group> = Vec::new();
+    for (index, action) in Action::all([0, 0]).into_iter().enumerate() {
+        let (name, part) = match action {
+            Action::Post => ("Post".to_owned(), Part::Submitters),
+            Action::Call(Call::Submit(request)) => {
+                (format!("Submit, round {:?}", request.round), Part::Submitters)
+            }
+            Action::Call(Call::Resize { .. }) => ("Resize".to_owned(), Part::WorkersAndOwners),
+            Action::EndStart(start, Call::Failed { with_task, .. }) => {
+                (format!("Failed, {start:?}, with task {with_task}"), Part::WorkersAndOwners)
+            }
+            _ => (format!("{action:?}"), Part::WorkersAndOwners),
+        };
+        match groups.iter_mut().find(|group| group.name == name) {
+            Some(group) => group.actions.push(index),
+            None => groups.push(Group { name, part, actions: vec![index] }),
         }
     }
+    groups
 }
 
 pub fn prove(part: Part, settings: &Settings) -> Result<Explored> {
     let theorem = Theorem::new();
-    let actions = Action::all(theorem.numbers()).into_iter().enumerate();
-    let steps = actions.filter(|&(_, action)| Part::of(action) == part);
-    let steps = steps.map(|(index, action)| (Some(index), theorem.step(action)));
-    let base = (part == Part::Owners).then(|| (None, theorem.new_pool()));
     let mut executions = 0;
-    for (index, case) in base.into_iter().chain(steps) {
-        let query = theorem.query(case.given & !case.claim);
-        let file = index.map_or("new-pool".to_owned(), |index| format!("step-{index:03}"));
-        if ask(&query, Expect::Unsat, &file, &case.name, settings)? {
-            let report = counterexample::report(&query, index, &settings.solver)?;
-            bail!(report);
-        }
+    let mut refute = |case: Case, file: &str, about: &str| {
         executions += 1;
+        let query = theorem.query(case.given & !case.claim);
+        let fails = ask(&query, Expect::Unsat, file, about, settings)?;
+        fails
+            .then(|| counterexample::smallest(&query, &theorem.census.terms, &settings.solver))
+            .transpose()
+    };
+    if part == Part::WorkersAndOwners {
+        if let Some(example) = refute(theorem.new_pool(), "new-pool", "A new pool")? {
+            bail!(counterexample::report_new_pool(&example));
+        }
+    }
+    for Group { name, actions, .. } in groups().into_iter().filter(|group| group.part == part) {
+        let file = format!("step-{:03}", actions[0]);
+        if let Some(example) = refute(theorem.step(&actions), &file, &name)? {
+            bail!(counterexample::report_step(&example));
+        }
     }
     Ok(Explored { executions, size: "any size".to_owned() })
 }

@@ -1,19 +1,16 @@
 //! The theorem, by induction: a new pool has the invariant, and from any state that has it, every
 //! step obeys the rules and keeps it. The limits and all counts are variables.
 
+use std::cell::LazyCell;
+
 use super::value::{Function, Value};
 use crate::engine::{explore, formula, require, Outcome, Query, Term};
 use crate::symbolic::kernel::{Count, Protocol, Wakes};
 use crate::symbolic::model::{check_census, check_counters, check_step, decide};
-use crate::symbolic::model::{Action, Census, Check, Decision, Effects, Flag, Name, Pool, Step};
-
-/// The variables: a state, whether a shutdown races the step, and the numbers that an action takes.
-/// Generic, so that an example can be read back into the `usize` build.
-pub type Inputs<Protocol, Census, Flag, Count> = ((Protocol, Census), (Flag, (Count, Count)));
+use crate::symbolic::model::{Action, Census, Check, Choice, Effects, Name, Pool, Step};
 
 /// One claim: wherever `given` holds, so does `claim`.
 pub struct Case {
-    pub name: String,
     pub given: Term,
     pub claim: Term,
     /// For a step, the state after it and then the decision.
@@ -21,116 +18,124 @@ pub struct Case {
 }
 
 pub struct Theorem {
-    pub inputs: Value<Inputs<Protocol, Census, Flag, Count>>,
+    protocol: Value<Protocol>,
+    pub census: Value<Census>,
+    choice: Choice,
+    /// The terms of those three, in order.
+    pub variables: Vec<Term>,
     in_range: Term,
     /// The state has the invariant, and fits in memory.
     pub hypothesis: Term,
     invariant: Invariant,
-    wakes: Function<Protocol, (Protocol, Wakes)>,
+    /// By far the most paths, and not every caller needs it.
+    wakes: LazyCell<Function<Protocol, (Protocol, Wakes)>>,
     lendable: Function<Protocol, Count>,
-    settle: Function<((Census, Wakes), (Count, Count)), Census>,
+    settle: Function<(Census, Effects), Census>,
 }
 
 impl Theorem {
     pub fn new() -> Self {
         let (protocol, a) = Value::<Protocol>::variable("protocol");
         let (census, b) = Value::<Census>::variable("census");
-        let (raced, c) = Value::<Flag>::variable("raced");
-        let (numbers, d) = Value::<(Count, Count)>::variable("number");
+        let (choice, c) = Value::<Choice>::variable("choice");
         let invariant = Invariant::new();
         let hypothesis = holds(|| {
             invariant.require(&protocol, &census);
             require(formula(|| census.get().fits_in_memory()));
         });
         Self {
-            inputs: protocol.and(&census).and(&raced.and(&numbers)),
-            in_range: a & b & c & d,
+            variables: protocol.and(&census).and(&choice).terms,
+            protocol,
+            census,
+            choice: choice.get(),
+            in_range: a & b & c,
             hypothesis,
             invariant,
-            wakes: Function::new(|mut protocol: Protocol| {
-                let wakes = protocol.wakes();
-                (protocol, wakes)
+            wakes: LazyCell::new(|| {
+                Function::new(|mut protocol: Protocol| {
+                    let wakes = protocol.wakes();
+                    (protocol, wakes)
+                })
             }),
             lendable: Function::new(|protocol: Protocol| protocol.lendable()),
-            settle: Function::new(|((mut census, wakes), (asleep, lent)): ((Census, _), _)| {
-                census.settle(Effects { wakes, asleep, lent });
+            settle: Function::new(|(mut census, effects): (Census, _)| {
+                census.settle(effects);
                 census
             }),
         }
     }
 
-    /// Whether some values of the inputs make `formula` true.
+    /// Whether some values of the variables make `formula` true.
     pub fn query(&self, formula: Term) -> Query {
-        Query { variables: self.inputs.terms.clone(), formula: self.in_range & formula }
-    }
-
-    pub fn state(&self) -> (Value<Protocol>, Value<Census>) {
-        self.inputs.clone().split().0.split()
-    }
-
-    pub fn numbers(&self) -> [Count; 2] {
-        self.inputs.clone().split().1.split().1.get().into()
+        Query { variables: self.variables.clone(), formula: self.in_range & formula }
     }
 
     /// The base case: a pool with any valid limits starts with the invariant.
     pub fn new_pool(&self) -> Case {
-        let (_, census) = self.state();
-        let (given, never_panics) = condition(|| census.get().limits.check().is_ok());
+        let (given, never_panics) = condition(|| self.census.get().limits.check().is_ok());
         let claim = holds(|| {
-            let pool = || Pool::new(census.get().limits);
+            let pool = || Pool::new(self.census.get().limits);
             self.invariant.require(&Value::of(|| pool().protocol), &Value::of(|| pool().census));
         });
-        Case { name: "a new pool".to_owned(), given, claim: never_panics & claim, results: vec![] }
+        Case { given, claim: never_panics & claim, results: Vec::new() }
     }
 
-    /// The inductive step for one action.
-    pub fn step(&self, action: Action) -> Case {
-        let (given, never_panics) = self.given(action);
-        let Outcome { values, ok } = explore(&|| self.run_step(action));
-        Case { name: format!("{action:?}"), given, claim: never_panics & ok, results: values }
+    /// The inductive step for any of `actions`, which are indices into [`Action::all`].
+    pub fn step(&self, actions: &[usize]) -> Case {
+        // Outside the step's exploration, so that it holds on every path.
+        LazyCell::force(&self.wakes);
+        let (given, never_panics) = self.given(actions);
+        let all = Action::all(self.choice.numbers.into());
+        let chosen = || all[self.chosen(actions).unwrap_or(actions[0])];
+        let Outcome { values, ok } = explore(&|| self.run_step(&chosen));
+        Case { given, claim: never_panics & ok, results: values }
     }
 
-    /// What the step for `action` may assume, as a [`condition`].
-    pub fn given(&self, action: Action) -> (Term, Term) {
-        let (_, census) = self.state();
-        let (allowed, never_panics) = condition(|| census.get().allows(action));
+    /// What that step may assume, as a [`condition`].
+    pub fn given(&self, actions: &[usize]) -> (Term, Term) {
+        let all = Action::all(self.choice.numbers.into());
+        let (allowed, never_panics) = condition(|| {
+            self.chosen(actions).is_some_and(|index| self.census.get().allows(all[index]))
+        });
         (self.hypothesis & allowed, never_panics)
     }
 
+    fn chosen(&self, actions: &[usize]) -> Option<usize> {
+        actions.iter().copied().find(|&index| self.choice.action == index)
+    }
+
     /// [`Pool::step`], and then the rules.
-    fn run_step(&self, action: Action) -> Vec<Term> {
-        let (protocol, before) = self.state();
-        let raced = self.inputs.clone().split().1.split().0.get();
-        let (word, (inbox, lent)) = Value::of(|| {
-            let Census { word, inbox, lent, .. } = before.get();
-            (word, (inbox, lent))
-        })
-        .get();
-        let (protocol, decision): (_, Value<Decision>) = Value::of(|| {
-            let mut protocol = protocol.get();
-            let decision = decide(&mut protocol, word, inbox, action, raced);
+    fn run_step(&self, action: &dyn Fn() -> Action) -> Vec<Term> {
+        let (before, raced) = (&self.census, self.choice.raced);
+        let (word, inbox) = Value::of(|| (before.get().word, before.get().inbox)).get();
+        let (protocol, decision) = Value::of(|| {
+            let mut protocol = self.protocol.get();
+            let decision = decide(&mut protocol, word, inbox, action(), raced);
             (protocol, decision)
         })
         .split();
-        let (protocol, wakes) = match action.call() {
-            Some(_) => self.wakes.call(&protocol).split(),
-            None => (protocol, Value::of(Wakes::default)),
+        let (protocol, wakes) = match Value::of(|| action().call().is_some()).get() {
+            true => self.wakes.call(&protocol).split(),
+            false => (protocol, Value::of(Wakes::default)),
         };
-        let lent =
-            if action.collects() { self.lendable.call(&protocol) } else { Value::of(|| lent) };
-        let asleep = Value::of(|| protocol.get().asleep);
+        let lent = match Value::of(|| action().collects()).get() {
+            true => self.lendable.call(&protocol),
+            false => Value::of(|| before.get().lent),
+        };
+        let (asleep, lent) = (Value::of(|| protocol.get().asleep).get(), lent.get());
+        let effects = Value::of(|| Effects { wakes: wakes.get(), asleep, lent });
         let recorded = Value::of(|| {
             let mut census = before.get();
-            census.record(action, decision.get());
+            census.record(action(), decision.get());
             census
         });
-        let after = self.settle.call(&recorded.and(&wakes).and(&asleep.and(&lent)));
+        let after = self.settle.call(&recorded.and(&effects));
 
         self.invariant.require(&protocol, &after);
-        Value::of(|| {
+        require(holds(|| {
             let (before, verdict, after) = (before.get(), decision.get().verdict, after.get());
-            check_step(&Step { before, action, raced, verdict, after }, &mut Require);
-        });
+            check_step(&Step { before, action: action(), raced, verdict, after }, &mut Require);
+        }));
         protocol.and(&after).and(&decision).terms
     }
 }

@@ -52,7 +52,7 @@ pub fn prove_control_word(settings: &Settings) -> Result<Explored> {
 fn report(query: &Query, index: usize, settings: &Settings) -> Result<String> {
     use concrete::control_word::Unpacked;
 
-    let example = super::counterexample::smallest(query, &settings.solver)?;
+    let example = super::counterexample::smallest(query, &query.variables, &settings.solver)?;
     let (word, (n, limit)) = from_terms(&example);
     let (before, op) = (Unpacked::of(word), operations!(concrete, n, limit)[index]);
     let found = std::panic::catch_unwind(|| op.apply(word).map(Unpacked::of));
