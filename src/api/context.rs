@@ -72,8 +72,8 @@ impl OnPanic {
         catch(f).unwrap_or_else(|payload| self.report(payload));
     }
 
-    pub fn unclaimed(&self, payload: Payload) -> Unclaimed {
-        Unclaimed { payload: Some(payload), on_panic: self.clone() }
+    pub fn unclaimed(&self, payload: Payload) -> Box<Unclaimed> {
+        Box::new(Unclaimed { payload: Some(payload), on_panic: self.clone() })
     }
 }
 

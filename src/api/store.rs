@@ -73,9 +73,7 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
     #[inline]
     fn custom<R>(&mut self, f: impl FnOnce(&mut Q) -> R) -> Option<R> {
         let queue = self.custom.as_mut().filter(|_| !Self::is_fifo())?;
-        catch(|| f(queue))
-            .map_err(|panic| self.litter.push(Box::new(self.on_panic.unclaimed(panic))))
-            .ok()
+        catch(|| f(queue)).map_err(|panic| self.litter.push(self.on_panic.unclaimed(panic))).ok()
     }
 
     fn len(&mut self) -> usize {
@@ -95,7 +93,7 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
     }
 
     /// Lets a task go to `place`, and keeps a shell as litter.
-    #[inline]
+    #[inline(always)]
     fn release(&mut self, task: T, place: Place) -> Option<T> {
         if move_to(&task, place) {
             return Some(task);
@@ -176,7 +174,7 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
         Some(slots)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deferred(&mut self) -> Option<Box<dyn FnOnce()>> {
         if self.litter.is_empty() {
             return None;

@@ -1,8 +1,10 @@
 //! The ways to give a pool a task. They differ only in what happens when it is full.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use super::context::AnyPool;
 use super::error::Rejected;
 use super::pool::Pool;
 use super::queue::Queue;
@@ -96,8 +98,27 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         self.offer(task.into(), WhenFull::RunInCaller, None).map(drop)
     }
 
+    /// Submits a task that the user has made, and that may hold a job with a handle.
     #[inline(always)]
     pub(crate) fn offer(
+        &self,
+        task: T,
+        when_full: WhenFull,
+        timeout: Option<Duration>,
+    ) -> Result<Option<T>, Rejected<T>> {
+        if let Some(ticket) = task.job().and_then(|job| job.ticket()) {
+            ticket.bind(self.downgrade());
+        }
+        self.offer_bound(task, when_full, timeout)
+    }
+
+    pub(crate) fn downgrade(&self) -> Weak<dyn AnyPool> {
+        Arc::downgrade(&self.kernel.0) as Weak<_>
+    }
+
+    /// Submits a task whose ticket, if it has one, names this pool.
+    #[inline(always)]
+    pub(crate) fn offer_bound(
         &self,
         task: T,
         when_full: WhenFull,
@@ -107,9 +128,6 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         if kernel.contain(|| Q::check(&task)).is_none() {
             kernel.count_refusal();
             return Err(Rejected::new(Reason::QueuePanicked, task));
-        }
-        if let Some(ticket) = task.job().and_then(|job| job.ticket()) {
-            ticket.bind(kernel);
         }
         kernel
             .submit(task, when_full, timeout)

@@ -160,7 +160,7 @@ impl Job {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        let promise = Promise::new(f, |f| f(), None);
+        let promise = Promise::new(f, |f| f(), None, None);
         (Self::promised(promise.clone()), Handle(promise))
     }
 }

@@ -3,12 +3,12 @@
 //! Running, joining, cancelling and dropping all begin by taking the work's input. Whoever gets it
 //! owes the promise its outcome, and the others do nothing (G14).
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use super::ticket::Ticket;
-use crate::api::context::{set_outcome, OnPanic, Unclaimed};
+use crate::api::context::{set_outcome, AnyPool, OnPanic, Unclaimed};
 use crate::api::error::JoinError;
 use crate::kernel::sync::{Condvar, Guard, Mutex};
 use crate::kernel::{catch, Deadline, Outcome, WaitError};
@@ -23,13 +23,18 @@ pub struct Promise<A, R> {
 }
 
 impl<A, R> Promise<A, R> {
-    pub fn new(input: A, call: fn(A) -> R, on_panic: Option<OnPanic>) -> Arc<Self> {
+    pub fn new(
+        input: A,
+        call: fn(A) -> R,
+        on_panic: Option<OnPanic>,
+        pool: Option<Weak<dyn AnyPool>>,
+    ) -> Arc<Self> {
         let progress = Progress { finished: false, outcome: None, sleepers: false, waker: None };
         let slot = Slot { progress: Mutex::new(progress), finished: Condvar::default() };
         Arc::new(Self {
             input: Mutex::new(Some((input, on_panic))),
             call,
-            ticket: Ticket::new(),
+            ticket: Ticket::new(pool),
             slot,
         })
     }
@@ -90,14 +95,14 @@ pub struct Slot<R> {
 pub struct Progress<R> {
     finished: bool,
     /// Stays `None` if the task was cancelled.
-    outcome: Option<Result<R, Unclaimed>>,
+    outcome: Option<Result<R, Box<Unclaimed>>>,
     /// Whether anyone has gone to sleep on the condvar. Notifying std's costs a system call.
     sleepers: bool,
     waker: Option<Waker>,
 }
 
 impl<R> Slot<R> {
-    fn finish(&self, outcome: Option<Result<R, Unclaimed>>, on_panic: &OnPanic) {
+    fn finish(&self, outcome: Option<Result<R, Box<Unclaimed>>>, on_panic: &OnPanic) {
         let mut progress = self.progress.lock();
         progress.finished = true;
         progress.outcome = outcome;
@@ -147,5 +152,5 @@ impl<R> Slot<R> {
 pub fn take_outcome<R>(mut progress: Guard<'_, Progress<R>>) -> Result<R, JoinError> {
     let outcome = progress.outcome.take();
     drop(progress);
-    outcome.ok_or(JoinError::Cancelled)?.map_err(Unclaimed::claim)
+    outcome.ok_or(JoinError::Cancelled)?.map_err(|panic| panic.claim())
 }

@@ -86,8 +86,14 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Result<Handle<R>, Rejected<A>> {
-        let promise = Promise::new(input, call, Some(self.kernel.0.hooks.on_panic.clone()));
-        if let Err(rejected) = self.offer(wrap(Job::promised(promise.clone())), when_full, timeout)
+        let promise = Promise::new(
+            input,
+            call,
+            Some(self.kernel.0.hooks.on_panic.clone()),
+            Some(self.downgrade()),
+        );
+        if let Err(rejected) =
+            self.offer_bound(wrap(Job::promised(promise.clone())), when_full, timeout)
         {
             // Always `Some`: only the refused job could have taken it, and that is dropped after.
             if let Some((input, _)) = promise.take_input() {

@@ -87,7 +87,7 @@ impl<H: Hooks> Kernel<H> {
     }
 
     /// Unlocks after using the queue, and then runs whatever that has put off.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unlock(mut locked: Guard<'_, Locked<H>>) {
         let deferred = locked.queue.deferred();
         drop(locked);
