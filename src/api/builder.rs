@@ -193,6 +193,9 @@ impl Builder {
     /// cannot wait for it. It is a failed spawn (G3) if `f` returns an error or panics, or if the
     /// thread drops `body` instead, as it does when its own set-up panics.
     ///
+    /// Once `body` has returned and the thread-locals that it used are gone, the next spawn joins
+    /// the thread. So that spawn waits for the destructors of any that the wrapper used first.
+    ///
     /// ```
     /// let pool = selvedge::Pool::builder()
     ///     .spawn_with(|index, builder, body| {

@@ -184,7 +184,7 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     }
 
     #[inline]
-    fn note(task: &T, place: Place) {
-        move_to(task, place);
+    fn note(task: &T, place: Place) -> bool {
+        move_to(task, place)
     }
 }

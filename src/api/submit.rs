@@ -32,7 +32,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// pool.execute(|| println!("hello"))?;
     /// # anyhow::Ok(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
         self.offer(task.into(), WhenFull::Wait, None).map(drop)
     }
@@ -51,7 +51,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// }
     /// # anyhow::Ok(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn try_execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
         self.offer(task.into(), WhenFull::Refuse, None).map(drop)
     }
@@ -68,7 +68,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// pool.execute_timeout(|| println!("hello"), std::time::Duration::from_secs(1))?;
     /// # anyhow::Ok(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn execute_timeout(
         &self,
         task: impl Into<T>,

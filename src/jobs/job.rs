@@ -72,6 +72,7 @@ type Closure = Box<dyn FnOnce() + Send>;
 
 impl<F: FnOnce() + Send + 'static> From<F> for Job {
     #[cfg(feature = "smallbox")]
+    #[inline(always)]
     fn from(f: F) -> Self {
         // Only a `Box` can call a `dyn FnOnce`, so the closure takes itself out of an `Option`.
         let mut f = Some(f);
@@ -79,6 +80,7 @@ impl<F: FnOnce() + Send + 'static> From<F> for Job {
     }
 
     #[cfg(not(feature = "smallbox"))]
+    #[inline(always)]
     fn from(f: F) -> Self {
         Self(Kind::Plain(Box::new(f)))
     }

@@ -13,7 +13,7 @@ use super::sync::{JoinHandle, ThreadBuilder};
 /// What a panic carries.
 pub type Payload = Box<dyn Any + Send>;
 
-/// What a pool runs, and what it does around that. No hook runs under a lock (G13).
+/// What a pool runs, and what it does around that. Only `gather` runs under a lock (G13).
 pub trait Hooks: Send + Sync + Sized + 'static {
     /// A unit of work.
     type Task: Send + 'static;
@@ -41,6 +41,10 @@ pub trait Hooks: Send + Sync + Sized + 'static {
     fn enter<R>(_pool: &Arc<Kernel<Self>>, f: impl FnOnce() -> R) -> R {
         f()
     }
+
+    /// A chance to pause, with the main lock held, before a worker turns to the inbox. The last
+    /// `batch` of tasks from there has been taken, and the inbox has `room`.
+    fn gather(_batch: usize, _room: usize) {}
 
     /// Sets a new thread up. If this panics, the thread never becomes a worker.
     fn on_start(&self, _index: usize) {}

@@ -1,6 +1,7 @@
 //! The kernel: a complete pool of typed tasks. This file also builds as the root of a crate.
 //!
-//! Read it in the order of the modules below. G1 to G16 are the guarantees in
+//! Read `call`, `protocol`, `monitor`, `submit` and `worker` first, in that order.
+//! G1 to G16 are the guarantees in
 //! `docs/guarantees.md`, and `docs/design.md` has the glossary.
 
 // What the pool decides.
@@ -24,6 +25,7 @@ mod monitor;
 mod pool;
 mod start;
 mod submit;
+mod withdraw;
 mod worker;
 
 pub use call::WhenFull;

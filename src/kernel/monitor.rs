@@ -20,7 +20,7 @@ use super::hooks::Hooks;
 use super::limits::Limits;
 use super::protocol::Protocol;
 use super::stats::Stats;
-use super::storage::Storage;
+use super::storage::{Place, Storage};
 use super::sync::{orderly_locals, unique_id, Condvar, Guard, Mutex};
 use super::threads::Threads;
 
@@ -48,7 +48,9 @@ pub struct Locked<H: Hooks> {
     pub protocol: Protocol,
     pub queue: H::Queue,
     /// A copy of the inbox's `room`. While it is 0, the inbox is empty and stays so.
-    lent: usize,
+    pub lent: usize,
+    /// How many tasks the inbox had when it was last emptied.
+    pub batch: usize,
     /// The number of the round that a submitter would block in now.
     pub next_round: usize,
     /// How often those who wait for [`Event::Idle`] have been woken.
@@ -75,8 +77,16 @@ impl<H: Hooks> Kernel<H> {
         let inbox = queue.fifo().map(|_| Padded(Mutex::new(Inbox { tasks, room: 0 })));
         let protocol = Protocol { limits, ..Protocol::default() };
         let (threads, stats, rounds, events) = Default::default();
-        let locked =
-            Locked { protocol, queue, lent: 0, next_round: 0, idle_moments: 0, threads, stats };
+        let locked = Locked {
+            protocol,
+            queue,
+            lent: 0,
+            batch: 0,
+            next_round: 0,
+            idle_moments: 0,
+            threads,
+            stats,
+        };
         let (id, ctl) = (unique_id(), AtomicCtl::new(Ctl::default()));
         Self { hooks, id, keep_alive, ctl, main: Padded(Mutex::new(locked)), inbox, rounds, events }
     }
@@ -99,7 +109,7 @@ impl<H: Hooks> Kernel<H> {
     pub(super) fn decide(&self, locked: &mut Locked<H>, call: Call) -> Verdict {
         let inbox = self.inbox.as_ref().filter(|_| call != Call::CarryOn);
         let mut held = inbox.filter(|_| locked.lent > 0).map(|inbox| inbox.0.lock());
-        let collected = held.as_mut().map_or(0, |inbox| locked.collect(&mut inbox.tasks));
+        let _collected = held.as_mut().map_or(0, |inbox| locked.collect(&mut inbox.tasks));
         let verdict = locked.protocol.step(&self.ctl, call);
         let wakes = locked.protocol.wakes();
         if let Some(inbox) = inbox {
@@ -109,8 +119,7 @@ impl<H: Hooks> Kernel<H> {
             }
         }
         #[cfg(selvedge_observed)]
-        crate::observe(self.id, collected, call, verdict, wakes, locked.lent, &locked.protocol);
-        let _ = collected;
+        crate::observe(self.id, _collected, call, verdict, wakes, locked.lent, &locked.protocol);
         drop(held);
         if locked.threads.sleepers.len() > locked.protocol.asleep {
             locked.threads.wake_down_to(locked.protocol.asleep);
@@ -147,7 +156,7 @@ impl<H: Hooks> Kernel<H> {
     pub(super) fn caller(&self) -> Caller {
         match Role::current().toward(self.id) {
             // Here an ending thread may have lost its role along with its other thread-locals.
-            Caller::Outside if !orderly_locals() && self.lock().threads.caller_has_left() => {
+            Caller::Outside if !orderly_locals() && self.lock().threads.left.has_caller() => {
                 Caller::Own
             }
             caller => caller,
@@ -167,6 +176,7 @@ impl<H: Hooks> Locked<H> {
             None => {}
         }
         self.protocol.collect(tasks);
+        self.batch = tasks;
         tasks
     }
 
@@ -178,7 +188,7 @@ impl<H: Hooks> Locked<H> {
         // The first to come out have free workers, so they go back in.
         let kept = self.protocol.queued.min(tasks.len());
         tasks.drain(..kept).for_each(|task| self.queue.push(task));
-        tasks.iter().for_each(|task| H::Queue::note(task, super::Place::Outside));
+        tasks.iter().for_each(|task| _ = H::Queue::note(task, Place::Outside));
         tasks
     }
 }

@@ -4,13 +4,14 @@
 //! hook. Each gives the reservation back. A task that the thread was to carry returns to its
 //! submitter if that is still waiting, and otherwise goes into the queue.
 
-use std::io;
+use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use super::call::{Call, Event};
 use super::caller::Role;
 use super::hooks::Hooks;
 use super::monitor::{Kernel, Locked};
+use super::stats::Outcome;
 use super::storage::{Place, Storage};
 use super::sync::{Condvar, Guard, Mutex};
 use super::threads::Thread;
@@ -40,28 +41,53 @@ enum Message<T> {
 struct Body<H: Hooks>(Option<Arc<Start<H>>>);
 
 impl<H: Hooks> Kernel<H> {
+    /// Starts a reserved worker that carries `task`, which comes back if that fails. With it comes
+    /// the error, or none if the start is worth another try.
+    pub(super) fn start_with(
+        self: &Arc<Self>,
+        locked: Guard<'_, Locked<H>>,
+        task: H::Task,
+        awaited: bool,
+    ) -> Option<(H::Task, Option<ErrorKind>)> {
+        let may_join = locked.threads.caller_may_join();
+        let mut task = Some(task);
+        let error = match self.spawn(locked, &mut task, 1, awaited) {
+            Ok(start) if awaited => start.wait(&mut task).err(),
+            Ok(_) => None,
+            // What the OS lacked may have been held by a thread that was still ending.
+            Err(_) if awaited && may_join => {
+                self.join(Join::All);
+                None
+            }
+            Err(error) => Some(error),
+        };
+        Some((task?, error.map(|error| error.kind())))
+    }
+
     /// Spawns reserved workers that carry no task. The first failure is the last item.
     pub(super) fn grow(self: &Arc<Self>, reserved: usize) -> Vec<io::Result<Arc<Start<H>>>> {
         let mut starts = Vec::with_capacity(reserved);
         while starts.len() < reserved && !matches!(starts.last(), Some(Err(_))) {
-            starts.push(self.spawn(&mut None, reserved.saturating_sub(starts.len()), false));
+            let unspawned = reserved.saturating_sub(starts.len());
+            starts.push(self.spawn(self.lock(), &mut None, unspawned, false));
         }
         starts
     }
 
     /// Spawns a thread and gives it `task`, or else gives back all `reserved` reservations.
-    pub(super) fn spawn(
+    fn spawn(
         self: &Arc<Self>,
+        mut locked: Guard<'_, Locked<H>>,
         task: &mut Option<H::Task>,
         reserved: usize,
         awaited: bool,
     ) -> io::Result<Arc<Start<H>>> {
-        let mut locked = self.lock();
-        let (index, some_have_left) =
-            (locked.threads.claim_index(), !locked.threads.left.is_empty());
+        let (index, may_join) = (locked.threads.claim_index(), locked.threads.caller_may_join());
         drop(locked);
         let spawned = Role { starting: self.id, ..Role::current() }.during(|| {
-            _ = some_have_left && self.make_way(Join::Ended);
+            if may_join {
+                self.join(Join::Ended);
+            }
             self.try_spawn(index, awaited)
         });
         let mut locked = self.lock();
@@ -75,19 +101,17 @@ impl<H: Hooks> Kernel<H> {
         locked.stats.workers = locked.stats.workers.saturating_add(1);
         locked.stats.peak_workers = locked.stats.peak_workers.max(locked.stats.workers);
         locked.stats.active = locked.stats.active.saturating_add(usize::from(task.is_some()));
-        task.iter().filter(|_| !awaited).for_each(|task| H::Queue::note(task, Place::Carried));
+        task.iter().filter(|_| !awaited).for_each(|task| _ = H::Queue::note(task, Place::Carried));
+        // A wrapper on the new thread may be submitting already, and must not wait for itself.
+        locked.threads.starting.0.push_back(thread.clone());
+        if locked.protocol.workers == 0 && self.hooks.wraps_body() {
+            self.wake_all(Event::Answer);
+        }
         drop(locked);
         if let Some(Message::Abandoned) = start.post(Message::Spawned(thread, task.take())) {
             start.abandon();
         }
         Ok(start)
-    }
-
-    /// Joins threads that have left, which frees their stacks, and returns whether there were any.
-    /// A caller that is one of them joins none: its ending must not wait for another's, or its own.
-    pub(super) fn make_way(&self, which: Join) -> bool {
-        let has_left = self.lock().threads.caller_has_left();
-        !has_left && self.join(which)
     }
 
     fn try_spawn(
@@ -102,10 +126,8 @@ impl<H: Hooks> Kernel<H> {
         let spawned = spawned.unwrap_or_else(|| Err(io::Error::other("the spawn panicked")));
         let handle = spawned.inspect_err(|_| start.abandon())?;
         let (id, condvar, ended) = (handle.thread().id(), Condvar::default(), Mutex::new(false));
-        Ok((
-            start,
-            Arc::new(Thread { index, id, condvar, handle: Mutex::new(Some(handle)), ended }),
-        ))
+        let thread = Thread { index, id, condvar, handle: Mutex::new(Some(handle)), ended };
+        Ok((start, Arc::new(thread)))
     }
 
     /// Gives reservations back, and queues `task`. Returns the tasks that this leaves with no thread.
@@ -117,14 +139,22 @@ impl<H: Hooks> Kernel<H> {
         task: Option<H::Task>,
     ) -> Vec<H::Task> {
         locked.threads.free_index(index);
-        let verdict =
-            self.decide(&mut locked, Call::Failed { reserved, with_task: task.is_some() });
+        let with_task = task.as_ref().is_some_and(|task| H::Queue::note(task, Place::Queued));
+        if task.is_some() && !with_task {
+            locked.stats.count(Outcome::Cancelled);
+        }
+        let verdict = self.decide(&mut locked, Call::Failed { reserved, with_task });
         task.into_iter().for_each(|task| locked.queue.push(task));
         // Each blocked submitter may try a spawn of its own, and a joiner may have to help.
-        self.rounds.iter().chain([self.event(Event::Dispatched)]).for_each(Condvar::notify_all);
+        self.wake_all(Event::Dispatched);
         let stranded = locked.take(verdict);
         Self::unlock(locked);
         stranded
+    }
+
+    /// Has every blocked submitter look again, and all who wait for `event`.
+    fn wake_all(&self, event: Event) {
+        self.rounds.iter().chain([self.event(event)]).for_each(Condvar::notify_all);
     }
 
     fn run_stranded(self: &Arc<Self>, tasks: Vec<H::Task>) {
@@ -155,6 +185,7 @@ impl<H: Hooks> Start<H> {
     fn fail(&self, thread: Arc<Thread>, mut task: Option<H::Task>) {
         let mut locked = self.kernel.lock();
         locked.stats.active = locked.stats.active.saturating_sub(usize::from(task.is_some()));
+        locked.threads.starting.remove(&thread);
         locked.leave(&thread);
         let stranded =
             self.kernel.roll_back(locked, thread.index, 1, task.take_if(|_| !self.awaited));
@@ -176,6 +207,7 @@ impl<H: Hooks> Start<H> {
             return self.fail(thread, task);
         }
         let mut locked = kernel.lock();
+        locked.threads.starting.remove(&thread);
         kernel.decide(&mut locked, Call::Started { with_task: task.is_some() });
         if let Some(task) = &task {
             locked.stats.active = locked.stats.active.saturating_sub(1);

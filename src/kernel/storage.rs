@@ -39,8 +39,11 @@ pub trait Storage<T>: Send + 'static {
         None
     }
 
-    /// Tells a task that it has moved, other than by `push`, `pop` or `remove`.
-    fn note(_task: &T, _place: Place) {}
+    /// Tells a task that it has moved, other than by `push`, `pop` or `remove`. Returns false if it
+    /// has been withdrawn, and then `pop` will never return it.
+    fn note(_task: &T, _place: Place) -> bool {
+        true
+    }
 }
 
 impl<T: Send + 'static> Storage<T> for VecDeque<T> {

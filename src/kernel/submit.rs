@@ -1,17 +1,16 @@
-//! A task's ways into the pool, and out of it before a worker has taken it.
+//! A task's way into the pool: through the inbox, or by asking the protocol.
 
 use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::call::{Call, Caller, Event, Request, Round, Verdict, WhenFull};
+use super::call::{Call, Caller, Request, Round, Verdict, WhenFull};
 use super::ctl::Word;
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::monitor::Kernel;
 use super::stats::Outcome;
 use super::storage::{Place, Storage};
-use super::worker::Join;
 
 /// Why a task was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,14 +66,19 @@ impl<H: Hooks> Kernel<H> {
         timeout: Option<Duration>,
     ) -> Submitted<H::Task> {
         let mut request = Request { when_full, caller: self.caller(), spawned: false, round: None };
-        if when_full == WhenFull::Wait && timeout.is_none() && request.caller != Caller::Outside {
-            request.when_full = WhenFull::Overflow;
-        }
         let mut deadline = Deadline::after(timeout.unwrap_or(FOREVER));
         let mut spawn_error = ErrorKind::Other;
         let mut blocked_in = None;
         let mut locked = self.lock();
         let reason = loop {
+            // Before it runs its body, a new thread is known only by the list.
+            if locked.protocol.workers == 0 && locked.threads.starting.has_caller() {
+                request.caller = Caller::Starting;
+            }
+            if when_full == WhenFull::Wait && timeout.is_none() && request.caller != Caller::Outside
+            {
+                request.when_full = WhenFull::Overflow;
+            }
             let next_round = locked.next_round;
             request.round =
                 blocked_in.map(|n| if n == next_round { Round::Next } else { Round::Current });
@@ -97,23 +101,12 @@ impl<H: Hooks> Kernel<H> {
                     return Ok(None);
                 }
                 Verdict::Start { awaited } => {
-                    let unjoined =
-                        !(locked.threads.left.is_empty() || locked.threads.caller_has_left());
-                    drop(locked);
-                    let mut carried = Some(task);
-                    let spawned = self.spawn(&mut carried, 1, awaited);
-                    // What the OS lacked may have been held by a thread that was still ending,
-                    // even if another caller has joined it by now.
-                    request.spawned =
-                        !(spawned.is_err() && awaited && (self.make_way(Join::All) || unjoined));
-                    let started =
-                        spawned.and_then(
-                            |start| if awaited { start.wait(&mut carried) } else { Ok(()) },
-                        );
-                    // The error may be a user's, so it is dropped before the lock is taken (G13).
-                    let failure = started.err().map(|error| error.kind());
-                    let Some(returned) = carried.zip(failure) else { return Ok(None) };
-                    (task, spawn_error) = returned;
+                    let Some((returned, error)) = self.start_with(locked, task, awaited) else {
+                        return Ok(None);
+                    };
+                    task = returned;
+                    request.spawned = error.is_some();
+                    spawn_error = error.unwrap_or(spawn_error);
                     locked = self.lock();
                 }
                 Verdict::Grow(reserved) => {
@@ -143,58 +136,8 @@ impl<H: Hooks> Kernel<H> {
         stats.rejected = stats.rejected.wrapping_add(1);
     }
 
-    /// Cancels a task if `place` finds it queued. `remove` then takes it out of the queue.
-    pub fn cancel(&self, place: impl Fn() -> Place, remove: impl FnOnce(&mut H::Queue)) {
-        let mut locked = self.lock();
-        if place() == Place::Queued {
-            self.decide(&mut locked, Call::Withdraw { to_run: false });
-            remove(&mut locked.queue);
-            locked.stats.count(Outcome::Cancelled);
-        }
-        Self::unlock(locked);
-    }
-
-    /// For one of the pool's own threads that is about to wait for a task (G13). If the task is
-    /// queued and no worker is free to take it, calls `remove` and then `run`. Returns where the
-    /// task was in the end.
-    pub fn help(
-        self: &Arc<Self>,
-        place: impl Fn() -> Place,
-        remove: impl FnOnce(&mut H::Queue),
-        run: impl FnOnce() -> Outcome,
-    ) -> Place {
-        let mut locked = self.lock();
-        loop {
-            match place() {
-                Place::Queued
-                    if self.decide(&mut locked, Call::Watch(Event::Dispatched))
-                        == Verdict::Done =>
-                {
-                    break
-                }
-                // The end of a start also notifies here, and may have queued the task.
-                Place::Queued | Place::Carried => {
-                    locked = self.event(Event::Dispatched).wait(locked, None)
-                }
-                elsewhere => return elsewhere,
-            }
-        }
-        self.decide(&mut locked, Call::Withdraw { to_run: true });
-        remove(&mut locked.queue);
-        Self::unlock(locked);
-        self.run_withdrawn(run);
-        Place::Queued
-    }
-
-    /// Runs a task that the caller has taken out of the queue. The pool is not idle until it ends.
-    pub(super) fn run_withdrawn(self: &Arc<Self>, run: impl FnOnce() -> Outcome) {
-        let outcome = self.run_here(run);
-        let mut locked = self.lock();
-        locked.stats.count(outcome);
-        self.decide(&mut locked, Call::Helped);
-    }
-
-    fn run_here(self: &Arc<Self>, run: impl FnOnce() -> Outcome) -> Outcome {
+    /// Runs a task on a thread that may be in the middle of another, or of another pool.
+    pub(super) fn run_here(self: &Arc<Self>, run: impl FnOnce() -> Outcome) -> Outcome {
         H::enter(self, || self.contain(run).unwrap_or(Outcome::Panicked))
     }
 }

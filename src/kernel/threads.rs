@@ -27,8 +27,10 @@ pub struct Threads {
     /// Each sleeper has a number, and they rise from front to back.
     pub sleepers: VecDeque<(u64, Arc<Thread>)>,
     last_sleeper: u64,
-    /// The threads that have left, and that nobody has finished joining, oldest first.
-    pub left: VecDeque<Arc<Thread>>,
+    /// The threads whose spawn has returned, and whose set-up has not.
+    pub starting: List,
+    /// The threads that have left, and that nobody has finished joining.
+    pub left: List,
 }
 
 impl Threads {
@@ -39,7 +41,7 @@ impl Threads {
         // Now, so that neither going to sleep nor leaving allocates (G15).
         self.free.reserve(self.indices.saturating_sub(self.free.len()));
         self.sleepers.reserve(self.indices.saturating_sub(self.sleepers.len()));
-        self.left.reserve(self.indices);
+        self.left.0.reserve(self.indices);
         index
     }
 
@@ -59,21 +61,31 @@ impl Threads {
         self.sleepers.binary_search_by_key(&number, |sleeper| sleeper.0).ok()
     }
 
+    /// Whether there are threads to join. A caller that is one of them joins none: its ending must
+    /// not wait for another's, or for its own (G8).
+    pub fn caller_may_join(&self) -> bool {
+        !self.left.0.is_empty() && !self.left.has_caller()
+    }
+
     /// Wakes all but `asleep` workers, newest first, so that the others can retire (G5).
     pub fn wake_down_to(&mut self, asleep: usize) {
         let woken = self.sleepers.drain(asleep..).rev();
         woken.for_each(|(_, thread)| thread.condvar.notify_one());
     }
+}
 
-    /// Takes a joined thread off the list, unless another joiner has.
-    pub fn forget(&mut self, thread: &Arc<Thread>) {
-        if let Some(at) = self.left.iter().position(|other| Arc::ptr_eq(other, thread)) {
-            self.left.remove(at);
+/// Some threads, oldest first.
+#[derive(Default)]
+pub struct List(pub VecDeque<Arc<Thread>>);
+
+impl List {
+    pub fn remove(&mut self, thread: &Arc<Thread>) {
+        if let Some(at) = self.0.iter().position(|other| Arc::ptr_eq(other, thread)) {
+            self.0.remove(at);
         }
     }
 
-    /// Whether the calling thread is one that has left.
-    pub fn caller_has_left(&self) -> bool {
-        self.left.iter().any(|thread| thread.id == current_thread())
+    pub fn has_caller(&self) -> bool {
+        self.0.iter().any(|thread| thread.id == current_thread())
     }
 }

@@ -66,9 +66,11 @@ impl<H: Hooks> Kernel<H> {
         // A retiring worker joins others only if `Ending` is sure to have been their last act.
         let may_join =
             locked.protocol.ctl.is_running() && orderly_locals() && !self.hooks.wraps_body();
-        let others_have_left = locked.threads.left.len() > 1;
+        let others_have_left = locked.threads.left.0.len() > 1;
         drop(locked);
-        _ = may_join && others_have_left && self.join(Join::Ended);
+        if may_join && others_have_left {
+            self.join(Join::Ended);
+        }
     }
 
     /// Returns the lock when the worker is to pop a task, or `None` when it is to leave.
@@ -79,6 +81,7 @@ impl<H: Hooks> Kernel<H> {
         mut origin: Origin,
         thread: &Arc<Thread>,
     ) -> Option<Guard<'a, Locked<H>>> {
+        H::gather(locked.batch, locked.lent);
         let mut keep_alive = Deadline::after(self.keep_alive);
         loop {
             let verdict = self.decide(&mut locked, Call::Next(origin));
@@ -101,21 +104,18 @@ impl<H: Hooks> Kernel<H> {
         }
     }
 
-    /// Joins threads that have left, and returns whether there were any. Only what a spawn put
+    /// Joins threads that have left, which frees their stacks. Only what a spawn put
     /// around a thread's body can have panicked.
-    pub(super) fn join(&self, which: Join) -> bool {
+    pub(super) fn join(&self, which: Join) {
         let chosen = |thread: &&Arc<Thread>| which == Join::All || *thread.ended.lock();
-        let next = || self.lock().threads.left.iter().find(chosen).cloned();
-        let mut joined = false;
+        let next = || self.lock().threads.left.0.iter().find(chosen).cloned();
         while let Some(thread) = next() {
             let mut handle = thread.handle.lock();
             let panic = handle.take().and_then(|handle| handle.join().err());
             drop(handle);
-            self.lock().threads.forget(&thread);
+            self.lock().threads.left.remove(&thread);
             self.contain(|| panic.map(resume_unwind));
-            joined = true;
         }
-        joined
     }
 }
 
@@ -123,7 +123,7 @@ impl<H: Hooks> Locked<H> {
     /// Lists a thread as one to join.
     pub fn leave(&mut self, thread: &Arc<Thread>) {
         self.stats.workers = self.stats.workers.saturating_sub(1);
-        self.threads.left.push_back(thread.clone());
+        self.threads.left.0.push_back(thread.clone());
     }
 }
 

@@ -4,6 +4,12 @@
 
 #[cfg(all(feature = "parking_lot", not(selvedge_backend)))]
 pub mod parking_lot;
+#[cfg(all(feature = "parking_lot", not(selvedge_backend)))]
+pub use self::parking_lot::gather;
+
+/// Only the default back end ever spins.
+#[cfg(not(all(feature = "parking_lot", not(selvedge_backend))))]
+pub fn gather(_batch: usize, _room: usize) {}
 
 /// Makes a value `Sync` by never lending it. The mutex is never locked, only consumed.
 pub struct Sealed<T>(std::sync::Mutex<T>);

@@ -1,0 +1,69 @@
+//! Taking a task back before a worker has it: to cancel it, or to run it in a thread that joins it.
+//!
+//! The caller supplies `place`, which tells where the task is, and `withdraw`, after which the queue
+//! never returns it. Both run under the main lock, which is what decides the race with a worker.
+
+use std::sync::Arc;
+
+use super::call::{Call, Event, Verdict};
+use super::hooks::Hooks;
+use super::monitor::Kernel;
+use super::stats::Outcome;
+use super::storage::Place;
+
+impl<H: Hooks> Kernel<H> {
+    /// Cancels a task if `place` finds that no worker has it. `withdraw` then marks it so.
+    pub fn cancel(&self, place: impl Fn() -> Place, withdraw: impl FnOnce(&mut H::Queue)) {
+        let mut locked = self.lock();
+        let place = place();
+        if place == Place::Queued {
+            self.decide(&mut locked, Call::Withdraw { to_run: false });
+            locked.stats.count(Outcome::Cancelled);
+        }
+        // A carried task is counted when its thread's set-up ends.
+        if place == Place::Queued || place == Place::Carried {
+            withdraw(&mut locked.queue);
+        }
+        Self::unlock(locked);
+    }
+
+    /// For one of the pool's own threads that is about to wait for a task (G13). If the task is
+    /// queued and no worker is free to take it, calls `withdraw` and then `run`. Returns where the
+    /// task was in the end.
+    pub fn help(
+        self: &Arc<Self>,
+        place: impl Fn() -> Place,
+        withdraw: impl FnOnce(&mut H::Queue),
+        run: impl FnOnce() -> Outcome,
+    ) -> Place {
+        let mut locked = self.lock();
+        loop {
+            match place() {
+                Place::Queued
+                    if self.decide(&mut locked, Call::Watch(Event::Dispatched))
+                        == Verdict::Done =>
+                {
+                    break
+                }
+                // The end of a start also notifies here, and may have queued the task.
+                Place::Queued | Place::Carried => {
+                    locked = self.event(Event::Dispatched).wait(locked, None)
+                }
+                elsewhere => return elsewhere,
+            }
+        }
+        self.decide(&mut locked, Call::Withdraw { to_run: true });
+        withdraw(&mut locked.queue);
+        Self::unlock(locked);
+        self.run_withdrawn(run);
+        Place::Queued
+    }
+
+    /// Runs a task that the caller has taken out of the queue. The pool is not idle until it ends.
+    pub(super) fn run_withdrawn(self: &Arc<Self>, run: impl FnOnce() -> Outcome) {
+        let outcome = self.run_here(run);
+        let mut locked = self.lock();
+        locked.stats.count(outcome);
+        self.decide(&mut locked, Call::Helped);
+    }
+}
