@@ -65,19 +65,19 @@ impl<H: Hooks> Kernel<H> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Submitted<H::Task> {
-        let mut request = Request { when_full, caller: self.caller(), spawned: false, round: None };
+        let caller = self.caller();
+        let mut request = Request { when_full, caller, spawned: false, round: None };
         let mut deadline = Deadline::after(timeout.unwrap_or(FOREVER));
         let mut spawn_error = ErrorKind::Other;
         let mut blocked_in = None;
         let mut locked = self.lock();
         let reason = loop {
             // Before it runs its body, a new thread is known only by the list.
-            if locked.protocol.workers == 0 && locked.threads.starting.has_caller() {
-                request.caller = Caller::Starting;
-            }
-            if when_full == WhenFull::Wait && timeout.is_none() && request.caller != Caller::Outside
-            {
-                request.when_full = WhenFull::Overflow;
+            let listed = locked.protocol.workers == 0 && locked.threads.starting.has_caller();
+            request.caller = if listed { Caller::Starting } else { caller };
+            if when_full == WhenFull::Wait && timeout.is_none() {
+                let own = request.caller != Caller::Outside;
+                request.when_full = if own { WhenFull::Overflow } else { WhenFull::Wait };
             }
             let next_round = locked.next_round;
             request.round =
