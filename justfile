@@ -34,7 +34,7 @@ coverage:
     cargo llvm-cov clean --workspace --release "${models[@]}"
     cargo check-models /shuttle --program suite
     cargo llvm-cov report --release --show-missing-lines "${models[@]}" \
-        --ignore-filename-regex '/(builds|harness|model|protocol|suite)/[a-z_/]+\.rs'
+        --ignore-filename-regex '/(builds|harness|model|protocol|suite)/[a-z_/]+\.rs|start_here'
 
 # Write a self-contained copy with its models, or upgrade one
 vendor dir:
