@@ -8,7 +8,6 @@
 
 #[allow(dead_code, unused_imports, reason = "neither build uses all of what they share")]
 mod concrete;
-mod engine;
 mod proof;
 mod search;
 #[allow(

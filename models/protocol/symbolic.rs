@@ -18,7 +18,7 @@ pub mod kernel {
     pub use super::{call::*, count::*, ctl::*, limits::*, protocol::*};
 }
 
-use crate::engine::count;
+use engine::count;
 
 /// Only so that `ctl.rs` compiles. The model has a word of its own, and this one cannot be made.
 mod sync {

@@ -113,7 +113,11 @@ impl Eq for Count {}
 
 impl<T: Into<Self> + Copy> PartialEq<T> for Count {
     fn eq(&self, &other: &T) -> bool {
-        decide(self.0.equals(other.into().0))
+        match other.into().0 {
+            // As one condition with `> 0`, so that no path takes a count to be both.
+            Term::ZERO => *self <= ZERO,
+            other => decide(self.0.equals(other)),
+        }
     }
 }
 

@@ -42,7 +42,11 @@ impl Term {
     pub const TRUE: Self = Self(3);
 
     pub fn int(value: i128) -> Self {
-        Self::new(Node::Int(value))
+        match value {
+            0 => Self::ZERO,
+            1 => Self::ONE,
+            _ => Self::new(Node::Int(value)),
+        }
     }
 
     pub fn bool(value: bool) -> Self {

@@ -7,7 +7,7 @@ use super::constants::from_terms;
 use crate::concrete::kernel::{Protocol, UNBOUNDED};
 use crate::concrete::model::{check_census, check_counters, checked_step};
 use crate::concrete::model::{Action, Census, Choice, Pool};
-use crate::engine::{Query, Substitution, Term};
+use engine::{Query, Substitution, Term};
 use crate::search;
 
 /// The theorem's variables.

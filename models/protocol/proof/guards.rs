@@ -13,7 +13,7 @@ use super::{ask, groups, Expect, Group};
 use crate::concrete::kernel::Verdict;
 use crate::concrete::model::{check_census, check_counters, check_step, verdicts};
 use crate::concrete::model::{Action, Check, Decision, Name};
-use crate::engine::{formula, Substitution, Term};
+use engine::{formula, Substitution, Term};
 
 /// Walks go on past the first of these until they have come to everything, or to the second.
 const WALKS: [usize; 2] = [1_000, 100_000];

@@ -16,7 +16,7 @@ pub use word::prove_control_word;
 
 use crate::concrete::kernel::Call;
 use crate::concrete::model::Action;
-use crate::engine::Query;
+use engine::Query;
 use theorem::{Case, Theorem};
 
 /// A share of the actions. Each is proved in a process of its own, and the theorem needs both.

@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 
 use super::value::{Function, Value};
-use crate::engine::{explore, formula, require, Outcome, Query, Term};
+use engine::{explore, formula, require, Outcome, Query, Term};
 use crate::symbolic::kernel::{Count, Protocol, Wakes};
 use crate::symbolic::model::{check_census, check_counters, check_step, decide};
 use crate::symbolic::model::{Action, Census, Check, Choice, Effects, Name, Pool, Step};

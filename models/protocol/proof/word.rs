@@ -7,7 +7,7 @@ use super::constants::from_terms;
 use super::theorem::holds;
 use super::value::Value;
 use super::{ask, Expect};
-use crate::engine::Query;
+use engine::Query;
 use crate::{concrete, symbolic};
 
 /// The same list in either build.

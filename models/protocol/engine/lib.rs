@@ -1,6 +1,6 @@
 //! Runs plain Rust on symbolic integers, and asks a solver about the result.
 //!
-//! The proof trusts this folder, which knows nothing of the pool. Code is compiled with
+//! The proof trusts this crate, which knows nothing of the pool. Code is compiled with
 //! [`count::Count`] in place of `usize`. Arithmetic on it builds a [`Term`], and a comparison has
 //! to return a `bool`, so [`explore`] runs the code once for each way its comparisons can go.
 
