@@ -35,10 +35,12 @@ fn main() {
 fn proofs() -> Vec<Model> {
     let proved = |name, guarantees| ("proof", name, Checker::Solver, Evidence::Proved, guarantees);
     let guard = |name, checker| ("proof", name, checker, Evidence::SelfTest, "");
+    // Its one rule is about submits.
+    let but_g13 = GUARANTEES.replace("G13", "");
     let part = |part| move |settings: &Settings| proof::prove(part, settings);
     vec![
         model(proved("submitters", GUARANTEES), part(Part::Submitters)),
-        model(proved("workers-and-owners", GUARANTEES), part(Part::WorkersAndOwners)),
+        model(proved("workers-and-owners", &but_g13), part(Part::WorkersAndOwners)),
         model(proved("control-word", "G6"), proof::prove_control_word),
         model(guard("cases-can-occur", Checker::Solver), proof::cases_can_occur),
         model(guard("terms-agree", Checker::Search), proof::terms_agree),

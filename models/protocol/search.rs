@@ -31,7 +31,7 @@ pub struct Size {
 
 impl Size {
     fn contains(&self, Pool { census: c, .. }: &Pool) -> bool {
-        let watchers = c.watchers.iter().filter(|watchers| watchers.get()).count();
+        let watchers: usize = c.watchers.iter().sum();
         // Room for one overflow, or for a short queue if there is no capacity to overflow.
         let backlog = if self.capacity == UNBOUNDED { 2 } else { self.capacity + 1 };
         c.blocked() + watchers + c.helping + c.leaving <= self.callers

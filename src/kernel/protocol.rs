@@ -51,8 +51,8 @@ pub struct Protocol {
     pub woken: bool,
     /// Outside submits that have overtaken the current round since one of it last had its turn.
     pub overtakes: Count,
-    /// For each event, whether someone may be asleep until it holds.
-    pub watched: [bool; 4],
+    /// For each event, the callers told to wait for it since it last held. Some may have timed out.
+    pub watchers: [Count; 4],
 }
 
 impl Protocol {
@@ -115,8 +115,8 @@ impl Protocol {
             wakes.submitter = true;
         }
         for event in Event::ALL {
-            if self.watched[event as usize] && self.holds(event) {
-                self.watched[event as usize] = false;
+            if self.watchers[event as usize] > 0 && self.holds(event) {
+                self.watchers[event as usize] = ZERO;
                 wakes.events[event as usize] = true;
             }
         }
@@ -353,7 +353,7 @@ impl Protocol {
     }
 
     fn watch(&mut self, event: Event) -> Verdict {
-        self.watched[event as usize] = true;
+        self.watchers[event as usize] = self.watchers[event as usize].saturating_add(ONE);
         Verdict::Wait(event)
     }
 

@@ -49,8 +49,8 @@ pub struct Census {
     pub notified: Flag,
     /// Tasks that have overtaken the current round since one of it last had its turn.
     pub overtaken: Count,
-    /// For each event, whether a caller has slept on it since it was last notified.
-    pub watchers: [Flag; Event::ALL.len()],
+    /// For each event, the callers that have slept on it since it was last notified.
+    pub watchers: [Count; Event::ALL.len()],
 
     // The rest is history, which the guarantees' exceptions refer to.
     /// A start has failed, and since then there has been no resize, and no start has succeeded
@@ -149,7 +149,7 @@ impl Census {
     }
 
     pub fn is_watched(&self, event: Event) -> bool {
-        self.watchers[event as usize].get()
+        self.watchers[event as usize] > 0
     }
 
     /// Whether whoever waits for `event` has no more reason to.

@@ -33,7 +33,7 @@ macro_rules! fields {
 fields!(Limits: core max capacity growth inline);
 fields!(Wakes: new_round submitter events);
 fields!(Protocol: limits ctl workers idle asleep leaving helping queued start_failed
-    current next woken overtakes watched);
+    current next woken overtakes watchers);
 fields!(Census: limits word closing queue inbox lent helping
     bare awaited carrying running awake asleep untimed leaving
     current next notified overtaken watchers start_failed hook_submitted short_handed stretched);

@@ -25,13 +25,7 @@ pub fn check_counters(Pool { protocol: p, census: c }: &Pool, check: &mut impl C
         "G2: the counters have lost track of a blocked submitter",
         (p.current, p.next) == (c.current, c.next) && p.woken == c.notified.get()
     );
-    for event in Event::ALL {
-        rule!(
-            check,
-            "G2: the counters have lost track of a waiting caller",
-            p.watched[event as usize] == c.is_watched(event)
-        );
-    }
+    rule!(check, "G2: the counters have lost track of a waiting caller", p.watchers == c.watchers);
     rule!(
         check,
         "G3: the protocol misremembers whether a start has failed",

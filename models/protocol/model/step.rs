@@ -111,7 +111,10 @@ impl Census {
             Verdict::Start { awaited: true } => self.awaited += 1,
             Verdict::Start { awaited: false } => self.carrying += 1,
             Verdict::Grow(reserved) => self.bare += reserved,
-            Verdict::Wait(event) => self.watchers[event as usize].set(true),
+            Verdict::Wait(event) => {
+                let watchers = &mut self.watchers[event as usize];
+                *watchers = watchers.saturating_add(1);
+            }
             Verdict::Run => (self.queue, self.running) = (self.queue - 1, self.running + 1),
             Verdict::Sleep { timed } => {
                 self.asleep += 1;
@@ -205,7 +208,9 @@ impl Census {
         }
         self.notified.set_if(wakes.submitter);
         for (watchers, woken) in self.watchers.iter_mut().zip(wakes.events) {
-            watchers.clear_if(woken);
+            if woken {
+                *watchers = ZERO;
+            }
         }
         self.lent = lent;
 

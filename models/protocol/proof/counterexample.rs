@@ -7,8 +7,8 @@ use super::constants::from_terms;
 use crate::concrete::kernel::{Protocol, UNBOUNDED};
 use crate::concrete::model::{check_census, check_counters, checked_step};
 use crate::concrete::model::{Action, Census, Choice, Pool};
-use engine::{Query, Substitution, Term};
 use crate::search;
+use engine::{Query, Substitution, Term};
 
 /// The theorem's variables.
 type Example = ((Protocol, Census), Choice);

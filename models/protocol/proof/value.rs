@@ -4,9 +4,9 @@
 
 use std::marker::PhantomData;
 
+use crate::symbolic::model::{Field, Fields};
 use engine::bits::{Bits, LOW_MASK};
 use engine::{decide, explore, require, Outcome, Substitution, Term};
-use crate::symbolic::model::{Field, Fields};
 
 /// A `T` on all paths at once. Its `bool`s are terms too, so holding one splits no path.
 #[derive(Clone)]

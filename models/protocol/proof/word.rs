@@ -7,8 +7,8 @@ use super::constants::from_terms;
 use super::theorem::holds;
 use super::value::Value;
 use super::{ask, Expect};
-use engine::Query;
 use crate::{concrete, symbolic};
+use engine::Query;
 
 /// The same list in either build.
 macro_rules! operations {
