@@ -172,6 +172,20 @@ fn a_joiner_takes_the_task_over() {
     }
 }
 
+/// G5, G14: a task that was cancelled while the thread carried it takes no place in the queue.
+#[test]
+fn a_cancelled_task_is_not_queued() {
+    let _watchdog = watchdog();
+    for failure in FAILURES {
+        let (pool, setting_up) = failure.after_the_first(elastic(1, 2));
+        let _gate = hold(&pool, 1);
+        assert!(pool.submit(|| ()).unwrap().cancel());
+        setting_up.open();
+        until(|| pool.stats().workers == 1);
+        assert_eq!((gauges(&pool), totals(&pool)), ((1, 1, 0), [0, 0, 1, 0]));
+    }
+}
+
 /// G5: each failure can queue a task beyond the capacity, but they do not add up without limit.
 #[test]
 fn the_queue_stays_bounded() {
@@ -239,17 +253,20 @@ fn set_ups_can_wait_for_each_other_during_build() {
     }
 }
 
-/// G1, G3, G13: a start hook can use a pool that has no worker yet, and no task that the pool accepts
+/// G1, G3, G13: a set-up can use a pool that has no worker yet, and no task that the pool accepts
 /// from it is lost if it then fails.
 #[test]
-fn a_start_hook_can_use_its_pool() {
+fn a_set_up_can_use_its_pool() {
     let _watchdog = watchdog();
-    for succeeds in [true, false] {
+    for (failure, succeeds) in FAILURES.into_iter().flat_map(|it| [(it, true), (it, false)]) {
         let (later, ran) = (Later::default(), Log::new());
         let (own, log) = (later.clone(), ran.clone());
-        let builder = Failure::HookPanics.unless(elastic(0, 1).queue_capacity(0), move |_| {
+        let builder = failure.unless(elastic(0, 1).queue_capacity(0), move |_| {
             own.pool().execute(log.task("queued")).unwrap();
-            on_worker(&own.pool(), |_| ());
+            // A wrapper's thread is not yet one of the pool's own, which can run what they join.
+            if failure == Failure::HookPanics {
+                on_worker(&own.pool(), |_| ());
+            }
             succeeds
         });
         let pool = later.start(builder);
