@@ -76,6 +76,10 @@ impl<T: Task, Q: Queue<T>> Hooks for UserHooks<T, Q> {
         crate::sync::gather(batch, room);
     }
 
+    fn linger(nth: u32) -> bool {
+        crate::sync::linger(nth)
+    }
+
     fn on_start(&self, index: usize) {
         if let Err(payload) = catch(|| self.threads.on_start.iter().for_each(|hook| hook(index))) {
             self.start_panic.lock().get_or_insert_with(|| message(&payload));

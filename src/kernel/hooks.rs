@@ -46,6 +46,12 @@ pub trait Hooks: Send + Sync + Sized + 'static {
     /// `batch` of tasks from there has been taken, and the inbox has `room`.
     fn gather(_batch: usize, _room: usize) {}
 
+    /// A chance to pause when a submitter has found the inbox full for the `nth` time. Returns
+    /// whether to try it again before asking the protocol.
+    fn linger(_nth: u32) -> bool {
+        false
+    }
+
     /// Sets a new thread up. If this panics, the thread never becomes a worker.
     fn on_start(&self, _index: usize) {}
 

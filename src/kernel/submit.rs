@@ -46,13 +46,19 @@ impl<H: Hooks> Kernel<H> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Submitted<H::Task> {
-        if let Some(inbox) = &self.inbox {
+        let mut tries = 0..;
+        while let Some(inbox) = &self.inbox {
             let mut inbox = inbox.0.lock();
             // A shutdown advances the word before it can recall the room.
             if inbox.tasks.len() < inbox.room && self.ctl.load().is_running() {
                 H::Queue::note(&task, Place::Queued);
                 inbox.tasks.push_back(task);
                 return Ok(None);
+            }
+            let lent = inbox.room > 0;
+            drop(inbox);
+            if !(lent && tries.next().is_some_and(H::linger)) {
+                break;
             }
         }
         self.ask_protocol(task, when_full, timeout)

@@ -97,6 +97,12 @@ pub fn gather(batch: usize, room: usize) {
     }
 }
 
+/// Gives a worker a moment to empty a full inbox, which costs less than blocking or spawning.
+pub fn linger(nth: u32) -> bool {
+    spin(12);
+    nth < 3
+}
+
 fn spin(times: u32) {
     (0..times).for_each(|_| spin_loop());
 }
