@@ -12,6 +12,7 @@ pub use tasks::{disposing, task};
 pub use world::{until, update, Gate, World};
 
 use crate::kernel::inside::Protocol;
+use crate::replay::Replay;
 use crate::State;
 
 /// Call this when a wait for termination has succeeded.
@@ -28,6 +29,7 @@ pub fn assert_unlocked() {
 
 /// Runs one execution of a scenario, and checks how it ends.
 pub fn run_and_check(scenario: impl FnOnce()) {
+    update(|world| world.replay = Some(Replay::default()));
     scenario();
 
     // A pool that is dropped by one of its own tasks has nobody to join it.

@@ -23,7 +23,7 @@ pub fn observe(
     let followed = update(|world| {
         world.pool = protocol;
         world.verdicts.push(verdict);
-        world.replay.follow(step)
+        world.replay.as_mut().map_or(Ok(()), |replay| replay.follow(step))
     });
     followed.unwrap_or_else(|broken| panic!("{broken}"));
     if let Call::Submit(request) = call {

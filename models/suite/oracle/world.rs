@@ -31,7 +31,8 @@ pub struct World {
     pub may_hand_back: bool,
     /// The panics that `on_panic` has had.
     pub reported: usize,
-    pub(super) replay: Replay,
+    /// None in a model that makes only its own assertions.
+    pub(super) replay: Option<Replay>,
     gates: Vec<bool>,
     waiters: Vec<(Condition, Parker)>,
 }

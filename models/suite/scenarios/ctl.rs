@@ -28,9 +28,7 @@ pub fn scenarios() -> Vec<Scenario> {
         )
         .failing_spawns(1)
         .waits(0),
-        Scenario::new("retire-reserve-advance", "G6 G3 G7", retire_reserve_advance)
-            .waits(0)
-            .deep(0),
+        Scenario::new("retire-reserve-advance", "G6 G3 G7", retire_reserve_advance).large().deep(0),
         Scenario::new("state-moves-forward", "G6", state_moves_forward).waits(0),
     ]
 }

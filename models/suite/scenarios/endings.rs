@@ -15,7 +15,7 @@ pub fn scenarios() -> Vec<Scenario> {
         let name = |name: &str| format!("{name}{suffix}");
         let indices = [0, 1];
         [
-            Scenario::new(&name("retire-and-drop"), "G8", retire_and_drop).waits(0),
+            Scenario::new(&name("retire-and-drop"), "G8", retire_and_drop).large().deep(0),
             Scenario::new(&name("no-pile-up"), "G8", no_pile_up),
             Scenario::each(&name("one-waits-for-another"), "G8", indices, one_waits_for_another)
                 .waits(0),
@@ -23,7 +23,8 @@ pub fn scenarios() -> Vec<Scenario> {
             Scenario::new(&name("destructor-drops-pool"), "G13 G8", destructor_drops_pool),
             Scenario::new(&name("destructor-submits"), "G13 G3 G8", destructor_submits)
                 .failing_spawns(1)
-                .waits(0),
+                .large()
+                .deep(0),
             Scenario::new(&name("room-for-one-stack"), "G3", room_for_one_stack),
         ]
     };

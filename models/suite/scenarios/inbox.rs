@@ -6,7 +6,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let closings = product(&[Form::Execute, Form::Submit], &Shutdown::BOTH);
     vec![
         Scenario::each("worker-sleeps", "G2 G1", [1, 2].map(Capacity), worker_sleeps).waits(2),
-        Scenario::each("last-worker-retires", "G3 G2", GROWTHS, last_worker_retires).waits(2),
+        Scenario::each("last-worker-retires", "G3 G2", GROWTHS, last_worker_retires).deep(2),
         Scenario::each("shutdown", "G7 G1", closings, shutdown),
         Scenario::each("state-seen", "G7", Shutdown::BOTH, state_seen),
         Scenario::each("resize", "G4 G2", GROWTHS, resize),

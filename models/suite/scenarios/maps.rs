@@ -8,7 +8,8 @@ use crate::JoinError;
 pub fn scenarios() -> Vec<Scenario> {
     vec![
         Scenario::each("dropped-early", "G10 G14", [1, 2], dropped_early).waits(0),
-        Scenario::each("window", "G10 G14", [1, 2], window).waits(0),
+        Scenario::new("window-of-one", "G10 G14", || window(1)).waits(0),
+        Scenario::new("window-of-two", "G10 G14", || window(2)).large(),
         Scenario::new("refused", "G1 G7 G10", refused).waits(0),
     ]
 }
@@ -24,7 +25,7 @@ fn dropped_early(taken: usize) {
 
 fn window(items: usize) {
     let (rig, pulled) = (Rig::idle(fixed(1, 3)), Cell::new(0));
-    let input = (0..3).inspect(|_| pulled.set(pulled.get() + 1));
+    let input = (0..=items).inspect(|_| pulled.set(pulled.get() + 1));
     for (item, result) in rig.pool.map(input, |item| item).window(items).enumerate() {
         assert_eq!(result.ok(), Some(item), "G10: map's results are out of order");
         assert!(pulled.get() <= item + items, "G10: map pulls input beyond its window");

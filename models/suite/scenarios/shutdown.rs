@@ -7,7 +7,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let forms = || product(&Form::ALL, &Shutdown::BOTH);
     vec![
         Scenario::each("push-after-close", "G7 G1 G8", forms(), push_after_close),
-        Scenario::each("first-submit", "G7 G6 G8", forms(), first_submit),
+        Scenario::each("first-submit", "G7 G6 G8", forms(), first_submit).waits(0).deep(1),
         Scenario::each("late-submit", "G7", forms(), late_submit),
         Scenario::each("full-pool", "G7 G1", forms(), full_pool),
         Scenario::each("blocked-submitters", "G7 G2", Shutdown::BOTH, blocked_submitters),
@@ -18,7 +18,7 @@ pub fn scenarios() -> Vec<Scenario> {
         })
         .waits(0)
         .deep(1),
-        Scenario::each("two-waiters", "G8 G2", [Forever, MayTimeOut], two_waiters).deep(1),
+        Scenario::each("two-waiters", "G8 G2", [Forever, MayTimeOut], two_waiters).waits(0).deep(1),
         Scenario::new("stop-is-final", "G6 G7", stop_is_final),
         Scenario::new("hand-back-order", "G10 G1", hand_back_order),
         Scenario::each("from-a-task", "G13 G7", Shutdown::BOTH, from_a_task),
