@@ -63,3 +63,8 @@ pub use jobs::job::{Job, Task};
 pub use jobs::map::Map;
 pub use jobs::ranked::{Ranked, RankedPool, RankedQueue};
 pub use kernel::{Growth, Reason, State, Stats, WaitError};
+
+// `cargo test` runs the manual's snippets. No other build reads these files.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"))]
+mod manual {}

@@ -18,8 +18,11 @@ const ALSO_COPIED: &[&str] = &[
     "LICENSE-APACHE",
     "LICENSE-MIT",
     "clippy.toml",
+    "docs/design.md",
     "docs/guarantees.md",
+    "docs/guide.md",
     "docs/vendoring.md",
+    "docs/verification.md",
     "rustfmt.toml",
 ];
 

@@ -1,5 +1,16 @@
-//! Replays traces of the JDK's `ThreadPoolExecutor`. `docs/classic-pools.md` says what they cover
-//! and how to record more.
+//! Replays traces of the JDK's `ThreadPoolExecutor`. `just record-jdk` records more.
+//!
+//! `Recorder.java` drives a real executor with seeded steps, one at a time: offer a task, displace
+//! the oldest, run in the caller, finish a task, or shut down in either way. When the executor has
+//! settled it writes a line, which the pool must match:
+//!
+//! ```text
+//! step | answer | workers | queued | running tasks | state
+//! ```
+//!
+//! Where Java's policy gives no answer, the recorder writes ours: `shut-down` for a task that it
+//! would drop after a shutdown, and `full` where there is nothing to displace. The traces leave out
+//! races, resizing, futures, exceptions, failed spawns, priorities and the keep-alive's timing.
 
 mod replay;
 mod trace;

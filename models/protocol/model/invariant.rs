@@ -1,7 +1,7 @@
 //! The invariant: what holds whenever the pool's lock is free.
 //!
 //! Some clauses are guarantees, and the others are why the next step keeps them. Each is named for
-//! what has gone wrong if it fails. `docs/proof.md` gives them in plain words.
+//! what has gone wrong if it fails. `docs/design.md` gives them in plain words.
 
 use super::census::Census;
 use super::check::{rule, Check};
