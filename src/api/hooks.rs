@@ -110,11 +110,12 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
     }
 
     fn cancel(&self, ticket: &Ticket) {
-        self.cancel(|| ticket.place_in(ptr::from_ref(self).cast()), |store| store.withdraw(ticket));
+        let place = |store: &Store<T, Q>| store.place_of(ticket, ptr::from_ref(self).cast());
+        self.cancel(place, |store| store.withdraw(ticket));
     }
 
     fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn()) -> Place {
-        let place = || ticket.place_in(Arc::as_ptr(&self).cast());
+        let place = |store: &Store<T, Q>| store.place_of(ticket, Arc::as_ptr(&self).cast());
         Kernel::help(&self, place, |store| store.withdraw(ticket), || outcome_of(run))
     }
 }

@@ -5,6 +5,7 @@
 
 use std::any::TypeId;
 use std::collections::{TryReserveError, VecDeque};
+use std::ptr;
 
 use super::context::OnPanic;
 use super::queue::Queue;
@@ -31,11 +32,15 @@ pub struct Store<T, Q> {
     on_panic: OnPanic,
 }
 
+#[inline]
+fn ticket_of(task: &impl Task) -> Option<&Ticket> {
+    catch(|| task.job()).ok().flatten().and_then(|job| job.ticket())
+}
+
 /// Tells a task's ticket where it is. Returns false for a shell.
 #[inline]
 fn move_to(task: &impl Task, place: Place) -> bool {
-    let ticket = catch(|| task.job()).ok().flatten().and_then(|job| job.ticket());
-    ticket.is_none_or(|ticket| ticket.move_to(place))
+    ticket_of(task).is_none_or(|ticket| ticket.move_to(place))
 }
 
 impl<T: Task, Q: Queue<T>> Store<T, Q> {
@@ -60,6 +65,17 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
     #[inline]
     fn is_fifo() -> bool {
         TypeId::of::<Q>() == TypeId::of::<VecDeque<T>>()
+    }
+
+    /// Where a job is. One in a queue that has been given up is as good as taken: withdrawing it
+    /// would take another task's count, and strand that task (G12).
+    pub fn place_of(&self, ticket: &Ticket, pool: *const ()) -> Place {
+        let given_up = !Self::is_fifo() && self.custom.is_none();
+        let held = || self.fifo.iter().filter_map(ticket_of).any(|own| ptr::eq(own, ticket));
+        match ticket.place_in(pool) {
+            Place::Queued if given_up && !held() => Place::Taken,
+            place => place,
+        }
     }
 
     /// Turns a queued job into a shell.

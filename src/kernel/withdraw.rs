@@ -13,9 +13,9 @@ use super::storage::Place;
 
 impl<H: Hooks> Kernel<H> {
     /// Cancels a task if `place` finds that no worker has it. `withdraw` then marks it so.
-    pub fn cancel(&self, place: impl Fn() -> Place, withdraw: impl FnOnce(&mut H::Queue)) {
+    pub fn cancel(&self, place: impl Fn(&H::Queue) -> Place, withdraw: impl FnOnce(&mut H::Queue)) {
         let mut locked = self.lock();
-        let place = place();
+        let place = place(&locked.queue);
         if place == Place::Queued {
             self.decide(&mut locked, Call::Withdraw { to_run: false });
             locked.stats.count(Outcome::Cancelled);
@@ -32,13 +32,13 @@ impl<H: Hooks> Kernel<H> {
     /// task was in the end.
     pub fn help(
         self: &Arc<Self>,
-        place: impl Fn() -> Place,
+        place: impl Fn(&H::Queue) -> Place,
         withdraw: impl FnOnce(&mut H::Queue),
         run: impl FnOnce() -> Outcome,
     ) -> Place {
         let mut locked = self.lock();
         loop {
-            match place() {
+            match place(&locked.queue) {
                 Place::Queued
                     if self.decide(&mut locked, Call::Watch(Event::Dispatched))
                         == Verdict::Done =>

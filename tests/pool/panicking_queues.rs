@@ -116,6 +116,26 @@ fn a_broken_queue_is_replaced() {
     assert_eq!(faulty.panics.entries(), ["queue"; 8]);
 }
 
+/// G3, G12, G14: until the broken queue has been dropped, both its tasks and new ones can be
+/// cancelled, and neither takes the place of another.
+#[test]
+fn a_cancel_during_the_replacement_strands_no_task() {
+    let _watchdog = watchdog();
+    let reporting = Gate::new();
+    let pass = reporting.pass();
+    let queue = Watched::<VecDeque<Job>>::by(|method, _| {
+        (method == Method::Pop).then(|| fail("pop"));
+    });
+    let (pool, reporting) = (start_with(fixed(1, 4).on_panic(move |_| pass()), queue), reporting);
+    let lost = pool.submit(|| 0).unwrap();
+    reporting.wait_for(1);
+    let [kept, cancelled] = [1, 2].map(|n| pool.submit(move || n).unwrap());
+    assert!(lost.cancel() && cancelled.cancel());
+    assert_eq!(gauges(&pool), (1, 1, 1));
+    reporting.open();
+    assert_eq!(kept.join().unwrap(), 1);
+}
+
 /// G1, G7, G12: `shutdown_now` still hands every task back.
 #[test]
 fn a_fault_does_not_reach_the_caller_of_shutdown_now() {

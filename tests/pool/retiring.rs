@@ -48,8 +48,9 @@ fn retired_threads_do_not_pile_up_behind_a_slow_one() {
 /// retire together or leave at a shutdown.
 #[test]
 fn threads_end_side_by_side() {
+    type Life = (Builder, fn(&Pool));
     let _watchdog = watchdog();
-    let lives: [(Builder, fn(&Pool)); 3] = [
+    let lives: [Life; 3] = [
         (short_lived(1), |pool| (0..3).for_each(|_| run_and_retire(pool, || ()))),
         (short_lived(3), |pool| {
             hold(pool, 3).open();
