@@ -13,7 +13,7 @@ use super::hooks::Hooks;
 use super::monitor::{Kernel, Locked};
 use super::stats::Outcome;
 use super::storage::{Place, Storage};
-use super::sync::{Condvar, Guard, Mutex};
+use super::sync::{orderly_locals, Condvar, Guard, Mutex};
 use super::threads::Thread;
 use super::worker::Join;
 
@@ -85,7 +85,7 @@ impl<H: Hooks> Kernel<H> {
         let (index, may_join) = (locked.threads.claim_index(), locked.threads.caller_may_join());
         drop(locked);
         let spawned = Role { starting: self.id, ..Role::current() }.during(|| {
-            if may_join {
+            if may_join && orderly_locals() {
                 self.join(Join::Ended);
             }
             self.try_spawn(index, awaited)
@@ -110,6 +110,10 @@ impl<H: Hooks> Kernel<H> {
         drop(locked);
         if let Some(Message::Abandoned) = start.post(Message::Spawned(thread, task.take())) {
             start.abandon();
+        }
+        // Only now: a thread can be marked as ended before a destructor that waits for this start.
+        if may_join && !orderly_locals() {
+            self.join(Join::Ended);
         }
         Ok(start)
     }
