@@ -30,6 +30,8 @@ fn against_carry(failure: Option<SetUpFailure>) {
     fail_set_ups(failure, 1);
     let accepted = rig.submit(Form::Submit, || ()).unwrap();
     accepted.cancel();
+    until(|world| world.pool.ctl.count() == world.pool.workers);
+    assert_eq!(rig.pool.stats().queued, 0, "G14: a cancelled task keeps its place");
     gate.open();
     accepted.join();
     rig.settle();

@@ -16,7 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
         let indices = [0, 1];
         [
             Scenario::new(&name("retire-and-drop"), "G8", retire_and_drop).large().deep(0),
-            Scenario::new(&name("no-pile-up"), "G8", no_pile_up),
+            Scenario::new(&name("no-pile-up"), "G8", no_pile_up).waits(0).deep(1),
             Scenario::each(&name("one-waits-for-another"), "G8", indices, one_waits_for_another)
                 .waits(0),
             Scenario::new(&name("destructor-is-own"), "G13 G8", destructor_is_own),

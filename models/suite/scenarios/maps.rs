@@ -33,11 +33,14 @@ fn window(items: usize) {
     rig.close();
 }
 
-/// Wherever the shutdown lands, each item has a result or can be had back.
+/// The first item shuts the pool down. Wherever that lands, each item has a result or can be had back.
 fn refused() {
     let rig = Rig::idle(fixed(1, 1));
-    let closer = rig.spawn(|rig| rig.shut_down(Shutdown::Drain));
-    let mut map = rig.pool.map(0..2, |item| item);
+    let shut_down = |item| {
+        Rig::current().unwrap().shut_down(Shutdown::Drain);
+        item
+    };
+    let mut map = rig.pool.map(0..2, shut_down);
     let mut results: Vec<_> = map.by_ref().collect();
     let rest: Vec<_> = map.into_rest().collect();
     if !rest.is_empty() {
@@ -47,6 +50,5 @@ fn refused() {
     }
     let items: Vec<_> = results.into_iter().filter_map(Result::ok).chain(rest).collect();
     assert_eq!(items, [0, 1], "G1: map loses an item");
-    closer();
     rig.close();
 }

@@ -16,6 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("unordered-key", "G12 G1", unordered_key),
         Scenario::new("comes-with-tasks", "G1 G10", comes_with_tasks).failing_spawns(1),
         Scenario::each("defective", "G12 G2 G6 G14", defects, defective),
+        Scenario::new("cancel-in-a-lost-queue", "G12 G1 G14", cancel_in_a_lost_queue).waits(0),
     ]
 }
 
@@ -143,4 +144,17 @@ fn defective(defect: Defect) {
     set_up(|| drop(pool));
     let reported = update(|world| world.reported) > 0;
     assert_eq!(reported, defect != Defect::LosesTasks, "G12: a queue's panic is not reported");
+}
+
+/// A cancel of a task that was lost with its queue must not take a later task off the count.
+fn cancel_in_a_lost_queue() {
+    let queue = Defective { jobs: VecDeque::new(), defect: Some(Defect::PopAlwaysPanics) };
+    let pool = set_up(|| fixed(1, 1).build_with_queue(queue).unwrap());
+    let lost = pool.submit(|| ()).unwrap();
+    // The worker reports the panics first, and only then drops the queue.
+    until(|world| world.reported > 0);
+    pool.execute(task(|| ()).1).unwrap();
+    lost.cancel();
+    until(|world| world.ledger.count(Fate::Ran) == 1);
+    set_up(|| drop(pool));
 }

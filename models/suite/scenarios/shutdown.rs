@@ -5,9 +5,20 @@ use crate::{stop_requested, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     let forms = || product(&Form::ALL, &Shutdown::BOTH);
+    let (plain, handles) = Form::ALL.split_at(6);
     vec![
         Scenario::each("push-after-close", "G7 G1 G8", forms(), push_after_close),
-        Scenario::each("first-submit", "G7 G6 G8", forms(), first_submit).waits(0).deep(1),
+        Scenario::each("first-submit", "G7 G6 G8", product(plain, &Shutdown::BOTH), first_submit)
+            .waits(0)
+            .deep(1),
+        Scenario::each(
+            "first-handle",
+            "G7 G6 G8 G14",
+            product(handles, &Shutdown::BOTH),
+            first_submit,
+        )
+        .large()
+        .deep(0),
         Scenario::each("late-submit", "G7", forms(), late_submit),
         Scenario::each("full-pool", "G7 G1", forms(), full_pool),
         Scenario::each("blocked-submitters", "G7 G2", Shutdown::BOTH, blocked_submitters),

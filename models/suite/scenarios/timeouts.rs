@@ -83,7 +83,10 @@ fn fires_for_a_priority() {
     let submit = |limit| pool.submit_ranked_timeout(2, || (), limit).map_err(|no| no.reason());
     let refusal = TimesOutWhenStuck.check(Reason::TimedOut, submit).err();
     assert_eq!(refusal, Some(Reason::TimedOut), "G9: a full pool does not time out");
-    gate.open();
+    set_up(|| {
+        gate.open();
+        drop(pool);
+    });
 }
 
 /// It leaves a round that has yet to begin, and the submitter ahead of it is still served.
