@@ -180,8 +180,8 @@ impl History {
         })
     }
 
-    /// A pool's own threads are those that it started, and any other while it spawns a worker or runs
-    /// the tasks that a failed start has left.
+    /// A pool's own threads are those that it started, and any other while it spawns a worker or
+    /// runs the tasks that a failed start has left.
     pub fn homes(&self, thread: ThreadId) -> Vec<usize> {
         let started = self.worker_on(thread).map(|worker| self.workers[worker].pool);
         let visited = self.visits.iter().filter(|visit| visit.0 == thread).map(|visit| visit.1);

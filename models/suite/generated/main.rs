@@ -3,7 +3,8 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `program`, `strategy`, `print`, `words` | What a program is, how it is drawn, and how it is shown |
+//! | `program`, `strategy` | What a program is, and how it is drawn |
+//! | `print`, `words` | How it and its history are shown |
 //! | `run`, `perform`, `map`, `life`, `probe` | Running it: rounds, calls, hooks and tasks |
 //! | `pools`, `queues` | The kinds of pool that it runs on |
 //! | `world`, `history` | What its threads share, and the record that they leave |
@@ -49,7 +50,7 @@ const BATCH: u32 = 10;
 const SCHEDULES: usize = 4;
 const SCHEDULES_TO_SHRINK: usize = 64;
 /// Loom gives up on a program that has more executions than this.
-const EXECUTIONS: u64 = 2_000;
+const EXECUTIONS: u64 = 1_000;
 /// How many times as many programs `--deep` runs.
 const DEEP: u32 = 40;
 
@@ -66,24 +67,24 @@ const SMALL: Size =
     Size { pools: 1, workers: 2, capacity: 2, rounds: 4, callers: 3, ops: 3, burst: 4 };
 
 const SEARCHES: [Search; 5] = [
-    Search { name: "small", checker: Checker::Shuttle, size: SMALL, programs: 8_000 },
+    Search { name: "small", checker: Checker::Shuttle, size: SMALL, programs: 12_000 },
     Search {
         name: "two-pools",
         checker: Checker::Shuttle,
         size: Size { pools: 2, ..SMALL },
-        programs: 5_000,
+        programs: 9_000,
     },
     Search {
         name: "long-queues",
         checker: Checker::Shuttle,
         size: Size { capacity: 24, burst: 30, callers: 2, rounds: 5, ..SMALL },
-        programs: 4_000,
+        programs: 8_000,
     },
     Search {
         name: "many-workers",
         checker: Checker::Shuttle,
         size: Size { workers: 9, capacity: 4, burst: 10, callers: 4, ..SMALL },
-        programs: 4_000,
+        programs: 8_000,
     },
     Search {
         name: "tiny",
@@ -107,7 +108,7 @@ impl Search {
             checker: self.checker,
             evidence: Evidence::Sampled,
             guarantees: model::guarantees(GUARANTEES),
-            faults: "waits, stalls, spawns, hooks, panics".to_owned(),
+            faults: format!("spawns, hooks, panics; by the checker: {}", self.budget()),
             deep,
             // The deep programs must not begin with the default ones.
             run: Box::new(move |settings| {
@@ -142,7 +143,7 @@ impl Search {
                 Ok(())
             });
             if let Err(TestError::Fail(_, program)) = result {
-                fail(&failure.take().expect("a program has failed"), &program);
+                fail(&failure.take().expect("a program has failed"), programs.get() + 1, &program);
             }
         }
         eprint!("{reached}");
@@ -160,16 +161,20 @@ impl Search {
         Explored { executions: executions.get(), size }
     }
 
+    /// Under loom, each fault would multiply the executions.
+    fn budget(self) -> Budget {
+        match self.checker {
+            Checker::Loom => Budget::default(),
+            _ => Budget { waits: 4, spawns: 0, stalls: 1 },
+        }
+    }
+
     fn check(self) -> Check {
         let check = match self.checker {
             Checker::Loom => Check::new(harness::Checker::Loom).max_executions(EXECUTIONS),
-            _ => Check::new(harness::Checker::Shuttle).faults(Budget {
-                waits: 4,
-                spawns: 0,
-                stalls: 1,
-            }),
+            _ => Check::new(harness::Checker::Shuttle),
         };
-        check.timeouts(Timeouts::Staged)
+        check.faults(self.budget()).timeouts(Timeouts::Staged)
     }
 }
 
@@ -191,7 +196,10 @@ fn is_wanted(new: &Failure, first: Option<&Failure>) -> bool {
     new.cause != Cause::TooLarge && first.is_none_or(|first| words(first) == words(new))
 }
 
-fn fail(failure: &Failure, program: &Program) -> ! {
-    println!("{}\n\nFound by this program:\n\n{program}\n\n{}", failure.message, failure.trace);
+fn fail(failure: &Failure, nth: u32, program: &Program) -> ! {
+    println!(
+        "{}\n\nFound by program {nth}, which shrinks to:\n\n{program}\n\n{}",
+        failure.message, failure.trace
+    );
     std::process::exit(1)
 }

@@ -1,5 +1,5 @@
-//! Which answers the programs got. A rule about an answer that never comes has checked nothing, so a
-//! run that misses one fails.
+//! Which answers the programs got. A rule about an answer that never comes has checked nothing, so
+//! a run that misses one fails.
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -4,9 +4,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use harness::{trace, Check, Explored, Failure, LONG};
+use selvedge::State;
 
 use crate::history::{Answer, History, Rest, What, NEVER};
 use crate::perform::Performer;
+use crate::pools::AnyPool;
 use crate::program::{Disposal, LatchOp, Op, Pause, PoolOp, Program};
 use crate::reached::Reached;
 use crate::spec::{self, Breach};
@@ -114,15 +116,22 @@ fn wind_down(world: &Arc<World>) {
         on_every_pool(PoolOp::ShutdownNow(Disposal::Drop));
         rest(world, Pause::Long);
     }
-    if !is_blocked() {
+    on_every_pool(PoolOp::State);
+    // Otherwise a drop would never return, and the history would not be judged.
+    if !is_blocked() && (0..world.program.pools.len()).all(|pool| is_over(world, pool)) {
         on_every_pool(PoolOp::Drop);
-        let handles = std::mem::take(&mut *world.handles.lock().unwrap());
+        let handles = std::mem::take(&mut *world.handles.lock());
         drop(handles);
         assert!(
             harness::unjoined() == 0 || dropped_from_inside(world),
             "G8: a thread was never joined"
         );
     }
+}
+
+fn is_over(world: &World, pool: usize) -> bool {
+    let state = |pool: Arc<dyn AnyPool>| pool.answer(PoolOp::State, &mut Vec::new());
+    world.pool(pool).is_none_or(|pool| state(pool) == Answer::State(State::Terminated))
 }
 
 /// A pool that is dropped on one of its own threads cannot join them.

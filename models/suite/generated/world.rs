@@ -1,6 +1,6 @@
 //! What the threads of one execution share, and how their calls get into the history.
 //!
-//! The locks here are std's, which the checker cannot see. None is held across a call to the pool.
+//! Most locks here are std's, which the checker cannot see. None is held across a call to the pool.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -19,8 +19,8 @@ pub struct World {
     pub latches: Vec<Latch>,
     /// `None` until a pool is built, and once it is dropped.
     pub pools: Mutex<Vec<Option<Arc<dyn AnyPool>>>>,
-    /// Oldest first.
-    pub handles: Mutex<Vec<(TaskId, Arc<Handle<TaskId>>)>>,
+    /// Oldest first. The checker sees this lock, since it is how a handle gets to another thread.
+    pub handles: harness::Mutex<Vec<(TaskId, Arc<Handle<TaskId>>)>>,
     history: Mutex<History>,
     /// A breach that this same execution has shown before.
     known: Option<Breach>,
@@ -31,7 +31,7 @@ impl World {
         Arc::new(Self {
             latches: program.latches.iter().map(|&count| Latch::new(count)).collect(),
             pools: Mutex::new(vec![None; program.pools.len()]),
-            handles: Mutex::default(),
+            handles: harness::Mutex::new(Vec::new()),
             history: Mutex::default(),
             program,
             known,

@@ -68,7 +68,8 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
     Ok(())
 }
 
-/// Full means that the queue is at its capacity, that no worker is free, and that none can be added.
+/// Full means that the queue is at its capacity, that no worker is free, and that none can be
+/// added.
 fn may_have_been_full(pool: &Census, stay: &Stay) -> bool {
     let offer = stay.task.offer;
     let since_rest = Span { begin: pool.last_rest(offer.begin), end: offer.end };
@@ -81,7 +82,7 @@ fn may_have_been_full(pool: &Census, stay: &Stay) -> bool {
     };
     pool.ticks(offer).any(|tick| {
         pool.maybe_waiting(tick) >= pool.capacity()
-            && pool.most_load(tick, stay.id) >= pool.capacity() + workers
+            && pool.most_load(tick, |other| other.id == stay.id) >= pool.capacity() + workers
     })
 }
 
@@ -118,7 +119,9 @@ fn acceptance_is_allowed(pool: &Census, stay: &Stay) -> Verdict {
 fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let blocked = Span { begin: pool.next_rest(task.offer.begin), end: task.offer.end };
-    let is_blocked = pool.form(stay).is_some() && blocked.begin < blocked.end;
+    // A submit that will not wait for room, or no longer will, has no place in a round.
+    let waits = pool.form(stay).is_some_and(|form| form.patience() == Patience::Block);
+    let is_blocked = waits && blocked.begin < blocked.end;
     let in_order = pool.settings.queue == Order::Fifo && stay.fate == Fate::RunByWorker;
     if !is_blocked || !in_order || stay.carried {
         return Ok(());
@@ -141,7 +144,7 @@ fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
     let bound = (pool.capacity() + 1).saturating_mul(callers.len()) - 1;
     require!(
         !one_worker || overtakers <= bound,
-        "G16: {overtakers} later submits overtook the blocked submit of task {id}; the bound is {bound}"
+        "G16: {overtakers} later submits overtook that of task {id}; the bound is {bound}"
     );
     Ok(())
 }

@@ -62,6 +62,8 @@ pub struct Stay<'a> {
     pub maybe: Span,
     /// Whether its submit asked for a thread, which carries it past the queue.
     pub carried: bool,
+    /// Whether it surely stayed the pool's own until its fate was decided.
+    pub kept: bool,
 }
 
 pub struct Census<'a> {
@@ -95,8 +97,12 @@ impl<'a> Census<'a> {
         let (task, fate) = (&self.history.tasks[id], fate(self.history, id));
         let span = |call: CallId| self.history.calls[call].span;
         let within = task.within.map_or(Span::NEVER, span);
-        let carriers = || self.threads.iter().filter(|(_, thread)| thread.task == Some(id));
-        let carried = carriers().next().is_some();
+        let carried = self.threads.iter().any(|(_, thread)| thread.task == Some(id));
+        // What a failing thread queues may be taken out for it to run, and be cancelled or joined
+        // first.
+        let is_own = self.is_own(&self.history.calls[task.call]);
+        let unseen_exit =
+            if is_own && self.a_start_failed(task.offer) { 0 } else { self.unknown_hand_back };
         // The first tick at which it may have left, and the first by which it surely had.
         let (earliest, latest) = match fate {
             Fate::Refused | Fate::RunBySubmitter if carried => {
@@ -104,11 +110,9 @@ impl<'a> Census<'a> {
             }
             Fate::Refused | Fate::RunBySubmitter => (0, 0),
             Fate::RunByWorker | Fate::Lost => (task.run.begin, task.run.begin),
-            Fate::RunByJoin => (within.begin.min(self.unknown_hand_back), task.run.begin),
+            Fate::RunByJoin => (within.begin.min(unseen_exit), task.run.begin),
             Fate::Rescued => (0, task.run.begin),
-            // A starting thread keeps a task that is cancelled, and queues it if the start fails.
-            Fate::Cancelled if carriers().any(|(_, t)| t.fails_to_start()) => (within.begin, NEVER),
-            Fate::Cancelled => (within.begin.min(self.unknown_hand_back), within.end),
+            Fate::Cancelled => (within.begin.min(unseen_exit), within.end),
             Fate::HandedBack(call) => (span(call).begin, span(call).end),
         };
         // A submit that is blocked at a rest has not been accepted, unless it waits for its thread.
@@ -116,11 +120,13 @@ impl<'a> Census<'a> {
         let blocked_until = self.last_rest(task.offer.end.min(task.run.begin)) + 1;
         let offered = task.offer.begin.max(if is_submit && !carried { blocked_until } else { 0 });
         let surely = Span { begin: task.offer.end, end: earliest };
-        Stay { id, task, fate, surely, maybe: Span { begin: offered, end: latest }, carried }
-    }
-
-    pub fn was_never_handed_back(&self, stay: &Stay) -> bool {
-        !matches!(stay.fate, Fate::HandedBack(_)) && stay.maybe.end <= self.unknown_hand_back
+        let maybe = Span { begin: offered, end: latest };
+        let kept = match fate {
+            Fate::HandedBack(_) => false,
+            Fate::RunByJoin | Fate::Cancelled => latest <= unseen_exit,
+            _ => true,
+        };
+        Stay { id, task, fate, surely, maybe, carried, kept }
     }
 
     pub fn is_inline(&self) -> bool {
@@ -212,13 +218,13 @@ impl<'a> Census<'a> {
         self.count_threads(alive) - self.busy(tick)
     }
 
-    /// The most workers that can be taken, or spoken for, by anything other than this task. From
+    /// The most workers that can be taken, or spoken for, by anything other than some tasks. From
     /// outside, a worker is known to be free again only at a rest.
-    pub fn most_load(&self, tick: Tick, besides: TaskId) -> usize {
+    pub fn most_load(&self, tick: Tick, besides: impl Fn(&Stay) -> bool) -> usize {
         let since = Span { begin: self.last_rest(tick), end: tick + 1 };
         let tasks = self.count_tasks(|stay| {
             let run = if stay.fate == Fate::RunByWorker { stay.task.run } else { Span::NEVER };
-            stay.id != besides && (stay.maybe.overlaps(since) || run.overlaps(since))
+            !besides(stay) && (stay.maybe.overlaps(since) || run.overlaps(since))
         });
         let starting =
             |t: &Worker| t.start.covers(since.begin) || t.task.is_none() && t.start.overlaps(since);

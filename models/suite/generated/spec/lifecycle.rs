@@ -85,11 +85,11 @@ fn wait(pool: &Census, op: PoolOp, call: &Call) -> Verdict {
 
 /// The accepted tasks that have surely not ended.
 fn unfinished(pool: &Census, tick: Tick) -> usize {
-    let joined = pool.count_tasks(|stay| {
-        let is_covered = stay.fate == Fate::RunByJoin && pool.stop().begin > stay.task.run.begin;
-        is_covered && pool.was_never_handed_back(stay) && stay.task.run.covers(tick)
+    let helped = pool.count_tasks(|stay| {
+        let is_covered = matches!(stay.fate, Fate::RunByJoin | Fate::Rescued);
+        is_covered && stay.kept && stay.task.run.covers(tick)
     });
-    pool.surely_waiting(tick) + pool.busy(tick) + joined
+    pool.surely_waiting(tick) + pool.busy(tick) + helped
 }
 
 fn state(pool: &Census, span: Span, state: State) -> Verdict {

@@ -1,15 +1,16 @@
 //! The guarantees, as rules about a history. Nothing here calls the pool or looks inside it.
 //!
-//! A call takes effect at some tick in its span, and nobody outside knows which. So the rules reason
-//! with what was *surely* so at a tick and what *may* have been, and an answer is wrong only if no
-//! tick of the call could explain it. At a rest the two agree, and the rules are exact.
+//! A call takes effect at some tick in its span, and nobody outside knows which. So the rules
+//! reason with what was *surely* so at a tick and what *may* have been, and an answer is wrong only
+//! if no tick of the call could explain it. At a rest the two agree, and the rules are exact.
 
 /// Ends the rule with a breach, unless the condition holds.
 macro_rules! require {
     ($holds:expr, $($breach:tt)+) => {
         let holds: bool = $holds;
         if !holds {
-            return Err($crate::spec::Breach { message: format!($($breach)+), by: $crate::history::NEVER });
+            let message = format!($($breach)+);
+            return Err($crate::spec::Breach { message, by: $crate::history::NEVER });
         }
     };
 }

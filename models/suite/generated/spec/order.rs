@@ -2,7 +2,7 @@
 
 use super::census::{Census, Fate, Stay};
 use super::{by, Verdict};
-use crate::history::{Span, Tick, What};
+use crate::history::{Span, Tick, What, NEVER};
 use crate::program::{Order, PoolOp};
 
 pub fn judge(pool: &Census) -> Verdict {
@@ -67,6 +67,17 @@ fn handed_back_in_order(pool: &Census, stay: &Stay) -> Verdict {
     // The caller disposes of the tasks in the order in which it gets them.
     let later = ahead().find(|other| other.fate == stay.fate && other.task.within > task.within);
     require!(later.is_none(), "G10: task {id} was handed back before one that was ahead of it");
+    // `force_execute` displaces no task that has a worker.
+    let span = Span { begin: task.offer.begin, end: returned };
+    let workers = pool.fewest_workers(span).min(pool.bounds(span).max.least);
+    let behind =
+        |other: &Stay| other.id == id || !other.carried && precedes(pool, stay, other, NEVER);
+    let is_next = pool.ticks(span).all(|tick| pool.most_load(tick, behind) < workers);
+    require!(
+        pool.settings.queue != Order::Fifo || !is_next,
+        "G10: task {id} was handed back, though a worker was free for it"
+    );
+
     let passed = ahead().filter(|other| other.surely.covers(returned)).count();
     let free = pool.ticks(Span { begin: taken, end: returned });
     require!(

@@ -57,19 +57,19 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
     };
     let seen = task.reports + calls.iter().filter(claims).count();
     let panics = usize::from(outcome(id, task) == Outcome::Panicked(id));
-    let is_owners = !pool.was_never_handed_back(stay);
+    let is_owners = !stay.kept;
     require!(
         seen == panics || is_owners && seen < panics,
         "G12: the panic of task {id} was seen {seen} times"
     );
 
-    if fate == Fate::RunByJoin && pool.was_never_handed_back(stay) {
+    if fate == Fate::RunByJoin && stay.kept {
         let join = &calls[task.within.unwrap_or(task.call)];
         require!(pool.is_own(join), "G13: a join on an outside thread ran task {id}");
         let span = Span { begin: task.offer.begin, end: task.run.begin };
         let workers = pool.fewest_workers(span).min(pool.bounds(span).max.least);
         require!(
-            pool.ticks(span).any(|tick| pool.most_load(tick, id) >= workers),
+            pool.ticks(span).any(|tick| pool.most_load(tick, |other| other.id == id) >= workers),
             "G13: a join ran task {id} while a worker was free"
         );
     }

@@ -16,9 +16,9 @@ pub fn judge(pool: &Census, rest: &Rest) -> Verdict {
     pool.history.blocked(rest.at).try_for_each(|(id, _)| has_reason_to_block(pool, id, rest.at))
 }
 
-/// Reasons must not go round in a circle. They end at a closed latch, or at a wait by a pool's thread
-/// that G13 leaves to the user: one with a limit, one for another pool, or one for a task that has been
-/// handed back.
+/// Reasons must not go round in a circle. They end at a closed latch, or at a wait by a pool's
+/// thread that G13 leaves to the user: one with a limit, one for another pool, or one for a task
+/// that has been handed back.
 pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
     let is_the_users = |call: &Call| {
         let target = match call.what {

@@ -39,9 +39,7 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
     let ran = |s: &Stay| {
         matches!(s.fate, Fate::RunByWorker | Fate::RunBySubmitter | Fate::RunByJoin | Fate::Rescued)
     };
-    let completed = |s: &Stay| {
-        ran(s) && s.fate != Fate::Rescued && pool.was_never_handed_back(s) && s.task.run.end < rest
-    };
+    let completed = |s: &Stay| ran(s) && s.fate != Fate::Rescued && s.kept && s.task.run.end < rest;
     let may_be_completed = |s: &Stay| ran(s) && s.task.run.end < span.end;
     let panics = |s: &Stay| s.task.ending == Ending::Panics;
     count("completed", stats.completed, &completed, &may_be_completed)?;
@@ -53,7 +51,7 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
     count(
         "cancelled",
         stats.cancelled,
-        &|s| cancelled(s) && !s.carried && pool.was_never_handed_back(s) && s.maybe.end < rest,
+        &|s| cancelled(s) && !s.carried && s.kept && s.maybe.end < rest,
         &|s| cancelled(s) && s.surely.end < span.end,
     )?;
     count("rejected", stats.rejected, &|s| refused(s) && s.task.offer.end < span.begin, &|s| {
@@ -76,8 +74,7 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
         peak,
         pool.bounds(Span { begin: 0, ..span }).max.most,
     )?;
-    let unfinished = pool
-        .count_tasks(|s| s.task.offer.begin < span.end && rest < s.task.over().max(s.maybe.end));
+    let unfinished = pool.count_tasks(|s| s.task.offer.begin < span.end && rest < s.task.over());
     within("queued", stats.queued, 0, unfinished)
 }
 

@@ -70,7 +70,7 @@ fn is_needed(pool: &Census, id: WorkerId, thread: &Worker) -> Verdict {
     };
     require!(
         span.begin > call.begin
-            || pool.ticks(span).any(|tick| pool.most_load(tick, task) >= places),
+            || pool.ticks(span).any(|tick| pool.most_load(tick, |stay| stay.id == task) >= places),
         "G5: worker {id} was started for task {task}, which had a place"
     );
     Ok(())
