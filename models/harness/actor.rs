@@ -100,6 +100,10 @@ impl Execution {
         self.actors.len() - 1
     }
 
+    pub fn has_live_threads(&self) -> bool {
+        self.actors.iter().any(|it| matches!(it.status, Status::Runnable | Status::Blocked(_)))
+    }
+
     pub fn holder(&self, mutex: Object) -> Option<usize> {
         self.actors.iter().position(|actor| actor.locks.contains(&mutex))
     }

@@ -60,9 +60,7 @@ pub(crate) fn end() {
     let (joiners, others_live) = execution::with(|execution| {
         execution.me().status = Status::Ended;
         execution.record(Step::Ends);
-        let live = |status| matches!(status, Status::Runnable | Status::Blocked(_));
-        let others_live = execution.actors.iter().any(|actor| live(actor.status));
-        (execution.waiting_for(Wait::Join(execution::me())), others_live)
+        (execution.waiting_for(Wait::Join(execution::me())), execution.has_live_threads())
     });
     wake(joiners);
     if others_live {

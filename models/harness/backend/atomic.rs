@@ -51,7 +51,7 @@ impl Word {
         let (Ok(old) | Err(old)) = result;
         let new = result.ok().map(|_| self.latest.load(Relaxed));
         let order = if result.is_ok() { success } else { failure };
-        with_engine(|engine, _| engine.updated(atomic, new, order));
+        with_engine(|engine, me| engine.updated(me, atomic, new, order));
         execution::with(|execution| execution.record(Step::Updates { atomic, old, new }));
         result
     }

@@ -27,9 +27,6 @@ impl<T> Mutex<T> {
     #[track_caller]
     pub fn new(value: T) -> Self {
         let identity = Identity::new(Kind::Mutex(type_name::<T>()));
-        if let Some(mutex) = identity.checked() {
-            with_engine(|engine, _| engine.made(mutex, 0));
-        }
         Self { identity, data: value.into() }
     }
 

@@ -48,10 +48,10 @@ pub(crate) trait Engine {
     fn publish(&self, _me: usize) {}
     fn locked(&self, _me: usize, _mutex: Object) {}
     fn unlocked(&self, _me: usize, _mutex: Object) {}
-    /// A lock or an atomic has been made.
-    fn made(&self, _object: Object, _value: u64) {}
+    /// An atomic has been made.
+    fn made(&self, _atomic: Object, _value: u64) {}
     /// A read-modify-write has left `new`, unless it failed.
-    fn updated(&self, _atomic: Object, _new: Option<u64>, _order: Ordering) {}
+    fn updated(&self, _me: usize, _atomic: Object, _new: Option<u64>, _order: Ordering) {}
     fn ended(&self, _me: usize) {}
     fn joined(&self, _thread: usize) {}
 }

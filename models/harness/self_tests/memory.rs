@@ -1,6 +1,6 @@
 //! Stale reads: loom must find them with no help, and only where the orderings allow them.
 
-use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::Arc;
 
 use harness::{spawn, AtomicBool, Checker, Mutex};
@@ -9,6 +9,8 @@ use crate::expect::{check, fails, passes, Test};
 
 pub const TESTS: &[Test] = &[
     ("store-buffer", store_buffer),
+    ("readers-disagree", readers_disagree),
+    ("a-stale-read-under-a-lock", a_stale_read_under_a_lock),
     ("message-passing", message_passing),
     ("locks-and-joins-order-memory", locks_and_joins_order_memory),
 ];
@@ -26,6 +28,36 @@ fn store_buffer(checker: Checker, seed: u64) -> u64 {
     }
     fails(check(checker, seed), "neither sees", || program(Release, Acquire))
         + passes(check(checker, seed), || program(SeqCst, SeqCst))
+}
+
+/// Two threads each write a flag, and two others see those writes in opposite orders.
+fn readers_disagree(checker: Checker, seed: u64) -> u64 {
+    fails(check(checker, seed), "disagree", || {
+        let flags = Arc::new([AtomicBool::new(false), AtomicBool::new(false)]);
+        let readers = [0, 1].map(|first| {
+            let flags = flags.clone();
+            spawn(move || flags[first].load(Acquire) && !flags[1 - first].load(Acquire))
+        });
+        let theirs = flags.clone();
+        spawn(move || theirs[0].swap(true, AcqRel));
+        flags[1].swap(true, AcqRel);
+        assert_ne!(readers.map(|reader| reader.join().unwrap()), [true; 2], "they disagree");
+    })
+}
+
+/// The writer holds one lock and the reader another.
+fn a_stale_read_under_a_lock(checker: Checker, seed: u64) -> u64 {
+    fails(check(checker, seed), "neither sees", || {
+        let ours = Arc::new([(); 2].map(|()| (Mutex::new(()), AtomicBool::new(false))));
+        let raise = |sides: &[(Mutex<()>, AtomicBool); 2], mine: usize| {
+            let _guard = sides[mine].0.lock();
+            sides[mine].1.swap(true, AcqRel);
+            sides[1 - mine].1.load(Acquire)
+        };
+        let theirs = ours.clone();
+        let other = spawn(move || raise(&theirs, 1));
+        assert!(raise(&ours, 0) | other.join().unwrap(), "neither sees the other");
+    })
 }
 
 fn message_passing(checker: Checker, seed: u64) -> u64 {

@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::{self, SeqCst};
 use corosensei::stack::DefaultStack;
 use loom::sync::Condvar;
 
-use super::memory::{self, Place};
+use super::memory::{self, Handover};
 use super::rivals::{Rivals, UseId};
 use super::Interruption;
 use crate::engine::{Access, Engine, STACK};
@@ -82,7 +82,6 @@ fn stale_reads() -> bool {
 pub(super) fn run_main(life: impl FnOnce()) {
     NOW.take();
     EXPLORING.set(false);
-    memory::clear();
     on_large_stack(life);
 }
 
@@ -167,9 +166,6 @@ impl Engine for Loom {
             let message = format!("loom allows {} threads, main included", loom::MAX_THREADS);
             fail(Cause::TooLarge, message);
         }
-        if stale_reads() {
-            memory::add(Place::EndOf(child), 0);
-        }
         loom::thread::spawn(move || {
             set_exploring(false);
             on_large_stack(life);
@@ -192,16 +188,17 @@ impl Engine for Loom {
 
     fn load(&self, me: usize, atomic: Object, order: Ordering) -> Option<u64> {
         count_atomic(atomic);
+        let is_current = || !stale_reads() || memory::is_current(me, atomic);
         // Loom would let a `SeqCst` load be stale where no machine does.
-        let may_be_stale = stale_reads() && order != SeqCst;
-        if let Some(id) = contested(atomic, Access::Read).filter(|_| may_be_stale) {
-            let value = switch_at(me, || memory::load(atomic, order));
+        let may_be_stale = order != SeqCst && !is_current();
+        if let Some(id) = may_be_stale.then(|| contested(atomic, Access::Read)).flatten() {
+            let value = switch_at(me, || memory::load(me, atomic, order));
             race(id);
             set_phase(me, Phase::Closed);
             return Some(value);
         }
         self.step(me, atomic, Access::Read);
-        stale_reads().then(|| memory::load_latest(atomic.into(), order))
+        (!is_current()).then(|| memory::load_latest(me, atomic, order))
     }
 
     fn pause(&self, me: usize) {
@@ -232,13 +229,13 @@ impl Engine for Loom {
             NOW.with_borrow_mut(|now| now.contested_locks.push(mutex));
         }
         if stale_reads() {
-            memory::acquire(mutex.into());
+            memory::acquire(Handover::Lock(mutex.index));
         }
     }
 
     fn unlocked(&self, me: usize, mutex: Object) {
         if stale_reads() {
-            memory::release(mutex.into());
+            memory::release(Handover::Lock(mutex.index));
         }
         let take = |now: &mut Now| now.contested_locks.extract_if(.., |it| *it == mutex).count();
         if NOW.with_borrow_mut(take) > 0 {
@@ -246,24 +243,26 @@ impl Engine for Loom {
         }
     }
 
-    fn made(&self, object: Object, value: u64) {
+    fn made(&self, atomic: Object, value: u64) {
         if stale_reads() {
-            memory::add(object.into(), value);
+            memory::add(atomic, value);
         }
     }
 
-    fn updated(&self, atomic: Object, new: Option<u64>, order: Ordering) {
+    fn updated(&self, me: usize, atomic: Object, new: Option<u64>, order: Ordering) {
         count_atomic(atomic);
         match new {
             _ if !stale_reads() => {}
-            Some(new) => memory::store(atomic.into(), new, order),
-            None => _ = memory::load_latest(atomic.into(), order),
+            Some(new) => memory::store(me, atomic, new, order),
+            None => _ = memory::load_latest(me, atomic, order),
         }
     }
 
     fn ended(&self, me: usize) {
-        if stale_reads() && me > 0 {
-            memory::release(Place::EndOf(me));
+        if !execution::with(|execution| execution.has_live_threads()) {
+            memory::clear();
+        } else if stale_reads() {
+            memory::release(Handover::EndOf(me));
         }
         // Loom chooses the next thread once this one has returned.
         set_exploring(!setting_up());
@@ -271,7 +270,7 @@ impl Engine for Loom {
 
     fn joined(&self, thread: usize) {
         if stale_reads() {
-            memory::acquire(Place::EndOf(thread));
+            memory::acquire(Handover::EndOf(thread));
         }
     }
 }
