@@ -82,8 +82,12 @@ fn keep_moving() {
         let quiet = execution.waiting_for(Wait::Quiet).first().copied();
         quiet.or_else(|| execution.time_out_shortest())
     });
-    match next {
-        Some(thread) => wake([thread]),
-        None => fail(Cause::Deadlock, "deadlock, with every thread blocked".into()),
-    }
+    let Some(next) = next else { fail(Cause::Deadlock, "deadlock, with every thread blocked".into()) };
+    // It comes after all that has happened, unless a race for a lock has yet to be seen.
+    let settled = execution::with(|execution| {
+        let racing = execution.waits().any(|(_, wait)| matches!(wait, Wait::Lock(_)));
+        0..if racing { 0 } else { execution.actors.len() }
+    });
+    settled.for_each(|thread| with_engine(|engine, _| engine.order(thread, next)));
+    wake([next]);
 }

@@ -59,6 +59,7 @@ pub fn pass_time(time: Duration) -> usize {
     until_quiet();
     let timed_out = execution::with(|execution| execution.pass_time(time));
     let count = timed_out.len();
+    timed_out.iter().for_each(|&thread| with_engine(|engine, me| engine.order(me, thread)));
     schedule::wake(timed_out);
     count
 }

@@ -12,7 +12,7 @@ use crate::engine::Access;
 use crate::execution::{self, Execution};
 use crate::faults::Fault;
 use crate::object::{Identity, Kind, Object};
-use crate::schedule;
+use crate::schedule::{self, with_engine};
 use crate::trace::Step;
 
 /// A condition variable, for use with one mutex.
@@ -102,5 +102,6 @@ fn notify(condvar: Object, choose: fn(&mut Execution, Vec<usize>) -> Vec<usize>)
         }
         chosen
     });
+    chosen.iter().for_each(|&thread| with_engine(|engine, me| engine.order(me, thread)));
     schedule::wake(chosen);
 }

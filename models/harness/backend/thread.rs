@@ -196,6 +196,7 @@ fn join_checked(thread: usize) {
     if status != Status::Ended {
         schedule::block(Wait::Join(thread));
     }
+    with_engine(|engine, me| engine.order(thread, me));
     if role == Role::Worker {
         // Joins commute with each other but not with a count, just as reads do with a write.
         joins().read();

@@ -44,6 +44,8 @@ pub(crate) trait Engine {
     // No other thread runs during these.
 
     fn wake(&self, me: usize, thread: usize);
+    /// In no execution could `later` have gone on before what `earlier` has done so far.
+    fn order(&self, _earlier: usize, _later: usize) {}
     /// `me` has done something that lets other threads go on.
     fn publish(&self, _me: usize) {}
     fn locked(&self, _me: usize, _mutex: Object) {}

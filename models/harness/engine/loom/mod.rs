@@ -2,6 +2,7 @@
 
 mod memory;
 pub mod plans;
+mod races;
 mod rivals;
 mod steps;
 

@@ -1,12 +1,10 @@
-//! Tells loom where it may switch threads, and which steps race.
+//! Tells loom where it may switch threads.
 //!
 //! A thread runs in transactions, as in Lipton's reduction: it takes any locks, makes at most one
 //! other step that has a rival, and then only unlocks, spawns and wakes. A switch inside one gives
 //! nothing that a switch at its start does not, so loom may switch only between them.
 //!
-//! Each pair of rivals has an object of loom's, which both touch. Loom sees the race, and goes back
-//! to try the other thread at the start of the earlier transaction. `self_tests` compares the
-//! outcomes with those of a brute-force enumeration.
+//! `self_tests` compares the outcomes with those of a brute-force enumeration.
 
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::{self, SeqCst};
@@ -15,6 +13,7 @@ use corosensei::stack::DefaultStack;
 use loom::sync::Condvar;
 
 use super::memory::{self, Handover};
+use super::races::Races;
 use super::rivals::{Rivals, UseId};
 use super::Interruption;
 use crate::engine::{Access, Engine, STACK};
@@ -37,8 +36,7 @@ enum Phase {
 struct Now {
     phases: [Phase; loom::MAX_THREADS],
     blocked: [Option<loom::thread::Thread>; loom::MAX_THREADS],
-    /// The object for each pair of rivals. Notifying a condvar is a step that orders nothing.
-    pairs: Vec<Option<Condvar>>,
+    races: Races,
     /// The locks that are held, and whose taking had a rival.
     contested_locks: Vec<Object>,
     first_atomic: Option<Object>,
@@ -111,6 +109,7 @@ fn set_phase(thread: usize, phase: Phase) {
 
 /// Makes a call to loom at which it may switch threads. A transaction begins when that returns.
 fn switch_at<R>(me: usize, call: impl FnOnce() -> R) -> R {
+    NOW.with_borrow_mut(|now| now.races.end_transaction(me));
     set_exploring(!setting_up());
     let result = call();
     execution::set_me(Some(me));
@@ -134,15 +133,8 @@ fn contested(object: Object, access: Access) -> Option<UseId> {
 }
 
 /// Shows loom a use's races.
-fn race(id: UseId) {
-    RIVALS.with_borrow(|rivals| {
-        NOW.with_borrow_mut(|now| {
-            for &pair in rivals.pairs(id) {
-                now.pairs.resize_with(now.pairs.len().max(pair + 1), || None);
-                now.pairs[pair].get_or_insert_with(Condvar::new).notify_all();
-            }
-        });
-    });
+fn race(me: usize, id: UseId) {
+    RIVALS.with_borrow(|rivals| NOW.with_borrow_mut(|now| now.races.touch(me, rivals.pairs(id))));
 }
 
 fn count_atomic(atomic: Object) {
@@ -166,6 +158,7 @@ impl Engine for Loom {
             let message = format!("loom allows {} threads, main included", loom::MAX_THREADS);
             fail(Cause::TooLarge, message);
         }
+        self.order(me, child);
         loom::thread::spawn(move || {
             set_exploring(false);
             on_large_stack(life);
@@ -181,7 +174,7 @@ impl Engine for Loom {
             self.pause(me);
         }
         if access != Access::Lock {
-            race(id);
+            race(me, id);
             set_phase(me, Phase::Closed);
         }
     }
@@ -193,7 +186,7 @@ impl Engine for Loom {
         let may_be_stale = order != SeqCst && !is_current();
         if let Some(id) = may_be_stale.then(|| contested(atomic, Access::Read)).flatten() {
             let value = switch_at(me, || memory::load(me, atomic, order));
-            race(id);
+            race(me, id);
             set_phase(me, Phase::Closed);
             return Some(value);
         }
@@ -218,14 +211,18 @@ impl Engine for Loom {
         self.publish(me);
     }
 
+    fn order(&self, earlier: usize, later: usize) {
+        NOW.with_borrow_mut(|now| now.races.order(earlier, later));
+    }
+
     fn publish(&self, me: usize) {
         set_phase(me, Phase::Closed);
     }
 
     /// An attempt that finds the lock taken changes nothing, so only the taking races.
-    fn locked(&self, _: usize, mutex: Object) {
+    fn locked(&self, me: usize, mutex: Object) {
         if let Some(id) = contested(mutex, Access::Lock) {
-            race(id);
+            race(me, id);
             NOW.with_borrow_mut(|now| now.contested_locks.push(mutex));
         }
         if stale_reads() {
