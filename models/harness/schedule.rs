@@ -82,7 +82,9 @@ fn keep_moving() {
         let quiet = execution.waiting_for(Wait::Quiet).first().copied();
         quiet.or_else(|| execution.time_out_shortest())
     });
-    let Some(next) = next else { fail(Cause::Deadlock, "deadlock, with every thread blocked".into()) };
+    let Some(next) = next else {
+        fail(Cause::Deadlock, "deadlock, with every thread blocked".into())
+    };
     // It comes after all that has happened, unless a race for a lock has yet to be seen.
     let settled = execution::with(|execution| {
         let racing = execution.waits().any(|(_, wait)| matches!(wait, Wait::Lock(_)));

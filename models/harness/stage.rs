@@ -42,7 +42,8 @@ pub fn pause() {
     }
 }
 
-/// Blocks until every other thread is blocked or has ended. No timeout fires meanwhile.
+/// Blocks until every other thread is blocked or has ended. No timeout fires meanwhile, and no
+/// fault ends a wait that is still under way afterwards.
 ///
 /// # Panics
 /// On real threads, which do not tell.

@@ -110,6 +110,9 @@ impl State {
             Op::Spawn(child) => return after.spawn(me, child),
             Op::Join(child) if !self.is_over(program, child) => return Vec::new(),
             Op::Park if !*unparked => return Vec::new(),
+            Op::Quiet if (1..self.threads.len()).any(|it| !self.step(program, it).is_empty()) => {
+                return Vec::new();
+            }
             Op::Unpark(thread) => after.threads[thread].unparked = true,
             Op::Peek => seen.push(self.probed),
             Op::Poke => after.probed = mark(me),

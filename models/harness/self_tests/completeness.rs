@@ -163,6 +163,7 @@ fn perform(stage: &Arc<Stage>, me: usize) {
                 stage.probe.write();
                 stage.probed.store(mark(me), Relaxed);
             }
+            Op::Quiet => harness::until_quiet(),
             Op::Pause => harness::pause(),
             Op::IfZero if last != 0 => next = after_end_if(&program.scripts[me], next),
             Op::Wait | Op::IfZero | Op::EndIf => {}

@@ -29,6 +29,8 @@ pub enum Op {
     /// Leaves its own there.
     Poke,
     Pause,
+    /// Waits until no other thread can move. Only main does.
+    Quiet,
     /// Skips past the next `EndIf` unless the last thing that it saw was zero.
     IfZero,
     EndIf,
@@ -80,12 +82,18 @@ impl Program {
                 parent.insert(rng.usize(spawn + 1..=parent.len()), Op::Join(child));
             }
         }
-        // Neither of these orders memory, so a stale load after one gives a further outcome.
-        let unordered = scripts.iter().flatten().any(|op| matches!(op, Op::Peek | Op::Park));
-        if unordered && atomics == Atomics::OneMaybeStale {
+        let wait_faults = rng.usize(..3);
+        // A fault ends a wait as it begins, so none ends one that has lasted through a quiet.
+        if wait_faults == 0 && rng.bool() {
+            let place = rng.usize(..=scripts[0].len());
+            scripts[0].insert(place, Op::Quiet);
+        }
+        // None of these orders memory, so a stale load after one gives a further outcome.
+        let unordered = |op: &Op| matches!(op, Op::Peek | Op::Park | Op::Quiet);
+        if atomics == Atomics::OneMaybeStale && scripts.iter().flatten().any(unordered) {
             atomics = Atomics::One;
         }
-        Self { scripts, atomics, wait_faults: rng.usize(..3), spawn_faults: rng.usize(..3) / 2 }
+        Self { scripts, atomics, wait_faults, spawn_faults: rng.usize(..3) / 2 }
     }
 }
 
