@@ -18,10 +18,18 @@ mod search;
 )]
 mod symbolic;
 
+#[cfg(test)]
+mod replay;
+#[cfg(test)]
+mod tests;
+
+use std::panic::{self, AssertUnwindSafe};
+
 use anyhow::Result;
 use model::{guarantees, Checker, Evidence, Explored, Model, Settings};
 
 use concrete::kernel::{Growth, UNBOUNDED};
+use concrete::model::panic_message;
 use proof::Part;
 use search::Size;
 
@@ -72,14 +80,21 @@ fn model(
     run: impl Fn(&Settings) -> Result<Explored> + 'static,
 ) -> Model {
     let run = Box::new(move |settings: &Settings| {
-        // The engine runs paths that no input can take, and those may panic. A real panic is
-        // reported with its step.
-        std::panic::set_hook(Box::new(|_| {}));
-        run(settings).unwrap_or_else(|failure| {
-            println!("{failure:#}");
-            std::process::exit(1)
-        })
+        // The engine runs paths that no input can take, and those may panic.
+        panic::set_hook(Box::new(|_| {}));
+        match panic::catch_unwind(AssertUnwindSafe(|| run(settings))) {
+            Ok(Ok(explored)) => return explored,
+            Ok(Err(failure)) => println!("{failure:#}"),
+            Err(payload) => println!("{}", panic_message(&*payload)),
+        }
+        std::process::exit(1)
     });
     let (name, guarantees, faults) = (name.to_owned(), guarantees(checks), "any".to_owned());
     Model { family, name, checker, evidence, guarantees, faults, deep: false, run }
+}
+
+/// For the replay, under the name that the suite has for it.
+#[cfg(test)]
+mod kernel {
+    pub use crate::concrete::kernel as inside;
 }

@@ -13,7 +13,6 @@ const LOW_BITS: usize = 29;
 pub const LOW_MASK: u32 = (1 << LOW_BITS) - 1;
 
 #[derive(Clone, Copy, Debug, Hash)]
-#[expect(clippy::derived_hash_with_manual_eq, reason = "for the derives; nothing is hashed")]
 pub struct Bits {
     /// Bits 29, 30 and 31.
     pub high: [Term; 3],

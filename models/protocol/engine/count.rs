@@ -12,7 +12,6 @@ use super::{decide, require, Term};
 
 /// A `usize`.
 #[derive(Clone, Copy, Debug, Hash)]
-#[expect(clippy::derived_hash_with_manual_eq, reason = "for the derives; nothing is hashed")]
 pub struct Count(pub Term);
 
 pub const ZERO: Count = Count(Term::ZERO);

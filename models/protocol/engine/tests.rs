@@ -2,6 +2,8 @@
 
 use std::panic::catch_unwind;
 
+use model::{Solver, SolverKind};
+
 use super::bits::{Bits, LOW_MASK};
 use super::count::Count;
 use super::{explore, formula, Outcome, Query, Substitution, Term};
@@ -21,19 +23,18 @@ fn evaluate(outcome: &Outcome, variables: &[Term], values: &[Term]) -> Option<Te
 /// Compiles each expression for `usize` and for `Count`, and compares the two on every edge.
 macro_rules! assert_same_as_usize {
     (|$a:ident, $b:ident| $($expression:expr),+ $(,)?) => {$(
-        let variables = variables();
+        let inputs = variables();
         let symbolic = |$a: Count, $b: Count| Count::from($expression);
-        let outcome = explore(&|| vec![symbolic(Count(variables[0]), Count(variables[1])).0]);
+        let outcome = explore(&|| vec![symbolic(Count(inputs[0]), Count(inputs[1])).0]);
         for ($a, $b) in EDGES.into_iter().flat_map(|a| EDGES.map(|b| (a, b))) {
             let expected = catch_unwind(|| Count::from($expression).0).ok();
-            let found = evaluate(&outcome, &variables, &[$a, $b].map(|n| Count::from(n).0));
+            let found = evaluate(&outcome, &inputs, &[$a, $b].map(|n| Count::from(n).0));
             assert_eq!(found, expected, "{} at {}, {}", stringify!($expression), $a, $b);
         }
     )+};
 }
 
 #[test]
-#[expect(clippy::useless_conversion, reason = "some expressions are bools, and some counts")]
 fn counts_compute_and_overflow_as_usize_does() {
     assert_same_as_usize!(|a, b| a + b, a - b, a * 3 + b, a.min(b), a.max(b));
     assert_same_as_usize!(|a, b| a.saturating_add(b), a.saturating_sub(b));
@@ -42,7 +43,6 @@ fn counts_compute_and_overflow_as_usize_does() {
 }
 
 #[test]
-#[expect(clippy::useless_conversion, reason = "some expressions are bools, and some counts")]
 fn branches_join_and_a_panic_ends_only_its_own_path() {
     assert_same_as_usize!(|a, b| if a > b { a - b } else { b - a - 1 });
     assert_same_as_usize!(|a, b| a > 1 && (b == 2 || a - b > 1));
@@ -89,4 +89,14 @@ fn a_query_defines_each_term_before_its_use() {
              (let ((t{sum} (+ a (- 2))))\n(let ((t{goal} (<= t{sum} b)))\nt{goal})))\n(check-sat)\n"
         )
     );
+}
+
+#[test]
+fn a_solver_that_gives_no_answer_proves_nothing() {
+    let query = Query { variables: Vec::new(), formula: Term::FALSE };
+    for program in ["true", "echo", "no-such-solver"] {
+        let solver = Solver { kind: SolverKind::Z3, program: program.into() };
+        assert!(query.is_satisfiable(&solver).is_err(), "{program}");
+        assert!(query.example(&solver).is_err(), "{program}");
+    }
 }

@@ -174,7 +174,7 @@ impl Census {
     }
 }
 
-/// A `bool` kept as a count. The proof splits on a `bool` field at once, and on this when it is read.
+/// A `bool` kept as a count. A `bool` field doubles the proof's paths even if it is never read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flag(pub Count);
 

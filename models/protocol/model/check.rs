@@ -9,13 +9,10 @@ pub trait Check {
 /// A rule's name, which begins with its guarantee.
 pub type Name = &'static str;
 
-/// `rule!(check, name, premise => conclusion)`, or `rule!(check, name, conclusion)`.
+/// `rule!(check, name, premise => conclusion)`.
 macro_rules! rule {
     ($check:ident, $name:literal, $premise:expr => $conclusion:expr) => {
         $check.rule($name, || $premise, || $conclusion)
-    };
-    ($check:ident, $name:literal, $conclusion:expr) => {
-        $check.rule($name, || true, || $conclusion)
     };
 }
 pub(super) use rule;

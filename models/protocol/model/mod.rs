@@ -11,13 +11,14 @@ mod invariant;
 mod outcome;
 mod rules;
 mod step;
+mod submit_rules;
 
 pub use action::{Action, Choice, Start};
 pub use census::{Census, Flag};
 pub use check::{Check, Name};
 pub use fields::{describe, verdicts, Field, Fields};
 pub use invariant::{check_census, check_counters};
-pub use outcome::{checked_step, Failure};
+pub use outcome::{checked_step, panic_message, Failure};
 pub use rules::check_step;
 pub use step::{decide, Decision, Effects, Pool, Step};
 

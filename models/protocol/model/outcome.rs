@@ -1,12 +1,13 @@
 //! A step with every rule checked, and what is printed if one breaks.
 
+use std::any::Any;
 use std::fmt::{self, Display, Formatter};
 use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use super::{check_census, check_counters, check_step, describe};
 use super::{Action, Effects, Flag, Name, Pool, Step};
 
-pub const PANICKED: Name = "G12: a step panics, overflows or takes a count below zero";
+const PANICKED: Name = "G12: a step panics, overflows or takes a count below zero";
 
 /// A step that breaks at least one rule.
 #[derive(Debug)]
@@ -15,8 +16,8 @@ pub struct Failure {
     before: Pool,
     action: Action,
     raced: Flag,
-    /// `None` if the step itself panicked.
-    after: Option<(Step, Pool)>,
+    /// The message, if the step itself panicked.
+    after: Result<(Step, Pool), String>,
 }
 
 /// Returns the state after the step, with what the rules saw and what the monitor is to do.
@@ -38,8 +39,16 @@ pub fn checked_step(
     broken.extend(taken.is_err().then_some(PANICKED));
     match taken {
         Ok(taken) if broken.is_empty() => Ok(taken),
-        _ => Err(Box::new(Failure { broken, before: *before, action, raced, after })),
+        taken => {
+            let after = after.ok_or_else(|| panic_message(&*taken.expect_err("no step was taken")));
+            Err(Box::new(Failure { broken, before: *before, action, raced, after }))
+        }
     }
+}
+
+pub fn panic_message(payload: &(dyn Any + Send)) -> String {
+    let literal = payload.downcast_ref::<&str>().map(|text| text.to_string());
+    literal.or_else(|| payload.downcast_ref().cloned()).unwrap_or_default()
 }
 
 impl Failure {
@@ -48,8 +57,8 @@ impl Failure {
         let Self { before, action, raced, .. } = self;
         let race = if raced.get() { ", raced by a shutdown" } else { "" };
         let result = match &self.after {
-            Some((step, after)) => format!("answers {:?}\n  after:\n{after}", step.verdict),
-            None => "panics".to_owned(),
+            Ok((step, after)) => format!("answers {:?}\n  after:\n{after}", step.verdict),
+            Err(message) => format!("panics: {message}"),
         };
         format!("  before:\n{before}\n  step: {action:?}{race}\n    {result}")
     }

@@ -3,19 +3,16 @@
 use super::action::Action;
 use super::census::Census;
 use super::check::{rule, Check};
-use super::kernel::{Call, Caller, Count, Event, Growth, Origin, Request, Round, Verdict};
-use super::kernel::{WhenFull, ZERO};
-use super::step::{overtakes, Step};
+use super::kernel::{Call, Count, Event, Growth, Origin, Request, Round, Verdict, ZERO};
+use super::step::Step;
+use super::submit_rules::check_submit;
 
 pub fn check_step(step: &Step, check: &mut impl Check) {
     check_word(step, check);
     check_wake_ups(step, check);
     check_progress(step, check);
     match step.action.call() {
-        Some(Call::Submit(request)) => {
-            check_acceptance(step, request, check);
-            check_refusal(step, request, check);
-        }
+        Some(Call::Submit(request)) => check_submit(step, request, check),
         Some(Call::Next(origin)) => check_worker(step, origin, check),
         Some(call) => check_other_call(step, call, check),
         None => {}
@@ -24,15 +21,13 @@ pub fn check_step(step: &Step, check: &mut impl Check) {
 
 fn check_word(Step { before: c, raced, verdict, after, .. }: &Step, check: &mut impl Check) {
     let reserves = || after.word.count() > c.word.count();
-    rule!(check, "G5: a worker is reserved beyond max", reserves() => after.word.count() <= after.limits.max);
+    rule!(check, "G5: a worker is reserved beyond max",
+        reserves() => after.word.count() <= after.limits.max);
     rule!(check, "G6: a worker is reserved after shutdown",
         reserves() => c.word.is_running() && !raced.get());
-    rule!(
-        check,
-        "G6: the state has moved backward",
-        after.word.state() >= c.word.state()
-            && after.word.stop_requested() >= c.word.stop_requested()
-    );
+    rule!(check, "G6: the state has moved backward",
+        true => after.word.state() >= c.word.state()
+            && after.word.stop_requested() >= c.word.stop_requested());
     rule!(check, "G5: a worker above max takes another task",
         matches!(verdict, Verdict::Run) => after.running <= c.limits.max);
 }
@@ -82,7 +77,8 @@ fn check_progress(Step { before: c, action, verdict, after, .. }: &Step, check: 
         Some(Call::Submit(request)) => request.round.is_some(),
         _ => false,
     };
-    rule!(check, "G8: a step after shutdown puts termination off", closed() => measure(after) <= measure(c));
+    rule!(check, "G8: a step after shutdown puts termination off",
+        closed() => measure(after) <= measure(c));
     rule!(check, "G8: a thread's step after shutdown brings termination no nearer",
         is_owed && closed() => measure(after) < measure(c));
 }
@@ -92,75 +88,6 @@ fn check_progress(Step { before: c, action, verdict, after, .. }: &Step, check: 
 fn measure(c: &Census) -> Count {
     let threads = c.starting() * 4 + c.running * 3 + c.idle() * 2 + c.leaving;
     (threads + c.tasks() * 2 + c.helping + c.blocked()) * 2 + c.awake.min(1)
-}
-
-fn check_acceptance(step: &Step, request: Request, check: &mut impl Check) {
-    let Step { before: c, verdict, after, .. } = step;
-    let queues = matches!(verdict, Verdict::Queue);
-    let starts = matches!(verdict, Verdict::Start { .. });
-    let spawns = starts || matches!(verdict, Verdict::Grow(_));
-    let has_failed = || request.spawned && c.start_failed.get();
-    rule!(check, "G7: a submit is not refused after shutdown",
-        !c.word.is_running() => matches!(verdict, Verdict::ShutDown));
-    rule!(check, "G5: an inline pool does not run a task in its caller",
-        c.limits.inline && c.word.is_running() => matches!(verdict, Verdict::RunInCaller));
-    rule!(check, "G5: a task is admitted beyond capacity plus free workers",
-        queues && request.when_full != WhenFull::Overflow => c.has_room());
-    rule!(check, "G5: a worker is started that the limits do not call for", spawns => c.should_grow());
-    rule!(check, "G4: a task is queued that should start a worker",
-        queues && !has_failed() => !c.should_grow());
-    rule!(check, "G3: a submit spawns again after its start has failed", spawns => !has_failed());
-    rule!(check, "G4: a new worker is not given the task that it was started for",
-        spawns && !starts => c.start_failed.get() && !lacks_worker(c, request)
-            && (c.tasks() > c.places() || must_yield(c, request)));
-    rule!(check, "G9: a submit awaits its start though there is a worker, or not though there is none",
-        starts => *verdict == Verdict::Start { awaited: lacks_worker(c, request) });
-    rule!(check, "G16: a task takes the room of a round that has been overtaken enough",
-        starts || (queues && c.has_room()) => !must_yield(c, request));
-    rule!(check, "G2: the inbox takes a task that a plain submit would not just have queued",
-        c.inbox < c.lent && c.word.is_running() && request.round.is_none()
-            => queues && (after.asleep, after.notified.get()) == (c.asleep, c.notified.get())
-                && Event::ALL.iter().all(|&event| after.is_watched(event) == c.is_watched(event)));
-}
-
-fn check_refusal(step: &Step, request: Request, check: &mut impl Check) {
-    let Step { before: c, verdict, after, .. } = step;
-    let has_failed = || request.spawned && c.start_failed.get();
-    let cannot_start = || has_failed() || !c.should_grow();
-    let is_full = || !c.has_room() && !lacks_worker(c, request) && cannot_start();
-    let awaits_others = || {
-        let awaits_start = lacks_worker(c, request) && c.starting() > 0 && !c.should_grow();
-        awaits_start || (must_yield(c, request) && after.notified.get())
-    };
-    let asked = |when_full| request.when_full == when_full;
-    rule!(check, "G9: a running pool says that it is shut down",
-        matches!(verdict, Verdict::ShutDown) => !after.word.is_running());
-    rule!(check, "G9: Full, with room, or for a submitter that asked for something else",
-        matches!(verdict, Verdict::Full) => is_full()
-            && (asked(WhenFull::Refuse) || (asked(WhenFull::Displace) && c.backlog() == 0)));
-    rule!(check, "G1: a task is displaced unasked, with room, or from under a free worker",
-        matches!(verdict, Verdict::Displace) => asked(WhenFull::Displace) && is_full() && c.backlog() > 0);
-    rule!(check, "G9: a task runs in its caller unasked, or with room",
-        matches!(verdict, Verdict::RunInCaller) && !c.limits.inline
-            => asked(WhenFull::RunInCaller) && is_full());
-    rule!(check, "G13: a submitter blocks that asked to overflow or not to wait",
-        matches!(verdict, Verdict::Block) => asked(WhenFull::Wait));
-    rule!(check, "G2: a submitter blocks while there is room",
-        matches!(verdict, Verdict::Block) => is_full() || awaits_others());
-    rule!(check, "G9: a try waits for a task",
-        matches!(verdict, Verdict::Wait(_)) => !asked(WhenFull::Wait) && awaits_others());
-    rule!(check, "G3: SpawnFailed, with no failed start or with a worker",
-        matches!(verdict, Verdict::NoWorker) => has_failed() && c.workers() == 0
-            && (request.caller != Caller::Starting || !c.has_room()));
-}
-
-/// Whether a queued task would depend on a start. A starting thread cannot wait for one (G13).
-fn lacks_worker(c: &Census, request: Request) -> bool {
-    request.caller != Caller::Starting && c.workers() == 0
-}
-
-fn must_yield(c: &Census, request: Request) -> bool {
-    overtakes(request) && c.current > 0 && c.overtaken >= c.overtaking_allowed()
 }
 
 fn check_worker(
@@ -181,51 +108,50 @@ fn check_worker(
             => *verdict == Verdict::Sleep { timed: !expired && c.workers() > c.limits.core });
 }
 
-fn check_other_call(
-    Step { before: c, verdict, after, .. }: &Step,
-    call: Call,
-    check: &mut impl Check,
-) {
+fn check_other_call(step: &Step, call: Call, check: &mut impl Check) {
+    let Step { before: c, verdict, after, .. } = step;
     match call {
         Call::CarryOn => {
             rule!(check, "G4: a worker within max passes by the next task in the queue",
-            c.queue > 0 && c.running <= c.limits.max => matches!(verdict, Verdict::Run))
+                c.queue > 0 && c.running <= c.limits.max => matches!(verdict, Verdict::Run));
         }
         Call::Failed { .. } => {
-            rule!(check, "G3: a failed start runs a task that no hook submitted, or that has a thread",
-            after.helping > c.helping => c.hook_submitted.get() && after.reserved() == 0)
+            rule!(check, "G3: a failed start runs a task that has a thread, or is not a hook's",
+                after.helping > c.helping => after.reserved() == 0 && c.hook_submitted.get());
         }
-        Call::Prestart => rule!(check, "G5: a new pool does not reserve its core workers",
-            after.word.is_running() && c.reserved() == 0 => after.bare == c.limits.core),
-        Call::Resize { .. } => {
-            let refused = matches!(verdict, Verdict::ShutDown);
-            let target = match c.limits.growth {
-                Growth::WorkersFirst => after.limits.max,
-                Growth::QueueFirst => after.limits.core,
-            };
-            rule!(check, "G7: a shut-down pool is resized", !c.word.is_running() => refused);
-            rule!(check, "G7: a resize is refused before shutdown", refused => !after.word.is_running());
-            rule!(check, "G5: a resize leaves a worker asleep under the old bounds", !refused => after.asleep == 0);
-            rule!(check, "G4: a resize does not start just the workers that the backlog calls for",
-                !refused => after.bare - c.bare == after.backlog().min(target.saturating_sub(c.reserved())));
+        Call::Prestart => {
+            rule!(check, "G5: a new pool does not reserve its core workers",
+                after.word.is_running() && c.reserved() == 0 => after.bare == c.limits.core);
         }
+        Call::Resize { .. } => check_resize(step, check),
         Call::Close { stop } => {
-            rule!(
-                check,
-                "G1: shutdown hands back tasks, or shutdown_now not just those with no worker",
-                c.tasks() - after.tasks() == if stop { c.backlog() } else { ZERO }
-            );
-            rule!(
-                check,
-                "G6: Stop is not set by shutdown_now, or is by shutdown",
-                after.word.stop_requested() == (stop || c.word.stop_requested())
-            );
+            rule!(check, "G1: shutdown hands back tasks, or shutdown_now not just the backlog",
+                true => c.tasks() - after.tasks() == if stop { c.backlog() } else { ZERO });
+            rule!(check, "G6: Stop is not set by shutdown_now, or is by shutdown",
+                true => after.word.stop_requested() == (stop || c.word.stop_requested()));
         }
-        Call::Watch(event) => rule!(
-            check,
-            "G9: a waiter is misinformed of its condition",
-            *verdict == if c.holds(event) { Verdict::Done } else { Verdict::Wait(event) }
-        ),
+        Call::Watch(event) => {
+            let answer = || if c.holds(event) { Verdict::Done } else { Verdict::Wait(event) };
+            rule!(check, "G9: a waiter is misinformed of its condition",
+                true => *verdict == answer());
+        }
         _ => {}
     }
+}
+
+fn check_resize(Step { before: c, verdict, after, .. }: &Step, check: &mut impl Check) {
+    let refused = matches!(verdict, Verdict::ShutDown);
+    let target = match c.limits.growth {
+        Growth::WorkersFirst => after.limits.max,
+        Growth::QueueFirst => after.limits.core,
+    };
+    let wanted = || after.backlog().min(target.saturating_sub(c.reserved()));
+    rule!(check, "G7: a shut-down pool is resized",
+        !c.word.is_running() => refused);
+    rule!(check, "G7: a resize is refused before shutdown",
+        refused => !after.word.is_running());
+    rule!(check, "G5: a resize leaves a worker asleep under the old bounds",
+        !refused => after.asleep == 0);
+    rule!(check, "G4: a resize does not start just the workers that the backlog calls for",
+        !refused => after.bare - c.bare == wanted());
 }

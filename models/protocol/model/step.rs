@@ -184,7 +184,7 @@ impl Census {
             self.short_handed.set_if(request.spawned);
             self.stretched.set_if(!self.has_room());
         }
-        // The protocol cannot tell who was notified, so take the worse case for G2: it was this one.
+        // Nobody can tell who was notified, so take the worse case for G2: it was this one.
         self.notified.clear_if(request.round == Some(Round::Current));
         match (request.round, matches!(verdict, Verdict::Block)) {
             (None, true) => self.next += 1,

@@ -57,7 +57,8 @@ fn report(query: &Query, index: usize, settings: &Settings) -> Result<String> {
     let (before, op) = (Unpacked::of(word), operations!(concrete, n, limit)[index]);
     let found = std::panic::catch_unwind(|| op.apply(word).map(Unpacked::of));
     Ok(format!(
-        "G6: the control word differs from its specification\nFound by the solver. At its smallest:\n  \
+        "G6: the control word differs from its specification\n\
+         Found by the solver. At its smallest:\n  \
          {op:?} on {before:?}\n  gives {found:?}\n  and not {:?}",
         before.after(op)
     ))
