@@ -193,6 +193,7 @@ impl Builder {
     /// cannot wait for it. It is a failed spawn (G3) if `f` returns an error or panics, or if the
     /// thread drops `body` instead, as it does when its own set-up panics.
     ///
+    /// Before it calls `body` the thread may submit, but is not yet one of the pool's own (G13).
     /// Once `body` has returned and the thread-locals that it used are gone, the next spawn joins
     /// the thread. So that spawn waits for the destructors of any that the wrapper used first.
     ///

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use super::error::{JoinError, Panic};
-use crate::jobs::ticket::Ticket;
+use crate::jobs::{job::Task, ticket::Ticket};
 use crate::kernel::sync::thread_local;
 use crate::kernel::{catch, report, Outcome, Payload, Place};
 
@@ -17,7 +17,7 @@ pub trait AnyPool: Send + Sync {
     /// Frees the place of a job whose work has been cancelled.
     fn cancel(&self, ticket: &Ticket);
     /// Calls `run` if the job is queued and no worker can take it. Returns where the job was.
-    fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn()) -> Place;
+    fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn() -> Outcome) -> Place;
 }
 
 // Neither has a destructor, so a thread's first use of one does not allocate (G15).
@@ -37,21 +37,29 @@ pub fn enter<R>(pool: Arc<dyn AnyPool>, f: impl FnOnce() -> R) -> R {
     let outer = CURRENT.with(|current| current.replace(Some(pool)));
     let outcome = OUTCOME.with(Cell::get);
     let result = f();
-    set_outcome(outcome);
+    OUTCOME.with(|cell| cell.set(outcome));
     CURRENT.with(|current| current.replace(outer));
     result
 }
 
-#[inline]
-pub fn set_outcome(outcome: Outcome) {
-    OUTCOME.with(|cell| cell.set(outcome));
+/// Runs a job, and records how it ended. A panic in an earlier job of the same task stands.
+#[inline(always)]
+pub fn record_outcome(job: impl FnOnce() -> Outcome) {
+    let earlier = OUTCOME.with(Cell::get);
+    let outcome = job();
+    OUTCOME.with(|cell| cell.set(if earlier == Outcome::Panicked { earlier } else { outcome }));
 }
 
+/// Runs a task. It counts as cancelled only if it stands for a job that was.
 #[inline(always)]
-pub fn outcome_of(task: impl FnOnce()) -> Outcome {
-    set_outcome(Outcome::Returned);
-    task();
-    OUTCOME.with(Cell::get)
+pub fn outcome_of(task: impl Task) -> Outcome {
+    let is_job = task.job().is_some();
+    OUTCOME.with(|cell| cell.set(Outcome::Returned));
+    task.run();
+    match OUTCOME.with(Cell::get) {
+        Outcome::Cancelled if !is_job => Outcome::Returned,
+        outcome => outcome,
+    }
 }
 
 /// A pool's `on_panic`, if it has one.

@@ -109,6 +109,9 @@ impl fmt::Display for Reason {
             Self::Full => f.write_str("the pool is full"),
             Self::TimedOut => f.write_str("timed out waiting for room in the pool"),
             Self::ShutDown => f.write_str("the pool is shut down"),
+            Self::SpawnFailed(io::ErrorKind::Other) => {
+                f.write_str("cannot start a worker thread: its spawn or its set-up failed")
+            }
             Self::SpawnFailed(kind) => write!(f, "cannot spawn a worker thread: {kind}"),
             Self::QueuePanicked => f.write_str("the queue panicked when it checked the task"),
         }

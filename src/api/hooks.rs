@@ -48,7 +48,7 @@ impl<T: Task, Q: Queue<T>> Hooks for UserHooks<T, Q> {
 
     #[inline(always)]
     fn run(&self, task: T) -> Outcome {
-        outcome_of(|| task.run())
+        outcome_of(task)
     }
 
     fn spawn(&self, index: usize, body: Body) -> io::Result<JoinHandle> {
@@ -114,8 +114,8 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
         self.cancel(place, |store| store.withdraw(ticket));
     }
 
-    fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn()) -> Place {
+    fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn() -> Outcome) -> Place {
         let place = |store: &Store<T, Q>| store.place_of(ticket, Arc::as_ptr(&self).cast());
-        Kernel::help(&self, place, |store| store.withdraw(ticket), || outcome_of(run))
+        Kernel::help(&self, place, |store| store.withdraw(ticket), run)
     }
 }

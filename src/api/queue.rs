@@ -4,7 +4,7 @@ use std::collections::{BinaryHeap, TryReserveError, VecDeque};
 
 /// A plain single-threaded container, which chooses the order in which tasks run (G10).
 ///
-/// The pool does all locking, counting and waiting. All but `check` run under the pool's lock, so
+/// The pool does all locking, counting and waiting. All methods but `check` run under the pool's lock, so
 /// they must be short, and cannot call the pool. To take tasks out of the middle, the pool pops them
 /// all and pushes back those that stay.
 ///
@@ -61,6 +61,12 @@ pub trait Queue<T>: Send + 'static {
         let _ = slots;
     }
 
+    /// After a panic, gives up tasks that would otherwise be lost or out of reach. They run next,
+    /// in this order. By default there are none.
+    fn salvage(&mut self) -> Vec<T> {
+        Vec::new()
+    }
+
     /// Panics if the queue could not hold `task`. The submit is then refused as
     /// [`QueuePanicked`](crate::Reason::QueuePanicked), and the queue never sees the task.
     fn check(task: &T) {
@@ -89,6 +95,10 @@ impl<T: Send + 'static> Queue<T> for VecDeque<T> {
 
 /// Greatest first. A heap does not keep equal tasks in order, as [`RankedQueue`](crate::RankedQueue)
 /// does. A task that panics when it is compared with itself, as a NaN may, is refused.
+///
+/// If another comparison panics, the tasks in the heap run in no particular order. One that panics
+/// for only some pairs can strike inside std's `pop`, which drops the greatest task. A `RankedQueue`
+/// loses none.
 impl<T: Ord + Send + 'static> Queue<T> for BinaryHeap<T> {
     fn push(&mut self, task: T) {
         self.push(task);
@@ -108,6 +118,10 @@ impl<T: Ord + Send + 'static> Queue<T> for BinaryHeap<T> {
 
     fn shrink_to(&mut self, slots: usize) {
         self.shrink_to(slots);
+    }
+
+    fn salvage(&mut self) -> Vec<T> {
+        self.drain().collect()
     }
 
     fn check(task: &T) {

@@ -21,7 +21,7 @@ const KEPT_BYTES: usize = 256 * 1024;
 pub struct Store<T, Q> {
     /// The user's queue, unless it is the default one or has been given up.
     custom: Option<Q>,
-    /// The tasks, when there is no such queue.
+    /// The tasks when there is no such queue, and those salvaged from it. They go first.
     fifo: VecDeque<T>,
     shells: usize,
     /// The slots reserved at build, and the most that the queue has had since it last shrank.
@@ -33,7 +33,7 @@ pub struct Store<T, Q> {
 }
 
 #[inline]
-fn ticket_of(task: &impl Task) -> Option<&Ticket> {
+pub fn ticket_of(task: &impl Task) -> Option<&Ticket> {
     catch(|| task.job()).ok().flatten().and_then(|job| job.ticket())
 }
 
@@ -89,22 +89,33 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
     #[inline]
     fn custom<R>(&mut self, f: impl FnOnce(&mut Q) -> R) -> Option<R> {
         let queue = self.custom.as_mut().filter(|_| !Self::is_fifo())?;
-        catch(|| f(queue)).map_err(|panic| self.litter.push(self.on_panic.unclaimed(panic))).ok()
+        let panic = match catch(|| f(queue)) {
+            Ok(result) => return Some(result),
+            Err(panic) => panic,
+        };
+        self.litter.push(self.on_panic.unclaimed(panic));
+        match catch(|| queue.salvage()) {
+            Ok(tasks) => self.fifo.extend(tasks),
+            Err(panic) => self.litter.push(self.on_panic.unclaimed(panic)),
+        }
+        None
     }
 
     fn len(&mut self) -> usize {
-        self.custom(|queue| queue.len()).unwrap_or(self.fifo.len())
+        self.custom(|queue| queue.len()).unwrap_or(0).saturating_add(self.fifo.len())
     }
 
     /// The next task or shell.
     #[inline]
     fn pop_any(&mut self) -> Option<T> {
-        if self.custom.is_some() && !Self::is_fifo() {
-            match (0..POP_TRIES).find_map(|_| self.custom(Q::pop)) {
-                Some(popped) => return popped,
-                None => self.litter.push(Box::new(self.custom.take())),
+        for _ in 0..POP_TRIES {
+            if Self::is_fifo() || self.custom.is_none() || !self.fifo.is_empty() {
+                return self.fifo.pop_front();
+            } else if let Some(popped) = self.custom(Q::pop) {
+                return popped;
             }
         }
+        self.litter.push(Box::new(self.custom.take()));
         self.fifo.pop_front()
     }
 
@@ -120,17 +131,24 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
     }
 
     fn sweep(&mut self) {
+        if self.shells <= self.len() / 2 {
+            return;
+        }
+        for _ in 0..self.fifo.len() {
+            let task = self.fifo.pop_front().and_then(|task| self.release(task, Place::Queued));
+            self.fifo.extend(task);
+        }
         // Popping and pushing back reverses a stack, and doing it twice restores it.
-        let passes = if self.shells > self.len() / 2 { 2 } else { 0 };
-        for _ in 0..passes {
-            let all: Vec<T> = (0..self.len()).map_while(|_| self.pop_any()).collect();
+        for _ in 0..2 {
+            let len = self.custom(|queue| queue.len()).unwrap_or(0);
+            let all: Vec<T> = (0..len).filter_map(|_| self.custom(Q::pop).flatten()).collect();
             for task in all {
                 if let Some(task) = self.release(task, Place::Queued) {
                     self.push(task);
                 }
             }
-            self.shells = 0;
         }
+        self.shells = 0;
     }
 }
 

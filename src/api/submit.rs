@@ -8,6 +8,7 @@ use super::context::AnyPool;
 use super::error::Rejected;
 use super::pool::Pool;
 use super::queue::Queue;
+use super::store::ticket_of;
 use crate::jobs::job::Task;
 use crate::kernel::{Reason, WhenFull};
 
@@ -106,8 +107,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Result<Option<T>, Rejected<T>> {
-        if let Some(ticket) = task.job().and_then(|job| job.ticket()) {
-            ticket.bind(self.downgrade());
+        if let Some(ticket) = ticket_of(&task) {
+            ticket.bind(Some(self.downgrade()));
         }
         self.offer_bound(task, when_full, timeout)
     }
@@ -127,12 +128,18 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         let kernel = &self.kernel.0;
         if kernel.contain(|| Q::check(&task)).is_none() {
             kernel.count_refusal();
-            return Err(Rejected::new(Reason::QueuePanicked, task));
+            return Err(refused(Reason::QueuePanicked, task));
         }
-        kernel
-            .submit(task, when_full, timeout)
-            .map_err(|(reason, task)| Rejected::new(reason, task))
+        kernel.submit(task, when_full, timeout).map_err(|(reason, task)| refused(reason, task))
     }
+}
+
+#[cold]
+fn refused<T: Task>(reason: Reason, task: T) -> Rejected<T> {
+    if let Some(ticket) = ticket_of(&task) {
+        ticket.bind(None);
+    }
+    Rejected::new(reason, task)
 }
 
 impl<T: Task> Pool<T, VecDeque<T>> {

@@ -38,7 +38,9 @@ impl<R> Handle<R> {
     /// allocated.
     ///
     /// On one of the pool's own threads, `join` runs an unstarted task itself if no other worker
-    /// can take it. So a task can wait for its subtasks even on one worker (G13).
+    /// can take it. So a task can wait for its subtasks even on one worker (G13). A worker is
+    /// still busy for a moment after its task's handle has resolved, so do not hold a borrow of
+    /// per-worker state across a `join` unless another worker is sure to be idle.
     ///
     /// # Errors
     ///
@@ -97,7 +99,8 @@ impl<R> Handle<R> {
         self.0.slot().is_finished()
     }
 
-    /// Cancels the task if it has not started. Does not block.
+    /// Cancels the task if it has not started. Waits for no task. Once half of the queue is
+    /// cancelled, one call sweeps it.
     ///
     /// True means that the task never runs, and that this call has dropped its captures. Its place in
     /// the queue is free at once.
@@ -118,11 +121,8 @@ impl<R> Handle<R> {
     /// # anyhow::Ok(())
     /// ```
     pub fn cancel(&self) -> bool {
-        let cancelled = self.0.cancel();
-        if let Some(pool) = cancelled.then(|| self.0.ticket().pool()).flatten() {
-            pool.cancel(self.0.ticket());
-        }
-        cancelled
+        let ticket = self.0.ticket();
+        self.0.cancel(&|| ticket.pool().map_or((), |pool| pool.cancel(ticket)))
     }
 }
 

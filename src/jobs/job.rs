@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::promise::Work;
 use super::ticket::Ticket;
-use crate::api::context::set_outcome;
+use crate::api::context::record_outcome;
 use crate::kernel::{Outcome, Place};
 
 /// A unit of work. Implement it to queue plain values, with no boxing.
@@ -32,8 +32,8 @@ pub trait Task: Send + 'static {
     /// The job that this task is a wrapper for, if it is one.
     ///
     /// Cancelling that job's [`Handle`](crate::Handle) then frees the task's place in the queue,
-    /// and a worker that joins the handle can run the job itself (G13). Either way the wrapper is
-    /// dropped without being run. This is called under the pool's lock, so it should be a getter.
+    /// and a worker that joins the handle can run the job itself (G13). Either way the queue drops
+    /// the wrapper unrun. This is called under the pool's lock, so it should be a getter.
     fn job(&self) -> Option<&Job> {
         None
     }
@@ -89,15 +89,16 @@ impl<F: FnOnce() + Send + 'static> From<F> for Job {
 impl Task for Job {
     #[inline]
     fn run(self) {
-        match self.0 {
+        record_outcome(|| match self.0 {
             #[cfg_attr(not(feature = "smallbox"), expect(unused_mut, reason = "a box is consumed"))]
             Kind::Plain(mut closure) => {
                 closure();
-                // The closure may have run another job, whose outcome is not this one's.
-                set_outcome(Outcome::Returned);
+                Outcome::Returned
             }
-            Kind::Promised(mut promised) => promised.0.take().map_or((), |work| work.run()),
-        }
+            Kind::Promised(mut promised) => {
+                promised.0.take().map_or(Outcome::Cancelled, |work| work.run())
+            }
+        });
     }
 
     #[inline]
@@ -123,7 +124,7 @@ impl Drop for Promised {
     fn drop(&mut self) {
         // A withdrawn job's work belongs to whoever withdrew it.
         if let Some(work) = self.0.take().filter(|work| work.ticket().move_to(Place::Outside)) {
-            work.cancel();
+            work.cancel(&|| ());
         }
     }
 }

@@ -8,7 +8,7 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use super::ticket::Ticket;
-use crate::api::context::{set_outcome, AnyPool, OnPanic, Unclaimed};
+use crate::api::context::{AnyPool, OnPanic, Unclaimed};
 use crate::api::error::JoinError;
 use crate::kernel::sync::{Condvar, Guard, Mutex};
 use crate::kernel::{catch, Deadline, Outcome, WaitError};
@@ -47,8 +47,9 @@ impl<A, R> Promise<A, R> {
 
 /// A promise, as its job sees it.
 pub trait Work: Send + Sync {
-    fn run(&self);
-    fn cancel(&self) -> bool;
+    fn run(&self) -> Outcome;
+    /// If it is in time, calls `first` before any of the user's destructors.
+    fn cancel(&self, first: &dyn Fn()) -> bool;
     fn ticket(&self) -> &Ticket;
 }
 
@@ -58,18 +59,19 @@ pub trait Pending<R>: Work {
 }
 
 impl<A: Send, R: Send> Work for Promise<A, R> {
-    fn run(&self) {
+    fn run(&self) -> Outcome {
         let Some((input, on_panic)) = self.take_input() else {
-            return set_outcome(Outcome::Cancelled);
+            return Outcome::Cancelled;
         };
         let outcome = catch(|| (self.call)(input)).map_err(|payload| on_panic.unclaimed(payload));
         let counted = if outcome.is_ok() { Outcome::Returned } else { Outcome::Panicked };
         self.slot.finish(Some(outcome), &on_panic);
-        set_outcome(counted);
+        counted
     }
 
-    fn cancel(&self) -> bool {
+    fn cancel(&self, first: &dyn Fn()) -> bool {
         let Some((input, on_panic)) = self.take_input() else { return false };
+        first();
         on_panic.contain(|| drop(input));
         self.slot.finish(None, &on_panic);
         true

@@ -46,12 +46,17 @@ pub struct RankedQueue<K> {
     /// By key, and then by order of arrival.
     jobs: BTreeMap<(K, Reverse<u64>), Job>,
     arrivals: u64,
+    /// The job on its way in, where a panic cannot drop it.
+    pushing: Option<((K, Reverse<u64>), Job)>,
 }
 
 impl<K: Ord + Send + 'static> Queue<Ranked<K>> for RankedQueue<K> {
     fn push(&mut self, Ranked { key, job }: Ranked<K>) {
         self.arrivals = self.arrivals.wrapping_add(1);
-        self.jobs.insert((key, Reverse(self.arrivals)), job);
+        // An insert that panicked would drop the job, so a search makes its comparisons first.
+        let (place, _) = self.pushing.insert(((key, Reverse(self.arrivals)), job));
+        _ = self.jobs.contains_key(place);
+        self.jobs.extend(self.pushing.take());
     }
 
     fn pop(&mut self) -> Option<Ranked<K>> {
@@ -60,6 +65,11 @@ impl<K: Ord + Send + 'static> Queue<Ranked<K>> for RankedQueue<K> {
 
     fn len(&self) -> usize {
         self.jobs.len()
+    }
+
+    fn salvage(&mut self) -> Vec<Ranked<K>> {
+        let pushing = self.pushing.take().map(|((key, _), job)| Ranked { key, job });
+        std::iter::from_fn(|| self.pop()).chain(pushing).collect()
     }
 
     fn check(task: &Ranked<K>) {
@@ -89,7 +99,7 @@ impl Builder {
     /// # anyhow::Ok(())
     /// ```
     pub fn build_ranked<K: Ord + Send + 'static>(self) -> Result<RankedPool<K>, BuildError> {
-        self.start(RankedQueue { jobs: BTreeMap::new(), arrivals: 0 })
+        self.start(RankedQueue { jobs: BTreeMap::new(), arrivals: 0, pushing: None })
     }
 }
 

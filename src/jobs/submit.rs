@@ -31,7 +31,8 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
     }
 
     /// [`try_execute`](Self::try_execute), with a handle to the result. Never waits for room, so
-    /// it suits async code. Allocates the place for the result.
+    /// it suits async code, best in a pool that has its workers and no blocking submitters (G9).
+    /// Allocates the place for the result.
     ///
     /// # Errors
     ///

@@ -22,9 +22,9 @@ impl Ticket {
         Self { pool: Mutex::new(pool), place: AtomicU32::new(Place::Outside as u32) }
     }
 
-    /// Names the pool that the job is about to be submitted to.
-    pub fn bind(&self, pool: Weak<dyn AnyPool>) {
-        *self.pool.lock() = Some(pool);
+    /// Names the pool that the job is about to be submitted to, or none after a refusal.
+    pub fn bind(&self, pool: Option<Weak<dyn AnyPool>>) {
+        *self.pool.lock() = pool;
     }
 
     pub fn pool(&self) -> Option<Arc<dyn AnyPool>> {

@@ -1,8 +1,16 @@
 //! The kernel: a complete pool of typed tasks. This file also builds as the root of a crate.
 //!
-//! Read `call`, `protocol`, `monitor`, `submit` and `worker` first, in that order.
-//! G1 to G16 are the guarantees in
-//! `docs/guarantees.md`, and `docs/design.md` has the glossary.
+//! A submitter takes the pool's lock and tells the *protocol* that it has a task. The protocol is
+//! only counters. Its *verdict* is to queue the task, to *reserve* a worker and start a thread that
+//! *carries* it, to block, or to take it back. A worker asks in the same way whether to run a task,
+//! sleep or leave. While a pool is busy, the protocol lends its spare room to an *inbox*, and most
+//! submits go no further than that. Blocked submitters are served in *rounds*.
+//!
+//! A thread is *starting* until its start hook returns, then a *worker*, then *leaving* while its
+//! stop hook runs. It has *ended* once its thread-locals are gone, and last it is joined.
+//!
+//! Read `call`, `protocol`, `monitor`, `submit` and `worker` first, in that order. G1 to G16 are the
+//! guarantees in `docs/guarantees.md`, and `docs/design.md` has the glossary.
 
 // What the pool decides.
 mod call;

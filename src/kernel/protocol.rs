@@ -34,7 +34,7 @@ pub struct Protocol {
     pub workers: Count,
     /// Workers between tasks: asleep, or on their way to the lock.
     pub idle: Count,
-    /// Idle workers that nobody has woken.
+    /// Idle workers that nobody has woken. Lowering it wakes them.
     pub asleep: Count,
     /// Former workers whose stop hook has yet to return.
     pub leaving: Count,
@@ -42,7 +42,8 @@ pub struct Protocol {
     pub helping: Count,
     /// Tasks in the queue, including those that a free worker is about to take.
     pub queued: Count,
-    /// A start has failed. Until one succeeds, no submitter is woken just to try another.
+    /// A start has failed, and no submitter is woken just to try another. A resize clears this, and
+    /// so does a start that succeeds.
     pub start_failed: bool,
     /// The blocked submitters of the current round, and of the next.
     pub current: Count,
@@ -203,7 +204,8 @@ impl Protocol {
         } else if must_yield && self.round_can_go_on() {
             wait
         } else if may_start && self.should_grow() {
-            // The task of a failed start is queued, room or not. That must not go on for ever.
+            // A failed start's task is queued, room or not. So that failures cannot fill the queue
+            // without end, or overtake a round, such a start carries no task.
             let no_task = self.start_failed && !no_worker && (must_yield || self.is_overfull());
             if no_task {
                 Verdict::Grow(ONE)
@@ -269,6 +271,7 @@ impl Protocol {
     fn started(&mut self, with_task: bool) {
         self.workers += 1;
         self.idle += Count::from(!with_task);
+        // Tasks of failed starts may still overfill the queue, and then no more must be risked.
         self.start_failed &= self.is_overfull();
         self.restart_clocks();
     }
@@ -285,7 +288,8 @@ impl Protocol {
         Verdict::Take(stranded)
     }
 
-    /// A worker that went to sleep while others were starting may have no keep-alive running.
+    /// A worker that went to sleep while others were starting may have no keep-alive running, so
+    /// the end of the last start wakes them all.
     fn restart_clocks(&mut self) {
         if self.ctl.count() == self.workers && self.workers > self.limits.core {
             self.asleep = ZERO;

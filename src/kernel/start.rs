@@ -14,7 +14,7 @@ use super::monitor::{Kernel, Locked};
 use super::stats::Outcome;
 use super::storage::{Place, Storage};
 use super::sync::{orderly_locals, Condvar, Guard, Mutex};
-use super::threads::Thread;
+use super::threads::{set_at_end, Thread};
 use super::worker::Join;
 
 /// Where a spawner and its new thread leave word for each other.
@@ -22,6 +22,8 @@ pub struct Start<H: Hooks> {
     kernel: Arc<Kernel<H>>,
     /// Whether the spawner waits for the outcome.
     awaited: bool,
+    /// The thread's [`Thread::ended`].
+    ended: Arc<Mutex<bool>>,
     message: Mutex<Option<Message<H::Task>>>,
     posted: Condvar,
 }
@@ -124,12 +126,13 @@ impl<H: Hooks> Kernel<H> {
         awaited: bool,
     ) -> io::Result<(Arc<Start<H>>, Arc<Thread>)> {
         let (message, posted) = (Mutex::new(None), Condvar::default());
-        let start = Arc::new(Start { kernel: self.clone(), awaited, message, posted });
+        let ended = Arc::new(Mutex::new(false));
+        let start = Arc::new(Start { kernel: self.clone(), awaited, ended, message, posted });
         let body = Body(Some(start.clone()));
         let spawned = self.contain(|| self.hooks.spawn(index, Box::new(|| body.run())));
         let spawned = spawned.unwrap_or_else(|| Err(io::Error::other("the spawn panicked")));
         let handle = spawned.inspect_err(|_| start.abandon())?;
-        let (id, condvar, ended) = (handle.thread().id(), Condvar::default(), Mutex::new(false));
+        let (id, condvar, ended) = (handle.thread().id(), Condvar::default(), start.ended.clone());
         let thread = Thread { index, id, condvar, handle: Mutex::new(Some(handle)), ended };
         Ok((start, Arc::new(thread)))
     }
@@ -177,12 +180,11 @@ impl<H: Hooks> Start<H> {
         Err(io::Error::other("the thread ended during its set-up"))
     }
 
-    /// The body will never run. If the spawn has returned the start fails now, and otherwise then.
+    /// The body will never run. If the spawn has returned, this finds `Spawned` and the start fails
+    /// now. Otherwise the spawner will find `Abandoned` as it posts `Spawned`, and call this again.
     fn abandon(&self) {
         if let Some(Message::Spawned(thread, task)) = self.post(Message::Abandoned) {
-            self.fail(thread.clone(), task);
-            // Only now: it may have had tasks to run, and no spawn must wait for those (G9).
-            *thread.ended.lock() = true;
+            self.fail(thread, task);
         }
     }
 
@@ -247,13 +249,19 @@ impl<H: Hooks> Body<H> {
         let Some(start) = self.0.take() else { return };
         let Message::Spawned(thread, task) = start.take(|_| true) else { return };
         let kernel = start.kernel.clone();
-        kernel.adopt(&thread);
+        Role { owner: kernel.id, starting: 0 }.adopt();
+        set_at_end(&start.ended);
         H::enter(&kernel, || start.run(thread, task));
     }
 }
 
 impl<H: Hooks> Drop for Body<H> {
     fn drop(&mut self) {
-        self.0.iter().for_each(|start| start.abandon());
+        let Some(start) = &self.0 else { return };
+        // Unless this is still the spawner, it is the new thread.
+        if Role::current().starting != start.kernel.id {
+            set_at_end(&start.ended);
+        }
+        start.abandon();
     }
 }

@@ -128,6 +128,7 @@ impl<H: Hooks> Kernel<H> {
                 Verdict::Full if when_full == WhenFull::Wait => break Reason::TimedOut,
                 Verdict::Full => break Reason::Full,
                 Verdict::NoWorker => break Reason::SpawnFailed(spawn_error),
+                // The only other answer is `ShutDown`.
                 _ => break Reason::ShutDown,
             }
         };

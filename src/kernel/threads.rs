@@ -1,11 +1,12 @@
 //! Which thread is which: their indices, the order in which they sleep, and those yet to be joined.
 //! The protocol only counts them.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
-use super::sync::{current_thread, Condvar, JoinHandle, Mutex, ThreadId};
+use super::sync::{current_thread, thread_local, Condvar, JoinHandle, Mutex, ThreadId};
 
 /// One of the pool's threads.
 pub struct Thread {
@@ -16,7 +17,27 @@ pub struct Thread {
     /// Locked while it is being joined, so that a second joiner waits for the first (G8).
     pub handle: Mutex<Option<JoinHandle>>,
     /// Whether its thread-locals are gone, so that joining it waits for nothing.
-    pub ended: Mutex<bool>,
+    pub ended: Arc<Mutex<bool>>,
+}
+
+/// Sets a flag as its thread ends. It is the thread's first thread-local, and so the last to go.
+struct Ending(Arc<Mutex<bool>>);
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        *self.0.lock() = true;
+    }
+}
+
+thread_local! {
+    static ENDING: Cell<Option<Ending>> = const { Cell::new(None) };
+}
+
+/// Has `ended` set when the calling thread ends.
+pub fn set_at_end(ended: &Arc<Mutex<bool>>) {
+    // This fails only if the thread is already past that point.
+    let ending = Ending(ended.clone());
+    _ = ENDING.try_with(|slot| slot.set(Some(ending)));
 }
 
 #[derive(Default)]

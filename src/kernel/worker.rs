@@ -1,17 +1,15 @@
 //! A worker's life: take tasks, sleep, leave, and be joined.
 
-use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
 use super::call::{Call, Origin, Verdict};
-use super::caller::Role;
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::monitor::{Kernel, Locked};
 use super::stats::Outcome;
 use super::storage::Storage;
-use super::sync::{orderly_locals, thread_local, Guard};
+use super::sync::{orderly_locals, Guard};
 use super::threads::Thread;
 
 /// Which of the threads that have left to join.
@@ -22,26 +20,7 @@ pub enum Join {
     All,
 }
 
-/// Marks a thread as ended. It is the thread's first thread-local, and so the last to be destroyed.
-struct Ending(Arc<Thread>);
-
-impl Drop for Ending {
-    fn drop(&mut self) {
-        *self.0.ended.lock() = true;
-    }
-}
-
-thread_local! {
-    static ENDING: Cell<Option<Ending>> = const { Cell::new(None) };
-}
-
 impl<H: Hooks> Kernel<H> {
-    /// Makes the calling thread one of the pool's own.
-    pub(super) fn adopt(&self, thread: &Arc<Thread>) {
-        Role { owner: self.id, starting: 0 }.adopt();
-        ENDING.with(|ending| ending.set(Some(Ending(thread.clone()))));
-    }
-
     /// Runs `first`, and then the queue's tasks until the protocol says to leave.
     pub(super) fn work(&self, thread: &Arc<Thread>, first: Option<H::Task>) {
         let mut origin = if first.is_some() { Origin::Task } else { Origin::Awake };
@@ -63,7 +42,7 @@ impl<H: Hooks> Kernel<H> {
         let mut locked = self.lock();
         locked.threads.free_index(thread.index);
         self.decide(&mut locked, Call::Exit);
-        // A retiring worker joins others only if `Ending` is sure to have been their last act.
+        // A retiring worker joins others only if being marked as ended was surely their last act.
         let may_join =
             locked.protocol.ctl.is_running() && orderly_locals() && !self.hooks.wraps_body();
         let others_have_left = locked.threads.left.0.len() > 1;
@@ -96,6 +75,7 @@ impl<H: Hooks> Kernel<H> {
                 Verdict::Sleep { timed: false } => {
                     sleep(locked, thread, &mut Deadline::after(FOREVER))
                 }
+                // The only other answer is `Leave`.
                 _ => {
                     locked.leave(thread);
                     return None;

@@ -147,3 +147,35 @@ fn it_is_never_counted_as_completed() {
     pool.wait_idle().unwrap();
     assert_eq!(totals(&pool), [1, 0, 2, 0]);
 }
+
+/// G14: the place is free before the captures go, so that their destructors can use it.
+#[test]
+fn a_cancelled_tasks_destructor_finds_its_place_free() {
+    let _watchdog = watchdog();
+    let (pool, answers) = (start(fixed(1, 1)), Log::new());
+    let _gate = hold(&pool, 1);
+    let (shared, log) = (pool.clone(), answers.clone());
+    let guard = on_drop(move || log.push(refusal(shared.try_execute(|| ()))));
+    assert!(pool.submit(guard.captured()).unwrap().cancel());
+    assert_eq!(answers.entries(), [None]);
+}
+
+/// G12, G14: a task made of several jobs has panicked if any did, and is never cancelled by one.
+#[test]
+fn a_batch_of_jobs_counts_as_one_task() {
+    struct Batch([Job; 2]);
+    impl Task for Batch {
+        fn run(self) {
+            self.0.into_iter().for_each(Job::run);
+        }
+    }
+    let _watchdog = watchdog();
+    let pool = fixed(1, 2).build_for::<Batch>().unwrap();
+    let (cancelled, handle) = Job::with_handle(|| ());
+    assert!(handle.cancel());
+    pool.execute(Batch([Job::from(|| ()), cancelled])).unwrap();
+    pool.execute(Batch([Job::with_handle(|| fail("first")).0, Job::from(|| ())])).unwrap();
+    pool.wait_idle().unwrap();
+    let stats = pool.stats();
+    assert_eq!((stats.completed, stats.panicked, stats.cancelled), (2, 1, 0));
+}

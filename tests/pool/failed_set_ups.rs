@@ -293,3 +293,26 @@ fn a_spawner_can_use_its_pool() {
         assert_eq!(ran.entries(), ["queued"]);
     }
 }
+
+/// G9: a wrapper that has dropped the body may go on for long, and no later spawn waits for it.
+#[test]
+fn a_spawn_does_not_wait_for_a_failed_wrapper() {
+    let _watchdog = watchdog();
+    let (gate, first) = (Gate::new(), AtomicBool::new(true));
+    let pass = gate.pass();
+    let pool = start(elastic(0, 1).spawn_with(move |_, thread, body| {
+        let (fails, pass) = (first.swap(false, SeqCst), pass.clone());
+        thread.spawn(move || {
+            if fails {
+                drop(body);
+                pass();
+            } else {
+                body();
+            }
+        })
+    }));
+    assert_eq!(refusal(pool.try_execute(|| ())), Some(Reason::SpawnFailed(ErrorKind::Other)));
+    gate.wait_for(1);
+    assert_eq!(refusal(pool.try_execute(|| ())), None);
+    gate.open();
+}

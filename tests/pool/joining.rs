@@ -154,3 +154,18 @@ fn a_worker_can_join_a_caller_run_job() {
     pool.wait_idle().unwrap();
     assert_eq!(totals(&pool), [2, 0, 0, 0]);
 }
+
+/// G13: a job that the pool refused is not the pool's to run.
+#[test]
+fn join_leaves_a_refused_job_to_its_owner() {
+    let _watchdog = watchdog();
+    let pool = start(fixed(1, 0));
+    let (job, handle) = Job::with_handle(thread_name);
+    let (sender, handles) = std::sync::mpsc::channel::<selvedge::Handle<String>>();
+    let joiner = pool.submit(move || handles.recv().unwrap().join().unwrap()).unwrap();
+    let refused = pool.try_execute(job).unwrap_err().into_task();
+    sender.send(handle).unwrap();
+    assert_eq!(joiner.wait_timeout(MOMENT), Err(WaitError::TimedOut));
+    selvedge::Task::run(refused);
+    assert_eq!(joiner.join().unwrap(), thread_name());
+}

@@ -2,9 +2,9 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use selvedge::{Job, Pool, Reason, Task};
+use selvedge::{Job, Pool, Ranked, Reason, Task};
 
 use crate::custom::{Method, Scored, Watched};
 use crate::fixtures::*;
@@ -165,4 +165,57 @@ fn on_panic_can_use_the_pool() {
     slot.set(Arc::downgrade(&pool)).unwrap();
     pool.execute(|| ()).unwrap();
     assert_eq!(seen.entries(), [1]);
+}
+
+/// An id and a score. It equals itself whatever its score, so no check can find a NaN early.
+#[derive(PartialEq)]
+struct Sly(usize, f64);
+
+impl Eq for Sly {}
+
+impl Ord for Sly {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        if self.0 != other.0 && (self.1 + other.1).is_nan() {
+            fail("NaN");
+        }
+        self.1.total_cmp(&other.1)
+    }
+}
+
+impl PartialOrd for Sly {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Counted(Sly);
+
+static RAN: AtomicUsize = AtomicUsize::new(0);
+static GATE: Mutex<()> = Mutex::new(());
+
+impl Task for Counted {
+    fn run(self) {
+        drop(GATE.lock());
+        RAN.fetch_add(1, SeqCst);
+    }
+}
+
+/// G1, G12: both shipped priority queues run every task, wherever a NaN that passed the check is.
+#[test]
+fn a_hidden_nan_loses_no_task() {
+    let _watchdog = watchdog();
+    for nan in 0..20 {
+        let key = |id| Sly(id, if id == nan { f64::NAN } else { (id * 7 % 20) as f64 });
+        let ranked = fixed(1, 20).build_ranked::<Sly>().unwrap();
+        let heap = fixed(1, 20).build_with_queue(BinaryHeap::<Counted>::new()).unwrap();
+        let gate = GATE.lock();
+        for id in 0..20 {
+            let task = Counted(key(id));
+            ranked.execute(Ranked::new(key(id), || task.run())).unwrap();
+            heap.execute(Counted(key(id))).unwrap();
+        }
+        drop((gate, ranked, heap));
+        assert_eq!(RAN.swap(0, SeqCst), 40, "with the NaN at {nan}");
+    }
 }
