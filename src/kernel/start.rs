@@ -13,7 +13,7 @@ use super::hooks::Hooks;
 use super::monitor::{Kernel, Locked};
 use super::stats::Outcome;
 use super::storage::{Place, Storage};
-use super::sync::{orderly_locals, Condvar, Guard, Mutex};
+use super::sync::{Condvar, Guard, Mutex};
 use super::threads::{set_at_end, Thread};
 use super::worker::Join;
 
@@ -52,13 +52,15 @@ impl<H: Hooks> Kernel<H> {
         awaited: bool,
     ) -> Option<(H::Task, Option<ErrorKind>)> {
         let may_join = locked.threads.caller_may_join();
+        let some_ended =
+            !self.ended_is_final() && locked.threads.left.0.iter().any(|it| *it.ended.lock());
         let mut task = Some(task);
         let error = match self.spawn(locked, &mut task, 1, awaited) {
             Ok(start) if awaited => start.wait(&mut task).err(),
             Ok(_) => None,
             // What the OS lacked may have been held by a thread that was still ending.
-            Err(_) if awaited && may_join => {
-                self.join(Join::All);
+            Err(_) if may_join && (awaited || some_ended) => {
+                self.join(if awaited { Join::All } else { Join::Ended });
                 None
             }
             Err(error) => Some(error),
@@ -87,7 +89,7 @@ impl<H: Hooks> Kernel<H> {
         let (index, may_join) = (locked.threads.claim_index(), locked.threads.caller_may_join());
         drop(locked);
         let spawned = Role { starting: self.id, ..Role::current() }.during(|| {
-            if may_join && orderly_locals() {
+            if may_join && self.ended_is_final() {
                 self.join(Join::Ended);
             }
             self.try_spawn(index, awaited)
@@ -114,7 +116,7 @@ impl<H: Hooks> Kernel<H> {
             start.abandon();
         }
         // Only now: a thread can be marked as ended before a destructor that waits for this start.
-        if may_join && !orderly_locals() {
+        if may_join && !self.ended_is_final() {
             self.join(Join::Ended);
         }
         Ok(start)

@@ -42,9 +42,7 @@ impl<H: Hooks> Kernel<H> {
         let mut locked = self.lock();
         locked.threads.free_index(thread.index);
         self.decide(&mut locked, Call::Exit);
-        // A retiring worker joins others only if being marked as ended was surely their last act.
-        let may_join =
-            locked.protocol.ctl.is_running() && orderly_locals() && !self.hooks.wraps_body();
+        let may_join = locked.protocol.ctl.is_running() && self.ended_is_final();
         let others_have_left = locked.threads.left.0.len() > 1;
         drop(locked);
         if may_join && others_have_left {
@@ -82,6 +80,12 @@ impl<H: Hooks> Kernel<H> {
                 }
             };
         }
+    }
+
+    /// Whether a thread that is marked as ended surely has none of the user's destructors to run.
+    /// Only then may it be joined by a retiring worker, or by a caller that holds a reservation.
+    pub(super) fn ended_is_final(&self) -> bool {
+        orderly_locals() && !self.hooks.wraps_body()
     }
 
     /// Joins threads that have left, which frees their stacks. Only what a spawn put

@@ -1,7 +1,7 @@
 //! How threads end and are joined. No thread's ending waits for another's.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 use selvedge::{Builder, Pool};
@@ -117,4 +117,33 @@ fn both_submitters_try_again_when_the_stack_is_free() {
         failing.open();
         assert_eq!([first, second].map(|submitter| submitter.join().unwrap()), [None; 2]);
     }
+}
+
+/// G8, G13: a destructor of a wrapper's thread-local may submit while a spawn is joining its thread.
+#[test]
+fn a_wrappers_destructor_can_submit_during_the_next_spawn() {
+    let _watchdog = watchdog();
+    let (shared, ending, ran) = (Arc::new(OnceLock::<Weak<Pool>>::new()), Gate::new(), Log::new());
+    let (slot, pass, log) = (shared.clone(), ending.pass(), ran.clone());
+    let at_exit = Mutex::new(Some(move || {
+        pass();
+        slot.get().unwrap().upgrade().unwrap().execute(log.task("destructor")).unwrap();
+    }));
+    let builder = elastic(0, 1).keep_alive(Duration::ZERO).spawn_with(move |_, thread, body| {
+        let at_exit = at_exit.lock().unwrap().take();
+        thread.spawn(|| {
+            at_exit.into_iter().for_each(at_thread_exit);
+            body();
+        })
+    });
+    let pool = start(builder);
+    shared.set(Arc::downgrade(&pool)).unwrap();
+    pool.execute(|| ()).unwrap();
+    ending.wait_for(1);
+    let task = ran.task("outside");
+    let submitter = blocked(&pool, |pool| pool.execute(task));
+    ending.open();
+    submitter.join().unwrap().unwrap();
+    assert_eq!(ran.wait_for(2).len(), 2);
+    terminate(&pool);
 }
