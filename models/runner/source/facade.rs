@@ -16,7 +16,7 @@ const BACK_ENDS: [&str; 2] = ["parking_lot", "selvedge_backend"];
 const LIBRARIES: [&str; 3] = ["std", "core", "alloc"];
 
 /// These, and whatever is inside them.
-const ALLOWED: [&str; 27] = [
+const ALLOWED: [&str; 28] = [
     "any",
     "array",
     "borrow",
@@ -41,19 +41,19 @@ const ALLOWED: [&str; 27] = [
     "result",
     "slice",
     "sync::Arc",
+    "sync::Weak",
     "task",
     "time::Duration",
     "vec",
 ];
 
-/// `Arc` is allowed, but its count is an atomic that no checker sees. These read it.
+/// `Arc` and `Weak` are allowed, but their counts are atomics that no checker sees. These read them.
 const READS_A_COUNT: [&str; 5] =
-    ["strong_count", "weak_count", "try_unwrap", "downgrade", "unwrap_or_clone"];
+    ["strong_count", "weak_count", "try_unwrap", "upgrade", "unwrap_or_clone"];
 
 /// A ticket holds its pool weakly, or a queued task would keep the pool alive. No checker has a
 /// `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
-const EXCEPTIONS: [(&str, &str); 2] =
-    [("src/jobs/ticket.rs", "std::sync::Weak"), ("src/jobs/ticket.rs", "Arc::downgrade")];
+const EXCEPTION: (&str, &str) = ("src/jobs/ticket.rs", "upgrade");
 
 /// A line for each place in a file that goes around the facade.
 pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
@@ -68,7 +68,7 @@ pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
     let goes_around = |path: &&Path| {
         let std_thread_local = path.kind == Kind::Macro && path.segments == ["thread_local"];
         let back_end = path.segments.iter().any(|segment| BACK_ENDS.contains(&&**segment));
-        let excused = EXCEPTIONS.contains(&(name, &path.segments.join("::")));
+        let excused = EXCEPTION == (name, &path.segments.join("::"));
         !excused
             && (names_a_primitive(path)
                 || reads_a_count(path)
@@ -125,7 +125,7 @@ mod tests {
             "use r#std::thread;",
             "use parking_lot::Mutex;",
             "use crate::sync::parking_lot::Mutex;",
-            "use std::sync::Weak;",
+            "fn alive(it: &Weak<u8>) -> bool { it.upgrade().is_some() }",
             "#[cfg(not(selvedge_backend))] fn unchecked() {}",
             "type Flag = ::core::sync::atomic::AtomicBool;",
             "struct Latch { count: ::std::sync::Mutex<usize> }",

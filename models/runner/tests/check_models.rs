@@ -12,7 +12,7 @@ fn listed(args: &[&str]) -> Vec<String> {
 
 #[test]
 fn a_filter_that_matches_nothing_fails() {
-    for filter in ["no-such-model", "G99"] {
+    for filter in ["no-such-model", &format!("G{}", u8::MAX)] {
         let message = format!("no model matches {filter:?}");
         runner(&project(), &["check-models", filter]).fails_with(&message);
     }
