@@ -31,8 +31,11 @@ pub struct Check {
 /// What a passing check covered.
 #[derive(Clone, Debug)]
 pub struct Coverage {
-    /// The number of executions in loom's search of every interleaving, or why it did not finish.
-    pub exhaustive: Result<u64, String>,
+    /// The faults under which loom tried every interleaving, and the executions that took. If it
+    /// could not finish with all of them allowed, this is its search with none.
+    pub exhaustive: Option<(Budget, u64)>,
+    /// Why loom stopped short, if it did.
+    pub too_large: Option<String>,
     /// The number of schedules that shuttle tried.
     pub sampled: u64,
 }
@@ -68,7 +71,7 @@ impl Check {
         Self { budget: Budget { stalls, ..self.budget }, ..self }
     }
 
-    /// How many executions loom may try before it leaves the rest to shuttle.
+    /// How many executions each of loom's searches may take before it leaves the rest to shuttle.
     pub fn max_executions(self, max_executions: u64) -> Self {
         Self { max_executions, ..self }
     }
@@ -94,19 +97,28 @@ impl Check {
     /// If there are to be no samples.
     pub fn run(self, body: impl Fn() + Send + Sync + 'static) -> Result<Coverage, Failure> {
         let body = Arc::new(body);
-        let run = |checker| {
-            let check = harness::Check::new(checker).faults(self.budget).hiding(is_pool_source);
+        let run = |checker, budget| {
+            let check = harness::Check::new(checker).faults(budget).hiding(is_pool_source);
             let check = check.samples(self.samples).seed(self.seed);
             let body = body.clone();
             check.max_executions(self.max_executions).run(move || body())
         };
         // Loom goes first, since its traces have the fewest switches.
-        let exhaustive = match run(Checker::Loom) {
-            Ok(explored) => Ok(explored.executions),
-            Err(failure) if failure.cause == Cause::TooLarge => Err(failure.message),
-            Err(failure) => return Err(failure),
-        };
-        Ok(Coverage { exhaustive, sampled: run(Checker::Shuttle)?.executions })
+        let (mut exhaustive, mut too_large) = (None, None);
+        let mut budgets = vec![Budget::default(), self.budget];
+        budgets.dedup();
+        for budget in budgets {
+            match run(Checker::Loom, budget) {
+                Ok(explored) => exhaustive = Some((budget, explored.executions)),
+                Err(failure) if failure.cause == Cause::TooLarge => {
+                    too_large = Some(failure.message);
+                    break;
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+        let sampled = run(Checker::Shuttle, self.budget)?.executions;
+        Ok(Coverage { exhaustive, too_large, sampled })
     }
 }
 
@@ -118,10 +130,12 @@ fn is_pool_source(file: &str) -> bool {
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.exhaustive {
-            Ok(executions) => write!(f, "exhaustive: {executions} executions under loom")?,
-            Err(why) => write!(f, "not exhaustive: {why}")?,
+        if let Some((budget, executions)) = self.exhaustive {
+            writeln!(f, "exhaustive: {executions} executions under loom (faults: {budget})")?;
         }
-        write!(f, "; sampled: {} schedules under shuttle", self.sampled)
+        if let Some(why) = &self.too_large {
+            writeln!(f, "not exhaustive with every fault: {why}")?;
+        }
+        write!(f, "sampled: {} schedules under shuttle", self.sampled)
     }
 }

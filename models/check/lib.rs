@@ -33,4 +33,4 @@ mod narration;
 
 pub use check::{check, Check, Coverage};
 pub use harness::trace::note;
-pub use harness::{pause, set_up, Cause, Failure};
+pub use harness::{pause, set_up, Budget, Cause, Failure};

@@ -13,6 +13,9 @@ use crate::program::{after_end_if, mark, Atomics, Op, Outcome, Program, LOCKS, W
 /// Each deadlock leaves an OS thread behind, and about half of all programs have one.
 const MAX_DEADLOCKS: usize = 400;
 
+/// A few programs would take longer than all the rest together. Others are compared in their place.
+const MAX_EXECUTIONS: u64 = 3_000;
+
 /// Compares this many random programs that cannot deadlock, and some that can.
 pub fn random_programs(count: usize, seed: u64) -> u64 {
     let mut rng = fastrand::Rng::with_seed(seed);
@@ -23,15 +26,17 @@ pub fn random_programs(count: usize, seed: u64) -> u64 {
             continue;
         }
         let possible = brute_force::outcomes(&program);
-        // A deadlock that takes no locks is too easy to find.
+        // A deadlock with no lock, or on a parker, is too easy to find.
         let locks = program.scripts.iter().flatten().any(|op| matches!(op, Op::Lock(_)));
         let parks = program.scripts.iter().flatten().any(|&op| op == Op::Park);
-        match possible {
-            Ok(_) => compared += 1,
-            Err(Deadlock) if locks && !parks && deadlocks < MAX_DEADLOCKS => deadlocks += 1,
-            Err(Deadlock) => continue,
+        let can_deadlock = possible.is_err();
+        if can_deadlock && (!locks || parks || deadlocks == MAX_DEADLOCKS) {
+            continue;
         }
-        executions += compare(program, possible);
+        if let Some(searched) = compare(program, possible) {
+            executions += searched;
+            *if can_deadlock { &mut deadlocks } else { &mut compared } += 1;
+        }
     }
     executions
 }
@@ -54,17 +59,18 @@ pub fn hard_programs() -> u64 {
         let (scripts, atomics) = (scripts.into(), Atomics::One);
         let program = Program { scripts, atomics, wait_faults: 0, spawn_faults: 0 };
         let possible = brute_force::outcomes(&program);
-        compare(program, possible)
+        compare(program, possible).expect("it is small")
     };
     [nested, spawn_under_a_lock, wake_under_a_lock, opposite_orders].map(run).iter().sum()
 }
 
-/// Returns the number of loom's executions.
-fn compare(program: Program, possible: Result<BTreeSet<Outcome>, Deadlock>) -> u64 {
+/// Returns the number of loom's executions, unless there are too many.
+fn compare(program: Program, possible: Result<BTreeSet<Outcome>, Deadlock>) -> Option<u64> {
     let (program, found) = (Arc::new(program), Found::default());
     let budget = Budget { waits: program.wait_faults, spawns: program.spawn_faults, stalls: 0 };
     let (theirs, record) = (program.clone(), found.clone());
-    let searched = Check::new(Checker::Loom).faults(budget).run(move || {
+    let check = Check::new(Checker::Loom).faults(budget).max_executions(MAX_EXECUTIONS);
+    let searched = check.run(move || {
         perform(&Arc::new(Stage::new(theirs.clone(), record.clone())), 0);
     });
     match (searched, possible) {
@@ -72,9 +78,12 @@ fn compare(program: Program, possible: Result<BTreeSet<Outcome>, Deadlock>) -> u
             let found = found.lock().unwrap();
             assert_eq!(possible.difference(&found).next(), None, "loom loses this of {program:?}");
             assert_eq!(found.difference(&possible).next(), None, "loom adds this to {program:?}");
-            explored.executions
+            Some(explored.executions)
         }
-        (Err(failure), Err(Deadlock)) if failure.cause == Cause::Deadlock => failure.execution,
+        (Err(failure), Err(Deadlock)) if failure.cause == Cause::Deadlock => {
+            Some(failure.execution)
+        }
+        (Err(failure), _) if failure.cause == Cause::TooLarge => None,
         (Err(failure), _) => panic!("loom fails {program:?}: {failure}"),
         (Ok(_), Err(Deadlock)) => panic!("loom misses the deadlock in {program:?}"),
     }

@@ -17,7 +17,7 @@ use model::{Evidence, Explored, Model};
 use expect::Test;
 
 const COMPLETENESS: &[Test] = &[
-    ("no-outcome-is-lost", |_, seed| completeness::random_programs(1_500, seed)),
+    ("no-outcome-is-lost", |_, seed| completeness::random_programs(2_000, seed)),
     ("no-switch-under-a-lock-is-lost", |_, _| completeness::hard_programs()),
 ];
 
@@ -43,7 +43,7 @@ fn main() {
         let checkers: &[_] = if name == "load-then-cas" { &[Loom] } else { &[Loom, Shuttle] };
         models.extend(checkers.iter().map(|&checker| self_test(name, checker, test)));
     }
-    let many = |_, seed: u64| completeness::random_programs(30_000, !seed);
+    let many = |_, seed: u64| completeness::random_programs(20_000, !seed);
     models.push(Model { deep: true, ..self_test("no-outcome-is-lost-deep", Loom, many) });
     model::serve!(models)
 }

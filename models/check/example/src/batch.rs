@@ -24,7 +24,7 @@ pub fn run_it_here(refusal: Rejected<Job>) {
 
 #[cfg(test)]
 mod tests {
-    use selvedge_check::check;
+    use selvedge_check::{check, set_up};
 
     use super::*;
 
@@ -32,6 +32,7 @@ mod tests {
         check(move || {
             let pool = Pool::builder().core_workers(0).max_workers(1).build().unwrap();
             run_batch(&pool, 2, on_refusal);
+            set_up(|| drop(pool));
         });
     }
 

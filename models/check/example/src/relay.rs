@@ -34,7 +34,9 @@ mod tests {
     fn both_arrive(pass: fn(&Pool, Job)) {
         check(move || {
             let pool = || Pool::builder().workers(1).queue_capacity(0).build().unwrap();
-            exchange(&set_up(|| Arc::new([pool(), pool()])), pass);
+            let pools = set_up(|| Arc::new([pool(), pool()]));
+            exchange(&pools, pass);
+            set_up(|| drop(pools));
         });
     }
 

@@ -38,9 +38,10 @@ mod tests {
 
     fn adds_up(add: fn(&Mutex<u32>, u32)) {
         check(move || {
-            // No spawn fails in a set-up.
+            // A set-up has no faults and one interleaving, which keeps the search small.
             let pool = set_up(|| Pool::new(2).unwrap());
             assert_eq!(tally(&pool, &[1, 2], add), 3, "an update is lost");
+            set_up(|| drop(pool));
         });
     }
 
