@@ -53,10 +53,11 @@ pub(crate) enum Status {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Wait {
     Lock(Object),
-    /// `left` is what remains of its limit, and `since` orders the waiters.
+    /// `left` is what remains of `limit`, and `since` orders the waiters.
     Condvar {
         condvar: Object,
         mutex: Object,
+        limit: Option<Duration>,
         left: Option<Duration>,
         since: usize,
     },

@@ -43,8 +43,8 @@ impl Timeouts {
         }
     }
 
-    pub(crate) fn runs_out_when_stuck(self, left: Duration) -> bool {
-        self == Self::Natural || (DUE < left && left <= MEDIUM)
+    pub(crate) fn runs_out_when_stuck(self, limit: Duration) -> bool {
+        self == Self::Natural || (DUE < limit && limit <= MEDIUM)
     }
 }
 

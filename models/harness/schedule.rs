@@ -85,11 +85,8 @@ fn keep_moving() {
     let Some(next) = next else {
         fail(Cause::Deadlock, "deadlock, with every thread blocked".into())
     };
-    // It comes after all that has happened, unless a race for a lock has yet to be seen.
-    let settled = execution::with(|execution| {
-        let racing = execution.waits().any(|(_, wait)| matches!(wait, Wait::Lock(_)));
-        0..if racing { 0 } else { execution.actors.len() }
-    });
-    settled.for_each(|thread| with_engine(|engine, _| engine.order(thread, next)));
+    // It has waited for all that has happened so far.
+    let threads = execution::with(|execution| execution.actors.len());
+    (0..threads).for_each(|thread| with_engine(|engine, _| engine.order(thread, next)));
     wake([next]);
 }

@@ -84,7 +84,7 @@ fn sleep(condvar: Object, mutex: Object, limit: Option<Duration>) {
         (start, blocks.then_some(execution.steps))
     });
     if let Some(since) = blocks {
-        schedule::block(Wait::Condvar { condvar, mutex, left: limit, since });
+        schedule::block(Wait::Condvar { condvar, mutex, limit, left: limit, since });
     }
     execution::with(|execution| execution.end_wait(start, limit));
 }

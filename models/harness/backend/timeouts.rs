@@ -12,6 +12,7 @@ use crate::trace::Step;
 pub(crate) struct Sleeper {
     pub thread: usize,
     pub condvar: Object,
+    limit: Option<Duration>,
     left: Option<Duration>,
     since: usize,
 }
@@ -20,8 +21,8 @@ impl Execution {
     /// Oldest first.
     pub fn sleepers(&self) -> Vec<Sleeper> {
         let sleeper = |(thread, wait)| match wait {
-            Wait::Condvar { condvar, left, since, .. } => {
-                Some(Sleeper { thread, condvar, left, since })
+            Wait::Condvar { condvar, limit, left, since, .. } => {
+                Some(Sleeper { thread, condvar, limit, left, since })
             }
             _ => None,
         };
@@ -79,9 +80,9 @@ impl Execution {
     /// With every thread blocked, ends the timed wait that has least left, if one may end so.
     pub fn time_out_shortest(&mut self) -> Option<usize> {
         let timeouts = self.run.check.timeouts;
-        let timed = self.sleepers().into_iter().filter_map(|one| Some((one.left?, one.thread)));
-        let may_end = |&(left, _): &_| self.set_ups == 0 && timeouts.runs_out_when_stuck(left);
-        let mut timed: Vec<_> = timed.filter(may_end).collect();
+        let may_end = |limit| self.set_ups == 0 && timeouts.runs_out_when_stuck(limit);
+        let timed = self.sleepers().into_iter().filter(|one| one.limit.is_some_and(may_end));
+        let mut timed: Vec<_> = timed.filter_map(|one| Some((one.left?, one.thread))).collect();
         timed.sort_by_key(|&(left, thread)| (left, self.actors[thread].name));
         let &(time, first) = timed.first()?;
         // The others' limits draw nearer, or a thread that polls would keep them waiting for ever.

@@ -31,6 +31,10 @@ fn a_timeout_does_fire(checker: Checker, seed: u64) -> u64 {
     };
     passes(staged, runs_out(SHORT))
         + passes(staged, runs_out(MEDIUM))
+        + passes(staged, move || {
+            spawn(runs_out(MEDIUM));
+            runs_out(MEDIUM)();
+        })
         + fails(staged, "deadlock", runs_out(LONG))
         + fails(staged, "deadlock", || wait(None))
         + passes(check(checker, seed), runs_out(LONG))
