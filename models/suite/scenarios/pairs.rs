@@ -1,7 +1,7 @@
 //! Every pair of public operations, racing on a one-worker pool.
 //!
-//! Loom explores the whole product from a lazy pool and from an idle one. From the three starts in
-//! which the worker is already moving, it leaves the pairs that use a handle to shuttle.
+//! By default loom explores them from a lazy pool and from an idle one, apart from the pairs that
+//! use a handle. Most of the others are for `--deep`, and shuttle samples them all.
 
 use super::prelude::*;
 
@@ -127,7 +127,7 @@ pub fn scenarios() -> Vec<Scenario> {
         let submits = row(start, "submits", &SUBMITS);
         let owners = row(start, "owners", &OWNERS);
         rows.extend(match start {
-            Start::Lazy | Start::Idle => [handles, submits.deep(1), owners.waits(1)],
+            Start::Lazy | Start::Idle => [handles.large().deep(0), submits.deep(1), owners.waits(1)],
             // A worker that is already moving makes three threads from the first step.
             Start::Busy => [handles.large(), submits.large().deep(0), owners],
             Start::Full | Start::Retiring => {
