@@ -56,13 +56,14 @@ fn is_shown(steps: &[(usize, Step)], at: usize, narrated: bool, names: &Names) -
     let (thread, step) = &steps[at];
     let (before, after) = (&steps[..at], &steps[at + 1..]);
     let overtaken = after.first().is_none_or(|(next, _)| next != thread);
+    let then_waits = matches!(after.first(), Some((_, Step::Blocks(Wait::Condvar { .. }))));
     let resumes = before.last().is_none_or(|(last, _)| last != thread);
     match step {
         Step::Aside(_) => overtaken,
         Step::Loads { value, latest, .. } => !narrated || overtaken || value != latest,
         Step::Updates { new, .. } => !narrated || overtaken || new.is_none(),
         // A lock is shown where its dropping lets another thread in, and where it is retaken.
-        Step::Unlocks(_) => !narrated || overtaken,
+        Step::Unlocks(_) => overtaken || !narrated && !then_waits,
         Step::Locks(..) => !narrated || resumes,
         Step::NotifiesNobody => !narrated && !names.hides_any(),
         _ => true,

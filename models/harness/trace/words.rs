@@ -63,8 +63,11 @@ impl Names {
             Step::Updates { atomic, old, new: None } => {
                 format!("loses a CAS to {} in {}", number(old), self.object(atomic))
             }
-            Step::Blocks(Wait::Condvar { left: None, .. }) => "waits".into(),
-            Step::Blocks(Wait::Condvar { left: Some(left), .. }) => format!("waits up to {left:?}"),
+            Step::Blocks(Wait::Condvar { mutex, left, .. }) => {
+                let unlocks = if self.is_hidden(mutex) { "" } else { "unlocks and " };
+                let limit = left.map(|left| format!(" up to {left:?}")).unwrap_or_default();
+                format!("{unlocks}waits{limit}")
+            }
             Step::Blocks(wait) => self.wait(wait),
             Step::Wakes(Ending::TimedOut) => "times out".into(),
             Step::Wakes(Ending::Spurious) => "wakes for no reason".into(),
