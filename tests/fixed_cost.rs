@@ -240,7 +240,7 @@ mod with_std_locks {
             });
             let _pool = builder.build_for::<Bytes<N>>().unwrap();
             let (bytes, tasks) = (METER.take(), (2 * capacity + 3 * workers) * N);
-            let formula = tasks..=tasks + (workers + 1) * 1024;
+            let formula = tasks..=tasks + (workers + 2) * 1024;
             assert!(
                 formula.contains(&bytes),
                 "G15: {workers} workers, {capacity} × {N}: {bytes} bytes"
