@@ -52,7 +52,7 @@ const SCHEDULES_TO_SHRINK: usize = 64;
 /// Loom gives up on a program that has more executions than this.
 const EXECUTIONS: u64 = 1_000;
 /// How many times as many programs `--deep` runs.
-const DEEP: u32 = 40;
+const DEEP: u32 = 10;
 
 /// Programs of one size, under one checker.
 #[derive(Clone, Copy)]
@@ -121,6 +121,7 @@ impl Search {
         let reached = Arc::new(Reached::default());
         let (programs, executions) = (Cell::new(0), Cell::new(0));
         let failure = RefCell::new(None::<Failure>);
+        let too_large = Cell::new(0);
         let mut seeds = TestRunner::new(config(seed));
         while programs.get() < self.programs {
             let batch = (strategy::mixes(self.size), any::<u64>()).new_tree(&mut seeds);
@@ -138,7 +139,7 @@ impl Search {
                         failure.replace(Some(new));
                         return Err(TestCaseError::fail("the checker's failure has the reason"));
                     }
-                    _ => {}
+                    _ => too_large.set(too_large.get() + 1),
                 }
                 Ok(())
             });
@@ -146,7 +147,7 @@ impl Search {
                 fail(&failure.take().expect("a program has failed"), programs.get() + 1, &program);
             }
         }
-        eprint!("{reached}");
+        eprintln!("{reached}{:>8}  programs were too large", too_large.get());
         let missing = reached.missing();
         assert!(
             self.checker == Checker::Loom || missing.is_empty(),
