@@ -9,6 +9,8 @@
 //! ./contract
 //! ```
 //!
+//! If it has dependencies, add `-L dependency=DIR`.
+//!
 //! They sample what the OS happens to schedule, so a pass is evidence and not proof. The tests
 //! themselves use std's threads.
 
