@@ -141,7 +141,8 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
         // Popping and pushing back reverses a stack, and doing it twice restores it.
         for _ in 0..2 {
             let len = self.custom(|queue| queue.len()).unwrap_or(0);
-            let all: Vec<T> = (0..len).filter_map(|_| self.custom(Q::pop).flatten()).collect();
+            let pop = |_| (0..POP_TRIES).find_map(|_| self.custom(Q::pop)).flatten();
+            let all: Vec<T> = (0..len).map_while(pop).collect();
             for task in all {
                 if let Some(task) = self.release(task, Place::Queued) {
                     self.push(task);
