@@ -33,8 +33,8 @@ use concrete::model::panic_message;
 use proof::Part;
 use search::Size;
 
-/// Those that the rules are named for.
-const GUARANTEES: &str = "G1 G2 G3 G4 G5 G6 G7 G8 G9 G12 G13 G16";
+/// Those that the rules bear on. The few rules for G12 and G13 are too small a part of either.
+const GUARANTEES: &str = "G1 G2 G3 G4 G5 G6 G7 G8 G9 G16";
 
 fn main() {
     model::serve!(proofs().into_iter().chain(searches()).collect());
@@ -43,12 +43,10 @@ fn main() {
 fn proofs() -> Vec<Model> {
     let proved = |name, guarantees| ("proof", name, Checker::Solver, Evidence::Proved, guarantees);
     let guard = |name, checker| ("proof", name, checker, Evidence::SelfTest, "");
-    // Its one rule is about submits.
-    let but_g13 = GUARANTEES.replace("G13", "");
     let part = |part| move |settings: &Settings| proof::prove(part, settings);
     vec![
         model(proved("submitters", GUARANTEES), part(Part::Submitters)),
-        model(proved("workers-and-owners", &but_g13), part(Part::WorkersAndOwners)),
+        model(proved("workers-and-owners", GUARANTEES), part(Part::WorkersAndOwners)),
         model(proved("control-word", "G6"), proof::prove_control_word),
         model(guard("cases-can-occur", Checker::Solver), proof::cases_can_occur),
         model(guard("terms-agree", Checker::Search), proof::terms_agree),

@@ -47,6 +47,10 @@ pub struct Args {
 }
 
 pub fn run(project: &Project, args: &Args) -> Result<()> {
+    let report_directory = args.report.as_deref().map(output_directory).transpose()?;
+    if let Some(directory) = &report_directory {
+        report::remove(directory)?;
+    }
     let files = project.read(CHECKED)?;
     let solver = solver::find(project, args.solver)?;
     let settings = Settings {
@@ -54,10 +58,6 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
         solver: solver.clone().unwrap_or(Settings::default().solver),
         smt_lib: args.smt_lib.as_deref().map(output_directory).transpose()?,
     };
-    let report_directory = args.report.as_deref().map(output_directory).transpose()?;
-    if let Some(directory) = &report_directory {
-        report::remove(directory)?;
-    }
 
     eprintln!("Building the models.");
     let checks = build(project, args.program.as_deref())?;

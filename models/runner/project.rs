@@ -86,7 +86,15 @@ impl Project {
     /// The commit of a checkout, or the one that a vendored copy was made from.
     pub fn commit(&self) -> Result<String> {
         if let Ok(commit) = fs::read_to_string(self.root.join("COMMIT")) {
-            return Ok(commit.trim().to_owned());
+            let sums = fs::read_to_string(self.root.join("SHA256SUMS")).unwrap_or_default();
+            let files = hashes(&self.read(&[CHECKED, &["docs/guarantees.md"]].concat())?);
+            let intact =
+                files.iter().all(|(name, hash)| sums.contains(&format!("{hash}  {name}\n")));
+            return Ok(format!(
+                "{}{}",
+                commit.trim(),
+                if intact { "" } else { " with local changes" }
+            ));
         }
         if !self.root.join(".git").exists() {
             return Ok("unknown".to_owned());

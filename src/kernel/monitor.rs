@@ -8,9 +8,9 @@
 //! - Every other step holds the main lock, and then the inbox's while any room is lent. It moves
 //!   the inbox's tasks to the queue, makes its decision, and lends what room is left.
 //!
-//! Every notification is sent with the main lock held, and all that G2 needs come from `decide`.
-//! `start.rs` adds some for what the counters cannot see: that a particular thread has been spawned,
-//! has taken the task that it carried, or has failed.
+//! Every notification is sent with the main lock held. Those that the counters call for come from
+//! `decide`. `start.rs` and `withdraw.rs` add some for what the counters cannot see: what has become
+//! of one particular start, and that a blocked submitter is a start hook.
 
 use std::collections::VecDeque;
 use std::time::Duration;

@@ -162,7 +162,7 @@ impl<H: Hooks> Kernel<H> {
     }
 
     /// Has every blocked submitter look again, and all who wait for `event`.
-    fn wake_all(&self, event: Event) {
+    pub(super) fn wake_all(&self, event: Event) {
         self.rounds.iter().chain([self.event(event)]).for_each(Condvar::notify_all);
     }
 

@@ -74,7 +74,7 @@ impl<H: Hooks> Kernel<H> {
         let caller = self.caller();
         let mut request = Request { when_full, caller, spawned: false, round: None };
         let mut deadline = Deadline::after(timeout.unwrap_or(FOREVER));
-        let mut spawn_error = ErrorKind::Other;
+        let mut spawn_error = None;
         let mut blocked_in = None;
         let mut locked = self.lock();
         let reason = loop {
@@ -112,7 +112,7 @@ impl<H: Hooks> Kernel<H> {
                     };
                     task = returned;
                     request.spawned = error.is_some();
-                    spawn_error = error.unwrap_or(spawn_error);
+                    spawn_error = error.or(spawn_error);
                     locked = self.lock();
                 }
                 Verdict::Grow(reserved) => {
@@ -127,7 +127,15 @@ impl<H: Hooks> Kernel<H> {
                 Verdict::Wait(event) => locked = self.event(event).wait(locked, None),
                 Verdict::Full if when_full == WhenFull::Wait => break Reason::TimedOut,
                 Verdict::Full => break Reason::Full,
-                Verdict::NoWorker => break Reason::SpawnFailed(spawn_error),
+                // It has only started a worker for others' tasks, so it has a try of its own left.
+                Verdict::NoWorker
+                    if spawn_error.is_none() && request.caller != Caller::Starting =>
+                {
+                    request.spawned = false
+                }
+                Verdict::NoWorker => {
+                    break Reason::SpawnFailed(spawn_error.unwrap_or(ErrorKind::Other))
+                }
                 // The only other answer is `ShutDown`.
                 _ => break Reason::ShutDown,
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::call::{Call, Event, Verdict};
 use super::hooks::Hooks;
-use super::monitor::Kernel;
+use super::monitor::{Kernel, Locked};
 use super::stats::Outcome;
 use super::storage::Place;
 
@@ -17,7 +17,7 @@ impl<H: Hooks> Kernel<H> {
         let mut locked = self.lock();
         let place = place(&locked.queue);
         if place == Place::Queued {
-            self.decide(&mut locked, Call::Withdraw { to_run: false });
+            self.free_place(&mut locked, false);
             locked.stats.count(Outcome::Cancelled);
         }
         // A carried task is counted when its thread's set-up ends.
@@ -52,11 +52,19 @@ impl<H: Hooks> Kernel<H> {
                 elsewhere => return elsewhere,
             }
         }
-        self.decide(&mut locked, Call::Withdraw { to_run: true });
+        self.free_place(&mut locked, true);
         withdraw(&mut locked.queue);
         Self::unlock(locked);
         self.run_withdrawn(run);
         Place::Queued
+    }
+
+    fn free_place(&self, locked: &mut Locked<H>, to_run: bool) {
+        self.decide(locked, Call::Withdraw { to_run });
+        // With no worker, only a start hook can use the place, and the protocol cannot tell one.
+        if locked.protocol.workers == 0 {
+            self.wake_all(Event::Answer);
+        }
     }
 
     /// Runs a task that the caller has taken out of the queue. The pool is not idle until it ends.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Barrier};
+use std::sync::{mpsc, Arc, Barrier, OnceLock, Weak};
 use std::time::Duration;
 
 use selvedge::{Builder, Growth, Pool, Reason, State, Task};
@@ -315,4 +315,23 @@ fn a_spawn_does_not_wait_for_a_failed_wrapper() {
     gate.wait_for(1);
     assert_eq!(refusal(pool.try_execute(|| ())), None);
     gate.open();
+}
+
+/// G2: before there is a worker, a start hook that waits for room gets the place that a cancel frees.
+#[test]
+fn a_cancel_lets_a_blocked_start_hook_in() {
+    let _watchdog = watchdog();
+    let (shared, answers) = (Arc::new(OnceLock::<Weak<Pool>>::new()), Log::new());
+    let (sender, handles) = mpsc::channel();
+    let (slot, log) = (shared.clone(), answers.clone());
+    let pool = start(elastic(0, 1).queue_capacity(1).on_worker_start(move |_| {
+        let pool = slot.get().unwrap().upgrade().unwrap();
+        sender.send(pool.submit(|| ()).unwrap()).unwrap();
+        log.push(refusal(pool.execute_timeout(|| (), HOUR)));
+    }));
+    shared.set(Arc::downgrade(&pool)).unwrap();
+    let submitter = blocked(&pool, |pool| pool.execute(|| ()));
+    assert!(handles.recv().unwrap().cancel());
+    submitter.join().unwrap().unwrap();
+    assert_eq!(answers.entries(), [None]);
 }
