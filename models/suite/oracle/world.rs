@@ -29,6 +29,8 @@ pub struct World {
     pub accepted: Vec<usize>,
     /// Whether a call has begun that can hand an accepted task back.
     pub may_hand_back: bool,
+    /// The tasks whose `cancel` has begun.
+    pub cancelling: Vec<usize>,
     /// The panics that `on_panic` has had.
     pub reported: usize,
     /// None in a model that makes only its own assertions.

@@ -111,10 +111,10 @@ impl Rig {
         trace::note("calls wait_idle");
         let earlier = update(|world| world.accepted.clone());
         outside_only(limit.wait(|limit| self.pool.wait_idle_timeout(limit)))?;
-        // One with no fate yet may be in the hands of a caller that it was handed back to.
+        // One with no fate yet may be in the hands of a caller, who has it back or is cancelling it.
         let unfinished = |world: &mut World| {
             earlier.iter().any(|&task| match world.ledger.fate(task) {
-                None => !world.may_hand_back,
+                None => !world.may_hand_back && !world.cancelling.contains(&task),
                 fate => fate == Some(Fate::Running),
             })
         };

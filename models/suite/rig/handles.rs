@@ -32,6 +32,7 @@ impl Accepted {
     pub fn cancel(&self) -> bool {
         let Some(handle) = &self.handle else { return false };
         trace::note(format!("cancels task {}", self.task));
+        update(|world| world.cancelling.push(self.task));
         let cancelled = disposing(Fate::Cancelled, || handle.cancel());
         let dropped = update(|world| world.ledger.fate(self.task)) == Some(Fate::Cancelled);
         assert!(!cancelled || dropped, "G14: cancel succeeds and leaves the captures");

@@ -14,6 +14,7 @@ pub fn scenarios() -> Vec<Scenario> {
     vec![
         Scenario::each("at-build", "G8 G3 G12", FAILURES, at_build).large().deep(0),
         Scenario::each("no-worker", "G3 G1 G12", product(&FAILURES, &forms), no_worker),
+        Scenario::each("tries-again", "G3", FAILURES, tries_again).waits(0),
         Scenario::each("two-submitters", "G3 G2", two_ways, two_submitters).large().deep(0),
         Scenario::each("one-worker", "G3 G2 G12", product(&FAILURES, &SMALL), one_worker),
         Scenario::each("last-worker-stays", "G3 G5", two_ways, last_worker_stays).waits(0).deep(1),
@@ -35,14 +36,21 @@ fn at_build(failure: SetUpFailure) {
     assert!(Rig::build(fixed(2, 0)).is_err(), "G3: build succeeds without its workers");
 }
 
-/// The task comes back, and a later submit tries again.
 fn no_worker((failure, form): (SetUpFailure, Form)) {
-    let rig = Rig::idle(pool(0, 1, 1).keep_alive(Forever.duration()));
+    let rig = Rig::idle(pool(0, 1, 1));
     fail_set_ups(Some(failure), 0);
     let refusal = rig.submit(form, || ()).err();
     assert_eq!(refusal, Some(SPAWN_FAILED), "G3: the task does not come back");
+    rig.settle();
+}
+
+/// The later submit can come while the failed thread is still ending.
+fn tries_again(failure: SetUpFailure) {
+    let rig = Rig::idle(pool(0, 1, 1));
+    fail_set_ups(Some(failure), 0);
+    _ = rig.submit(Form::Execute, || ());
     fail_set_ups(None, 0);
-    assert!(rig.submit(form, || ()).is_ok(), "G3: a later submit does not try again");
+    assert!(rig.submit(Form::Try, || ()).is_ok(), "G3: a later submit does not try again");
     rig.settle();
 }
 
