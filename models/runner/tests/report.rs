@@ -68,6 +68,7 @@ fn a_failure_is_recorded_as_text(copy: &Vendored) {
     copy.append("tests/fixed_cost.rs", "#[test]\nfn planted() { panic!(\"<script>\") }\n");
     check_models(copy, &["G15", "--report=out"]).fails_with("FAILED fixed-cost/planted");
     assert_eq!(json(copy)["guarantees"][14]["strongest"], "FAILED");
+    assert!(json(copy)["commit"].as_str().unwrap().ends_with("with local changes"));
     let page = copy.read("out/report.html");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script>"));
 }
