@@ -102,6 +102,8 @@ fn check_sleepers(c: &Census, check: &mut impl Check) {
         c.all_idle_asleep() && c.tasks() > 0 => c.running >= c.limits.max);
     rule!(check, "G7: a worker sleeps through shutdown",
         c.all_idle_asleep() && !c.word.is_running() && !closing() => c.last_worker_must_stay());
+    rule!(check, "G5: more than max workers sleep",
+        true => c.asleep <= c.limits.max);
     rule!(check, "G5: more than core workers sleep with no keep-alive",
         true => c.untimed <= c.asleep && (c.untimed <= c.limits.core || c.starting() > 0));
     rule!(check, "G2: a submitter sleeps while there is room, a worker to start or a shutdown",

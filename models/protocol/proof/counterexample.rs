@@ -45,10 +45,13 @@ pub fn smallest(query: &Query, counts: &[Term], solver: &Solver) -> Result<Vec<T
     let size_of = |example: &[Term]| {
         Substitution::new(&query.variables, example).apply(size).value().expect("a constant")
     };
-    // No example is smaller than `floor`. Most are near it, so go up from there, then bisect.
-    let mut floor = 0;
+    // No example is smaller than `floor`. Go up from there, and then bisect. The solver's examples
+    // are often the smallest already, so every other query asks just that.
+    let (mut floor, mut bisect) = (0, true);
     while floor < size_of(&best) {
-        let bound = (2 * floor + 16).min((floor + size_of(&best)) / 2);
+        let bound = if bisect { (floor + size_of(&best)) / 2 } else { size_of(&best) - 1 };
+        let bound = bound.min(16 * (floor + 2));
+        bisect = !bisect;
         let formula = query.formula & size.at_most(Term::int(bound));
         match (Query { variables: query.variables.clone(), formula }).example(solver)? {
             Some(smaller) => best = smaller,
