@@ -32,7 +32,7 @@ pub fn report_step(example: &[Term]) -> String {
     format!("{rules}\nFound by the solver. At its smallest:\n{step}\n{}", search::reach(&pool))
 }
 
-/// An example in which `counts` have the least sum.
+/// An example in which `counts` have as small a sum as the solver can find.
 pub fn smallest(query: &Query, counts: &[Term], solver: &Solver) -> Result<Vec<Term>> {
     let mut best = query.example(solver)?.context("the solver has changed its answer")?;
     // An unbounded capacity is a large number, but not a large pool.
@@ -45,18 +45,25 @@ pub fn smallest(query: &Query, counts: &[Term], solver: &Solver) -> Result<Vec<T
     let size_of = |example: &[Term]| {
         Substitution::new(&query.variables, example).apply(size).value().expect("a constant")
     };
-    // No example is smaller than `floor`. Go up from there, and then bisect. The solver's examples
-    // are often the smallest already, so every other query asks just that.
-    let (mut floor, mut bisect) = (0, true);
+    // No example is smaller than `floor`. Go up from there by leaps, and then bisect.
+    let (mut floor, mut shape) = (0, Term::TRUE);
     while floor < size_of(&best) {
-        let bound = if bisect { (floor + size_of(&best)) / 2 } else { size_of(&best) - 1 };
-        let bound = bound.min(16 * (floor + 2));
-        bisect = !bisect;
-        let formula = query.formula & size.at_most(Term::int(bound));
+        let bound = (16 * (floor + 1)).min((floor + size_of(&best)) / 2);
+        let formula = query.formula & shape & size.at_most(Term::int(bound));
         match (Query { variables: query.variables.clone(), formula }).example(solver)? {
-            Some(smaller) => best = smaller,
+            Some(smaller) => (shape, best) = (shape_of(&query.variables, &smaller), smaller),
             None => floor = bound + 1,
         }
     }
     Ok(best)
+}
+
+/// The flags and the zeros of an example. Keeping them makes the remaining queries easy.
+fn shape_of(variables: &[Term], example: &[Term]) -> Term {
+    variables.iter().zip(example).fold(Term::TRUE, |shape, (&variable, &value)| match value {
+        Term::TRUE => variable & shape,
+        Term::FALSE => !variable & shape,
+        Term::ZERO => variable.equals(Term::ZERO) & shape,
+        _ => shape,
+    })
 }

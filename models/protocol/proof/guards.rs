@@ -33,7 +33,11 @@ pub fn cases_can_occur(settings: &Settings) -> Result<Explored> {
         ("A large pool".to_owned(), theorem.hypothesis & is_large),
         ("A new pool".to_owned(), theorem.new_pool().given),
     ];
-    givens.extend(groups().into_iter().map(|group| (group.name, theorem.given(&group.actions).0)));
+    givens.extend(
+        groups(settings.solver.kind)
+            .into_iter()
+            .map(|group| (group.name, theorem.given(&group.actions).0)),
+    );
     for (index, (name, given)) in givens.iter().enumerate() {
         let file = format!("guard-{index:03}");
         let occurs = ask(&theorem.query(*given), Expect::Sat, &file, name, settings)?;
@@ -47,7 +51,7 @@ pub fn cases_can_occur(settings: &Settings) -> Result<Explored> {
 pub fn terms_agree(settings: &Settings) -> Result<Explored> {
     let theorem = Theorem::new();
     let case = |Group { actions, .. }| (theorem.step(&actions), actions);
-    let cases: Vec<_> = groups().into_iter().map(case).collect();
+    let cases: Vec<_> = groups(settings.solver.kind).into_iter().map(case).collect();
     let mut rng = Rng::with_seed(settings.seed);
     let mut seen = Seen::default();
     let mut executions = 0;

@@ -9,7 +9,7 @@ mod walk;
 mod word;
 
 use anyhow::{bail, Context, Result};
-use model::{Explored, Settings};
+use model::{Explored, Settings, SolverKind};
 
 pub use guards::{cases_can_occur, terms_agree};
 pub use word::prove_control_word;
@@ -35,15 +35,17 @@ struct Group {
     actions: Vec<usize>,
 }
 
-/// Every action, once. Submits have most of their reasoning in common, so they share queries.
-fn groups() -> Vec<Group> {
+/// Every action, once. Submits have most of their reasoning in common, so with z3 they share
+/// queries. cvc5 is quicker with one for each.
+fn groups(solver: SolverKind) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     for (index, action) in Action::all([0, 0]).into_iter().enumerate() {
         let (name, part) = match action {
             Action::Post => ("Post".to_owned(), Part::Submitters),
-            Action::Call(Call::Submit(request)) => {
+            Action::Call(Call::Submit(request)) if solver == SolverKind::Z3 => {
                 (format!("Submit, round {:?}", request.round), Part::Submitters)
             }
+            Action::Call(Call::Submit(_)) => (format!("{action:?}"), Part::Submitters),
             Action::Call(Call::Resize { .. }) => ("Resize".to_owned(), Part::WorkersAndOwners),
             Action::EndStart(start, Call::Failed { with_task, .. }) => {
                 (format!("Failed, {start:?}, with task {with_task}"), Part::WorkersAndOwners)
@@ -74,7 +76,8 @@ pub fn prove(part: Part, settings: &Settings) -> Result<Explored> {
             bail!(counterexample::report_new_pool(&example));
         }
     }
-    for Group { name, actions, .. } in groups().into_iter().filter(|group| group.part == part) {
+    let groups = groups(settings.solver.kind).into_iter();
+    for Group { name, actions, .. } in groups.filter(|group| group.part == part) {
         let file = format!("step-{:03}", actions[0]);
         if let Some(example) = refute(theorem.step(&actions), &file, &name)? {
             bail!(counterexample::report_step(&example));
