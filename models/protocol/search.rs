@@ -96,7 +96,8 @@ fn distance(a: &Pool, b: &Pool) -> usize {
         census.visit(&"", &mut |_, field| match field {
             Field::Count(count) => numbers.push(*count),
             Field::Bool(flag) => numbers.push(usize::from(*flag)),
-            Field::Word(word) => numbers.extend([word.count(), word.state() as usize]),
+            // Threads weigh more than their places, so that starting one is a step nearer.
+            Field::Word(word) => numbers.extend([4 * word.count(), word.state() as usize]),
         });
         numbers
     };
