@@ -134,7 +134,8 @@ impl Theorem {
         self.invariant.require(&protocol, &after);
         require(holds(|| {
             let (before, verdict, after) = (before.get(), decision.get().verdict, after.get());
-            check_step(&Step { before, action: action(), raced, verdict, after }, &mut Require);
+            let step = Step { before, action: action(), raced, verdict, after };
+            clauses(|check| check_step(&step, check)).into_iter().for_each(require);
         }));
         protocol.and(&after).and(&decision).terms
     }
@@ -147,10 +148,11 @@ struct Invariant {
 
 impl Invariant {
     fn new() -> Self {
-        let counters =
-            |(protocol, census)| check_counters(&Pool { protocol, census }, &mut Require);
-        let census = |census| check_census(&census, &mut Require);
-        Self { counters: Function::new(counters), census: Function::new(census) }
+        let counters = Function::requiring(|(protocol, census)| {
+            clauses(|check| check_counters(&Pool { protocol, census }, check))
+        });
+        let census = Function::requiring(|census| clauses(|check| check_census(&census, check)));
+        Self { counters, census }
     }
 
     fn require(&self, protocol: &Value<Protocol>, census: &Value<Census>) {
@@ -159,12 +161,16 @@ impl Invariant {
     }
 }
 
-/// Makes each rule a requirement of the current path.
-struct Require;
+/// Each rule that `rules` states, as a formula.
+fn clauses(rules: impl Fn(&mut Vec<Term>)) -> Vec<Term> {
+    let mut clauses = Vec::new();
+    rules(&mut clauses);
+    clauses
+}
 
-impl Check for Require {
+impl Check for Vec<Term> {
     fn rule(&mut self, _: Name, premise: impl Fn() -> bool, conclusion: impl Fn() -> bool) {
-        require(formula(|| !premise() || conclusion()));
+        self.push(formula(|| !premise() || conclusion()));
     }
 }
 

@@ -99,6 +99,17 @@ impl<I: Fields + Default, O: Fields + Default> Function<I, O> {
     }
 }
 
+impl<I: Fields + Default> Function<I, ()> {
+    /// A function that requires each of some clauses. They are joined one by one, so a clause that
+    /// reads no `bool` stays outside the splits on them, where a solver can use it at once.
+    pub fn requiring(clauses: impl Fn(I) -> Vec<Term>) -> Self {
+        let (input, _) = Value::variable("input");
+        let Outcome { values, ok } = explore(&|| clauses(input.get()));
+        let ok = values.into_iter().fold(ok, |all, clause| clause & all);
+        Self { input, outcome: Outcome { values: Vec::new(), ok }, output: PhantomData }
+    }
+}
+
 fn terms_of(mut value: impl Fields) -> Vec<Term> {
     let mut terms = Vec::with_capacity(64);
     value.visit(&"", &mut |_, field| match field {
