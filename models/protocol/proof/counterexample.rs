@@ -58,10 +58,9 @@ pub fn smallest(query: &Query, counts: &[Term], solver: &Solver) -> Result<Vec<T
     Ok(best)
 }
 
-/// The flags and the zeros of an example. Keeping them makes the remaining queries easy.
+/// What is zero or false in an example. Keeping that makes the remaining queries easy.
 fn shape_of(variables: &[Term], example: &[Term]) -> Term {
     variables.iter().zip(example).fold(Term::TRUE, |shape, (&variable, &value)| match value {
-        Term::TRUE => variable & shape,
         Term::FALSE => !variable & shape,
         Term::ZERO => variable.equals(Term::ZERO) & shape,
         _ => shape,
