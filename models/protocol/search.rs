@@ -11,7 +11,8 @@ use anyhow::{bail, Result};
 use model::Explored;
 
 use crate::concrete::kernel::{Growth, Limits, UNBOUNDED};
-use crate::concrete::model::{checked_step, describe, Action, Failure, Field, Fields, Flag, Pool};
+use crate::concrete::model::{checked_step, describe, Action, Census, Failure};
+use crate::concrete::model::{Field, Fields, Flag, Pool};
 
 /// The most states that [`reach`] takes steps from.
 const PATIENCE: usize = 20_000;
@@ -31,13 +32,14 @@ pub struct Size {
 
 impl Size {
     fn contains(&self, Pool { census: c, .. }: &Pool) -> bool {
-        let watchers: usize = c.watchers.iter().sum();
         // Room for one overflow, or for a short queue if there is no capacity to overflow.
         let backlog = if self.capacity == UNBOUNDED { 2 } else { self.capacity + 1 };
-        c.blocked() + watchers + c.helping + c.leaving <= self.callers
-            && c.backlog() <= backlog
-            && c.overtaken <= backlog
+        callers(c) <= self.callers && c.backlog() <= backlog && c.overtaken <= backlog
     }
+}
+
+fn callers(c: &Census) -> usize {
+    c.blocked() + c.watchers.iter().sum::<usize>() + c.helping + c.leaving
 }
 
 /// Visits every state within `size`, breadth first, so that a failure has a shortest path.
@@ -67,6 +69,10 @@ pub fn reach(target: &Pool) -> String {
     let larger = target.census.reserved().max(max);
     let bounds = [[core, max], [larger, larger], [1, 1]];
     let mut search = Search::new(bounds.map(|[core, max]| Limits { core, max, ..limits }), &bounds);
+    // More callers or tasks than the target has would only be detours.
+    let is_on_the_way = |Pool { census, .. }: &Pool| {
+        callers(census) <= callers(&target.census) && census.tasks() <= target.census.tasks() + 1
+    };
     let mut nearest = BinaryHeap::new();
     let mut ranked = 0;
     for _ in 0..PATIENCE {
@@ -77,7 +83,7 @@ pub fn reach(target: &Pool) -> String {
         if search.nodes[index].pool == *target {
             return format!("The search reaches that state, {}", search.path(index));
         }
-        if let Err(failure) = search.expand(index, |_| true) {
+        if let Err(failure) = search.expand(index, is_on_the_way) {
             let (rules, path) = (failure.broken.join("\n"), search.path(index));
             let step = failure.step();
             return format!("On its way to that state, the search breaks\n{rules}\n{path}\n{step}");
