@@ -21,6 +21,7 @@ macro_rules! back_end {
     ($module:ident, $file:literal) => {
         #[path = "."]
         mod $module {
+            #[allow(dead_code, reason = "the races use only its locks")]
             #[path = $file]
             mod backend;
             #[allow(clippy::duplicate_mod, reason = "each copy has a back end of its own")]
