@@ -19,7 +19,7 @@
 mod backend;
 #[path = "../support/mod.rs"]
 mod support;
-#[allow(dead_code, reason = "the facade has more than a back end provides")]
+#[allow(dead_code, unused_imports, reason = "the facade has more than a back end provides")]
 #[path = "../../src/sync/mod.rs"]
 mod sync;
 
