@@ -10,8 +10,15 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 /// All that the models are built from.
-pub const CHECKED: &[&str] =
-    &["src", "models", "tests/backend", "tests/fixed_cost.rs", "tests/support"];
+pub const CHECKED: &[&str] = &[
+    "src",
+    "models",
+    "tests/backend",
+    "tests/fixed_cost.rs",
+    "tests/memory.rs",
+    "tests/pool",
+    "tests/support",
+];
 
 /// Each file's contents, by its path from the root, written with `/`.
 pub type Files = BTreeMap<String, Vec<u8>>;

@@ -122,7 +122,11 @@ fn a_handle_follows_its_job_to_another_pool() {
     pools[1].execute(job).unwrap();
     assert!(kept_out.cancel() && moved.cancel());
     assert!(is_cancelled(kept_out) && is_cancelled(moved));
-    assert_eq!(pools.each_ref().map(|pool| pool.stats().queued), [2, 0]);
+    assert_eq!(
+        pools.each_ref().map(|pool| pool.stats().queued),
+        [2, 0],
+        "G14: a cancelled task keeps its place"
+    );
     assert_eq!(pools.each_ref().map(|pool| pool.stats().cancelled), [0, 1]);
 }
 

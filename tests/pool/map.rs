@@ -188,7 +188,8 @@ fn dropping_it_cancels_the_rest() {
     results.next().unwrap().unwrap();
     gate.wait_for(1);
     drop(results);
-    assert_eq!((gauges(&pool), pool.stats().cancelled), ((1, 1, 0), 2));
+    let left = (gauges(&pool), pool.stats().cancelled);
+    assert_eq!(left, ((1, 1, 0), 2), "G14: a dropped map leaves its items in the queue");
     gate.open();
     pool.wait_idle().unwrap();
     assert_eq!(ran.entries(), [0, 1]);
