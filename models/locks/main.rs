@@ -28,12 +28,13 @@ macro_rules! back_end {
             #[path = "../../tests/backend/waking.rs"]
             mod waking;
 
-            pub fn races() -> Vec<crate::Race> {
+            pub fn races(checker: model::Checker) -> Vec<crate::Race> {
                 let both = |(_, race): (&str, waking::Race)| {
                     [waking::Notify::One, waking::Notify::All]
                         .map(|notify| Box::new(move || race(notify)) as crate::Race)
                 };
-                waking::RACES.into_iter().flat_map(both).collect()
+                let crowd = (checker != model::Checker::Loom).then_some(waking::CROWD);
+                waking::RACES.into_iter().chain(crowd).flat_map(both).collect()
             }
         }
     };
@@ -50,7 +51,12 @@ fn main() {
     ]);
 }
 
-fn model(name: &str, checker: Checker, evidence: Evidence, races: fn() -> Vec<Race>) -> Model {
+fn model(
+    name: &str,
+    checker: Checker,
+    evidence: Evidence,
+    races: fn(Checker) -> Vec<Race>,
+) -> Model {
     Model {
         family: "locks",
         name: name.to_owned(),
@@ -59,7 +65,7 @@ fn model(name: &str, checker: Checker, evidence: Evidence, races: fn() -> Vec<Ra
         guarantees: model::guarantees("G2"),
         faults: FAULTS.to_string(),
         deep: false,
-        run: Box::new(move |settings| explore(checker, races(), settings)),
+        run: Box::new(move |settings| explore(checker, races(checker), settings)),
     }
 }
 

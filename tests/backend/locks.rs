@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::backend::{AtomicU32, Condvar, Instant, Mutex};
 use crate::support::{until, watchdog};
-use crate::waking::{Notify, RACES};
+use crate::waking::{Notify, CROWD, RACES};
 
 #[test]
 fn a_mutex_excludes() {
@@ -100,7 +100,7 @@ fn a_wait_takes_any_limit() {
 #[test]
 fn no_notification_is_lost() {
     let watchdog = watchdog();
-    for (name, race) in RACES {
+    for (name, race) in RACES.into_iter().chain([CROWD]) {
         for notify in [Notify::One, Notify::All] {
             watchdog.feed(format!("G2: the condvar lost a notification ({notify:?}): {name}."));
             (0..20).for_each(|_| race(notify));

@@ -13,13 +13,16 @@ const MOMENT: Duration = Duration::from_millis(1);
 
 pub type Race = fn(Notify);
 
-/// Every race, by name.
+/// The races of a few threads, by name.
 pub const RACES: [(&str, Race); 4] = [
     ("a notifier waits for the reply", a_notifier_waits_for_the_reply),
     ("two waiters both wake", two_waiters_both_wake),
     ("a notification follows a timeout", a_notification_follows_a_timeout),
     ("a waiter outlasts one that timed out", a_waiter_outlasts_one_that_timed_out),
 ];
+
+/// One more, with more threads than loom can hold.
+pub const CROWD: (&str, Race) = ("a crowd all wakes", a_crowd_all_wakes);
 
 /// Each race has an instance for either call.
 #[derive(Clone, Copy, Debug)]
@@ -123,4 +126,21 @@ fn a_waiter_outlasts_one_that_timed_out(notify: Notify) {
     monitor.notify(notify);
     drop(number);
     patient.join().unwrap();
+}
+
+/// A condvar may treat its later waiters differently. The last thread to arrive wakes the others.
+fn a_crowd_all_wakes(notify: Notify) {
+    const THREADS: u32 = 8;
+    let monitor = Monitor::new();
+    let arrive = move || {
+        let mut number = monitor.number.lock();
+        *number += 1;
+        if *number == THREADS {
+            let calls = if let Notify::One = notify { THREADS - 1 } else { 1 };
+            (0..calls).for_each(|_| monitor.notify(notify));
+        }
+        drop(monitor.wait_for(number, THREADS));
+    };
+    let threads = Vec::from_iter((0..THREADS).map(|_| spawn(arrive.clone())));
+    threads.into_iter().for_each(|thread| thread.join().unwrap());
 }

@@ -109,8 +109,8 @@ pub struct Task {
     pub dropped: Tick,
     /// The call that ran or dropped it. A worker that takes a task is in no call.
     pub within: Option<CallId>,
-    /// How often its panic reached `on_panic`.
-    pub reports: usize,
+    /// The pools whose `on_panic` its panic reached.
+    pub reports: Vec<usize>,
     /// When the waker of the latest poll of its handle was woken.
     pub woken: Tick,
 }
@@ -128,6 +128,8 @@ pub struct Worker {
     /// that panics, it lasts until the end of the stop hook.
     pub start: Span,
     pub ran_start_hook: bool,
+    /// How many panics of its spawn and its hooks have yet to reach `on_panic`.
+    pub unreported: isize,
     /// The stop hook. With none, both ends are the return of the worker's body.
     pub stop: Span,
     /// When its thread-locals had been destroyed, or its spawn failed.

@@ -20,6 +20,9 @@ harness::thread_local! {
     static INNER: RefCell<Option<Inner>> = const { RefCell::new(None) };
 }
 
+/// The payload of a panic in `spawn_with` or a hook.
+pub struct WorkerPanicked(pub WorkerId);
+
 struct Outer(Thread);
 struct Inner(Thread);
 
@@ -46,7 +49,7 @@ pub fn spawn(
         Some(fault @ (Fault::SpawnFails | Fault::SpawnPanics)) => {
             thread.mark(|worker, now| (worker.start.end, worker.gone) = (now, now));
             if fault == Fault::SpawnPanics {
-                resume_unwind(Box::new("spawn_with panics"));
+                thread.panic();
             }
             Err(io::ErrorKind::WouldBlock.into())
         }
@@ -61,7 +64,7 @@ pub fn on_start(world: &Arc<World>, index: usize) {
     thread.perform(&thread.life.on_start);
     harness::pause();
     if thread.life.fault == Some(Fault::StartHookPanics) {
-        resume_unwind(Box::new("the start hook panics"));
+        thread.panic();
     }
     thread.end_start();
 }
@@ -74,7 +77,7 @@ pub fn on_stop(world: &Arc<World>, index: usize) {
     thread
         .mark(|worker, now| (worker.start.end, worker.stop.end) = (worker.start.end.min(now), now));
     if thread.life.fault == Some(Fault::StopHookPanics) {
-        resume_unwind(Box::new("the stop hook panics"));
+        thread.panic();
     }
 }
 
@@ -106,6 +109,7 @@ impl Thread {
             task: history.tasks.iter().rposition(|t| Some(t.call) == call && t.offer.end == NEVER),
             start: Span::from(history.tick()),
             ran_start_hook: false,
+            unreported: 0,
             stop: Span::NEVER,
             gone: NEVER,
             idle_since: Duration::ZERO,
@@ -149,6 +153,11 @@ impl Thread {
         if !self.world.history().rests.is_empty() {
             Performer::inside(&self.world, None).perform(ops);
         }
+    }
+
+    fn panic(&self) {
+        self.mark(|worker, _| worker.unreported += 1);
+        resume_unwind(Box::new(WorkerPanicked(self.id)));
     }
 
     fn end_start(&self) {

@@ -7,7 +7,7 @@ use crate::history::{Answer, Outcome, TaskId};
 use crate::life;
 use crate::probe::{self, Panicked, Probe};
 use crate::program::{Form, Hooks, Key, Launch, Order, Patience, PoolOp};
-use crate::queues::{Keyed, Stack};
+use crate::queues::{Destructor, Keyed, Stack};
 use crate::world::World;
 use selvedge::{
     Handle, Job, JoinError, Pool, Queue, Ranked, RankedPool, Reason, Rejected, ResizeError, Stats,
@@ -51,7 +51,7 @@ pub fn build(world: &Arc<World>, id: usize) -> Option<Arc<dyn AnyPool>> {
         .growth(settings.growth)
         .keep_alive(settings.keep_alive)
         .spawn_with(move |index, builder, body| life::spawn(&for_spawn, id, index, builder, body))
-        .on_panic(move |payload| probe::report(&for_panic, &*payload));
+        .on_panic(move |payload| probe::report(&for_panic, id, &*payload));
     builder = match settings.capacity {
         Some(capacity) => builder.queue_capacity(capacity),
         None => builder.unbounded_queue(),
@@ -127,7 +127,7 @@ impl AnyPool for Pool<Keyed, BinaryHeap<Keyed>> {
             }
             _ => (probe.into_job(), None),
         };
-        match execute(self, form, Keyed(key, job), |task| task.1) {
+        match execute(self, form, Keyed(key, job, Destructor), |task| task.1) {
             Offered::Accepted(_) => Offered::Accepted(handle),
             refused => refused,
         }

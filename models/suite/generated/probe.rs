@@ -7,6 +7,7 @@ use std::sync::Arc;
 use harness::trace;
 
 use crate::history::{self, CallId, Span, TaskId, NEVER};
+use crate::life::WorkerPanicked;
 use crate::perform::Performer;
 use crate::program::{Ending, Script};
 use crate::spec::{fate, Fate};
@@ -37,7 +38,7 @@ impl Probe {
             worker: None,
             dropped: NEVER,
             within: None,
-            reports: 0,
+            reports: Vec::new(),
             woken: NEVER,
         };
         history.tasks.push(task);
@@ -99,9 +100,11 @@ impl Drop for Probe {
 }
 
 /// The hook for `on_panic`.
-pub fn report(world: &World, payload: &(dyn Any + Send)) {
+pub fn report(world: &World, pool: usize, payload: &(dyn Any + Send)) {
     assert_unlocked();
     if let Some(Panicked(task)) = payload.downcast_ref() {
-        world.history().tasks[*task].reports += 1;
+        world.history().tasks[*task].reports.push(pool);
+    } else if let Some(WorkerPanicked(worker)) = payload.downcast_ref() {
+        world.history().workers[*worker].unreported -= 1;
     }
 }

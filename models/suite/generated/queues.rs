@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::panic::resume_unwind;
 
 use crate::program::Key;
+use crate::world::assert_unlocked;
 use selvedge::{Job, Queue, Task};
 
 /// Last in, first out.
@@ -39,7 +40,16 @@ impl Queue<Job> for Stack {
 }
 
 /// A job that is ordered by its key.
-pub struct Keyed(pub Key, pub Job);
+pub struct Keyed(pub Key, pub Job, pub Destructor);
+
+/// The part of a task that is left in the queue when its job is cancelled or joined.
+pub struct Destructor;
+
+impl Drop for Destructor {
+    fn drop(&mut self) {
+        assert_unlocked();
+    }
+}
 
 impl Task for Keyed {
     fn run(self) {

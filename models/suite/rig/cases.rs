@@ -47,6 +47,8 @@ pub enum Limit {
     TimesOutWhenStuck,
     /// Only as a fault, so that it cannot hide a lost wake-up.
     MayTimeOut,
+    /// The same, and too long for 32 bits of seconds or 64 bits of nanoseconds.
+    Ages,
     /// `Duration::MAX`.
     Forever,
 }
@@ -57,6 +59,7 @@ impl Limit {
             Self::AlwaysTimesOut => SHORT,
             Self::TimesOutWhenStuck => MEDIUM,
             Self::MayTimeOut => LONG,
+            Self::Ages => Duration::from_secs(1 << 40),
             Self::Forever => Duration::MAX,
         }
     }

@@ -1,6 +1,7 @@
 //! Submits that take only the inbox's lock, against everything that must recall its room.
 
 use super::prelude::*;
+use crate::{Job, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     let closings = product(&[Form::Execute, Form::Submit], &Shutdown::BOTH);
@@ -15,6 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("order", "G10", order),
         Scenario::new("displace", "G10 G1", displace),
         Scenario::new("wait-idle", "G11 G2", wait_idle),
+        Scenario::new("shrinks", "G1 G2", shrinks),
     ]
 }
 
@@ -116,4 +118,44 @@ fn wait_idle() {
     rig.execute(|| ());
     rig.wait_idle(Forever).unwrap();
     rig.settle();
+}
+
+/// So large that a few of them are a spike, after which the pool gives memory back.
+struct Bulky {
+    job: Job,
+    _bulk: [u8; 10_000],
+}
+
+impl Task for Bulky {
+    fn run(self) {
+        self.job.run();
+    }
+}
+
+/// A surplus worker shrinks the queue and the inbox as it leaves, while a task arrives.
+fn shrinks() {
+    fn bulky(work: impl FnOnce() + Send + 'static) -> Bulky {
+        Bulky { job: task(work).1.into(), _bulk: [0; 10_000] }
+    }
+    const SPIKE: usize = 20;
+    let [stays, spike, leaves] = [(); 3].map(|()| Gate::new());
+    let pool = set_up(|| {
+        let pool = fixed(2, 0).unbounded_queue().build_for::<Bulky>().unwrap();
+        let held = |gate: Gate| pool.execute(bulky(move || gate.wait())).unwrap();
+        held(stays);
+        held(spike);
+        (0..SPIKE).for_each(|_| pool.execute(bulky(|| ())).unwrap());
+        held(leaves);
+        spike.open();
+        until(|world| world.ledger.order.len() == SPIKE + 3);
+        pool.resize(1, 1).unwrap();
+        pool
+    });
+    leaves.open();
+    pool.execute(bulky(|| ())).unwrap();
+    until(|world| world.threads == 1);
+    set_up(|| {
+        stays.open();
+        drop(pool);
+    });
 }

@@ -14,6 +14,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("fires-behind-another", "G9 G2", SMALL, fires_behind_another).stalls(),
         Scenario::new("keep-alive-fires", "G9 G5", keep_alive_fires).waits(2).stalls(),
         Scenario::each("max-never-fires", "G9", calls, max_never_fires).stalls(),
+        Scenario::each("fires-after-ages", "G9", calls, fires_after_ages).checkers_only(),
     ]
 }
 
@@ -66,6 +67,16 @@ impl Stuck {
 fn fires(call: TimedCall) {
     let stuck = Stuck::new();
     assert!(stuck.times_out(call, TimesOutWhenStuck), "G9: a wait ends before its condition holds");
+    stuck.gate.open();
+    stuck.rig.settle();
+}
+
+/// A limit that no narrower type holds is neither cut short nor taken to mean for ever.
+fn fires_after_ages(call: TimedCall) {
+    let stuck = Stuck::new();
+    let clock = spawn(|| _ = harness::pass_time(Ages.duration()));
+    assert!(stuck.times_out(call, Ages), "G9: a wait ends before its condition holds");
+    clock();
     stuck.gate.open();
     stuck.rig.settle();
 }

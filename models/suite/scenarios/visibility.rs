@@ -7,15 +7,19 @@ use std::sync::Arc;
 use harness::AtomicU32;
 
 use super::prelude::*;
+use crate::Latch;
 
 pub fn scenarios() -> Vec<Scenario> {
     let observers = [Observer::Join, Observer::WaitIdle, Observer::WaitTerminated, Observer::State];
-    vec![Scenario::each(
-        "there-and-back",
-        "G11",
-        product(&observers, &Startup::BOTH),
-        there_and_back,
-    )]
+    vec![
+        Scenario::each(
+            "there-and-back",
+            "G11",
+            product(&observers, &Startup::BOTH),
+            there_and_back,
+        ),
+        Scenario::each("through-a-latch", "G11", [Forever, AlwaysTimesOut], through_a_latch),
+    ]
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,4 +50,23 @@ fn there_and_back((observer, startup): (Observer, Startup)) {
     };
     assert!(!done || datum.load(Relaxed) == 2, "G11: {observer:?} misses what the task did");
     rig.settle();
+}
+
+/// A wait sees what every counting thread did, and not only the last.
+fn through_a_latch(limit: Limit) {
+    let shared = Arc::new((Latch::new(2), [AtomicU32::new(0), AtomicU32::new(0)]));
+    let counters = [0, 1].map(|own| {
+        let shared = shared.clone();
+        spawn(move || {
+            let (latch, data) = &*shared;
+            data[own].store(1, Relaxed);
+            latch.count_down();
+        })
+    });
+    let (latch, data) = &*shared;
+    if latch.wait_timeout(limit.duration()).is_ok() {
+        let seen = data.each_ref().map(|datum| datum.load(Relaxed));
+        assert_eq!(seen, [1, 1], "G11: a wait misses what preceded a count_down");
+    }
+    counters.into_iter().for_each(|counter| counter());
 }

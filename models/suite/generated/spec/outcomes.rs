@@ -55,12 +55,16 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
         Answer::Mapped { results, .. } => results.contains(&Outcome::Panicked(id)),
         _ => false,
     };
-    let seen = task.reports + calls.iter().filter(claims).count();
+    let seen = task.reports.len() + calls.iter().filter(claims).count();
     let panics = usize::from(outcome(id, task) == Outcome::Panicked(id));
     let is_owners = !stay.kept;
     require!(
         seen == panics || is_owners && seen < panics,
         "G12: the panic of task {id} was seen {seen} times"
+    );
+    require!(
+        is_owners || task.reports.iter().all(|&to| to == pool.id),
+        "G12: the panic of task {id} was reported to another pool"
     );
 
     if fate == Fate::RunByJoin && stay.kept {

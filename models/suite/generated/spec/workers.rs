@@ -17,6 +17,7 @@ pub fn judge(pool: &Census) -> Verdict {
             !has_stop_hook || thread.stop.end != NEVER,
             "G8: worker {id} did not run its stop hook"
         );
+        require!(thread.unreported == 0, "G12: a panic around worker {id} was not reported once");
     }
     for stay in pool.stays.iter().filter(|stay| stay.fate == Fate::RunByWorker && !stay.carried) {
         is_not_surplus(pool, stay).map_err(by(stay.task.run.begin))?;
