@@ -91,3 +91,15 @@ fn a_wrapped_job_can_be_joined_and_cancelled() {
     pool.wait_idle().unwrap();
     assert_eq!(totals(&pool), [3, 0, 1, 0]);
 }
+
+/// G10: with more arrivals than 16 bits can number.
+#[test]
+fn equal_keys_keep_their_order_in_a_long_queue() {
+    const TASKS: usize = 70_000;
+    let _watchdog = watchdog();
+    let ((pool, gate), ran) = (held(TASKS), Log::new());
+    (0..TASKS).for_each(|n| pool.execute(Ranked::new(0, ran.task(n))).unwrap());
+    gate.open();
+    pool.wait_idle().unwrap();
+    assert!(ran.entries().into_iter().eq(0..TASKS), "G10: equal keys are out of order");
+}

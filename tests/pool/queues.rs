@@ -136,3 +136,20 @@ fn a_job_holds_any_closure() {
     check(|| [7u64; 100], |large| large == &[7; 100]);
     check(|| Aligned(7), |aligned| aligned.0 == 7 && std::ptr::from_ref(aligned).is_aligned());
 }
+
+/// G10: at lengths that no model reaches. Each `stats` moves a batch from the inbox to the queue.
+#[test]
+fn long_batches_keep_their_order() {
+    let _watchdog = watchdog();
+    let (pool, ran) = (start(elastic(1, 1).unbounded_queue()), Log::new());
+    let gate = hold(&pool, 1);
+    let mut tasks = 0;
+    for batch in [1, 10, 100, 1_000, 70_000, 1_000, 1] {
+        (tasks..tasks + batch).for_each(|n| pool.execute(ran.task(n)).unwrap());
+        tasks += batch;
+        assert_eq!(pool.stats().queued, tasks);
+    }
+    gate.open();
+    pool.wait_idle().unwrap();
+    assert!(ran.entries().into_iter().eq(0..tasks), "G10: out of order");
+}

@@ -26,6 +26,7 @@ pub fn scenarios() -> Vec<Scenario> {
                 .large()
                 .deep(0),
             Scenario::new(&name("room-for-one-stack"), "G3", room_for_one_stack),
+            Scenario::new(&name("try-passes-stop-hooks"), "G9 G8", try_passes_stop_hooks).large(),
         ]
     };
     let disorderly = all("-disorderly").map(|scenario| scenario.locals(Locals::Disorderly));
@@ -134,6 +135,18 @@ fn room_for_one_stack() {
     });
     let rig = retiring(settings, 1);
     assert!(rig.pool.execute(|| ()).is_ok(), "G3: a thread that has left causes a refusal");
+    until_quiet();
+    set_up(|| rig.release());
+}
+
+/// A try that spawns waits for no thread that is still leaving, however many there are.
+fn try_passes_stop_hooks() {
+    let (workers, hooks) = (9, Gate::new());
+    let rig =
+        retiring(unwrapped(workers, workers, 0).on_worker_stop(move |_| hooks.wait()), workers);
+    until(move |world| world.pool.leaving == workers);
+    assert!(rig.pool.try_execute(|| ()).is_ok(), "G9: a pool with room refuses a task");
+    hooks.open();
     until_quiet();
     set_up(|| rig.release());
 }

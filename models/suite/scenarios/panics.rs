@@ -14,6 +14,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("caller-run", "G12", in_the_caller),
         Scenario::each("hooks", "G12 G8", Startup::BOTH, in_the_hooks),
         Scenario::new("spawn", "G13 G12 G3", in_the_spawn),
+        Scenario::new("wrapper", "G12 G8", in_the_wrapper).checkers_only(),
         Scenario::new("no-hook", "G12 G13", with_no_hook),
     ]
 }
@@ -122,6 +123,18 @@ fn in_the_spawn() {
     _ = rig.submit(Form::Execute, || ());
     other();
     rig.settle();
+}
+
+/// Only the thread's joiner can learn of a panic that follows its body.
+fn in_the_wrapper() {
+    let settings = unwrapped(1, 1, 0).spawn_with(|_, thread, body| {
+        thread.spawn(|| {
+            body();
+            crash();
+        })
+    });
+    set_up(|| Rig::build(settings).unwrap()).release();
+    assert_reported(1);
 }
 
 /// With no `on_panic` and no join, whichever end lets go last drops the payload.
