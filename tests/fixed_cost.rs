@@ -158,8 +158,8 @@ mod with_std_locks {
         static METER: Meter = Meter::new();
         static SPAWNS: AtomicUsize = AtomicUsize::new(0);
         let _watchdog = watchdog();
-        // The last reserves more than a pool keeps after a spike.
-        for capacity in [0, 1, 100, 40_000] {
+        // The last reserves far more than a pool keeps after a spike.
+        for capacity in [0, 1, 100, 100_000] {
             let rounds = [(); 3].map(|()| (Arc::new(Latch::new(1)), Arc::new(Latch::new(1))));
             let builder = METER.builder().workers(WORKERS).queue_capacity(capacity);
             let builder = builder.keep_alive(Duration::ZERO).spawn_with(|_, thread, body| {

@@ -141,7 +141,7 @@ fn shrinks() {
     fn bulky(work: impl FnOnce() + Send + 'static) -> Bulky {
         Bulky { job: task(work).1.into(), _bulk: [0; 10_000] }
     }
-    const SPIKE: usize = 20;
+    const SPIKE: usize = 40;
     let [stays, spike, leaves] = [(); 3].map(|()| Gate::new());
     let pool = set_up(|| {
         let pool = fixed(2, 0).unbounded_queue().build_for::<Bulky>().unwrap();
