@@ -33,7 +33,10 @@ impl TraceEvent for Observed {
     }
 
     fn columns(&self) -> Vec<(&'static str, String)> {
-        let queue = format!("{} queued, {} lent", self.protocol.queued, self.lent);
+        // An unbounded queue lends nearly `usize::MAX`.
+        let lent =
+            if self.lent > usize::MAX / 2 { "all".to_owned() } else { self.lent.to_string() };
+        let queue = format!("{} queued, {lent} lent", self.protocol.queued);
         vec![ctl_column(self.protocol.ctl), ("queue", queue)]
     }
 }

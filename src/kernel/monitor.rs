@@ -94,6 +94,7 @@ impl<H: Hooks> Kernel<H> {
     }
 
     #[inline]
+    #[track_caller]
     pub(super) fn lock(&self) -> Guard<'_, Locked<H>> {
         self.main.0.lock()
     }

@@ -103,8 +103,13 @@ impl Query {
 
 fn run(Solver { kind, program }: &Solver, script: &str) -> Result<String> {
     let arguments = match kind {
-        SolverKind::Z3 => ["-in".to_owned(), format!("-T:{TIME_LIMIT_SECONDS}")],
-        SolverKind::Cvc5 => ["--lang=smt2".to_owned(), format!("--tlimit={TIME_LIMIT_SECONDS}000")],
+        SolverKind::Z3 => vec!["-in".to_owned(), format!("-T:{TIME_LIMIT_SECONDS}")],
+        // Simplifying the if-then-else terms first halves its time.
+        SolverKind::Cvc5 => vec![
+            "--lang=smt2".to_owned(),
+            "--ite-simp".to_owned(),
+            format!("--tlimit={TIME_LIMIT_SECONDS}000"),
+        ],
     };
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
