@@ -64,6 +64,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// task on one of its threads, and no thread starting. Does not allocate.
     ///
     /// Every task accepted before the call has then ended, and happens before the return (G11).
+    /// One that another thread is cancelling may still be having its captures dropped there.
     ///
     /// # Errors
     ///

@@ -20,9 +20,9 @@ mod limits;
 mod protocol;
 
 // What it is made of.
-mod caller;
 mod deadline;
 mod hooks;
+mod role;
 mod stats;
 mod storage;
 pub mod sync;

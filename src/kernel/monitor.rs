@@ -16,11 +16,11 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::call::{Call, Caller, Event, Verdict, Wakes};
-use super::caller::Role;
 use super::ctl::{AtomicCtl, Ctl};
 use super::hooks::Hooks;
 use super::limits::Limits;
 use super::protocol::Protocol;
+use super::role::Role;
 use super::stats::Stats;
 use super::storage::{Place, Storage};
 use super::sync::{orderly_locals, unique_id, Condvar, Guard, Mutex};

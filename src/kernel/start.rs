@@ -8,9 +8,9 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use super::call::{Call, Event};
-use super::caller::Role;
 use super::hooks::Hooks;
 use super::monitor::{Kernel, Locked};
+use super::role::Role;
 use super::stats::Outcome;
 use super::storage::{Place, Storage};
 use super::sync::{Condvar, Guard, Mutex};
