@@ -8,7 +8,7 @@ pub fn scenarios() -> Vec<Scenario> {
     vec![
         Scenario::each("only-worker", "G13 G14", SMALL, only_worker),
         Scenario::each("free-worker", "G13 G2", [Other::Idle, Other::ToBeStarted], free_worker),
-        Scenario::new("against-pop", "G14 G13 G1", against_pop).waits(0).deep(1),
+        Scenario::new("against-pop", "G14 G13 G1", against_pop),
         Scenario::new("against-failed-start", "G13 G3", against_failed_start).waits(0),
         Scenario::new("against-hand-back", "G14 G13 G1", against_hand_back),
         Scenario::new("against-resize", "G13 G2", against_resize).waits(0),

@@ -12,12 +12,12 @@ pub fn scenarios() -> Vec<Scenario> {
     let hook_fates = [None, Some(SetUpFailure::HookPanics)];
     let two_ways = [SetUpFailure::HookPanics, SetUpFailure::WrapperReturns];
     vec![
-        Scenario::each("at-build", "G8 G3 G12", FAILURES, at_build).large().deep(0),
+        Scenario::each("at-build", "G8 G3 G12", FAILURES, at_build).waits(0),
         Scenario::each("no-worker", "G3 G1 G12", product(&FAILURES, &forms), no_worker),
         Scenario::each("tries-again", "G3", FAILURES, tries_again).waits(0),
         Scenario::each("two-submitters", "G3 G2", two_ways, two_submitters).large().deep(0),
         Scenario::each("one-worker", "G3 G2 G12", product(&FAILURES, &SMALL), one_worker),
-        Scenario::each("last-worker-stays", "G3 G5", two_ways, last_worker_stays).waits(0).deep(1),
+        Scenario::each("last-worker-stays", "G3 G5", two_ways, last_worker_stays),
         Scenario::each("shutdown", "G3 G1 G8", product(&two_ways, &Shutdown::BOTH), shutdown)
             .waits(0),
         Scenario::new("overflow-is-bounded", "G5", overflow_is_bounded).waits(0),
