@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::ErrorKind;
+use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{mpsc, Arc, Mutex, OnceLock, Weak};
 use std::thread::{self, JoinHandle};
@@ -57,6 +58,10 @@ pub fn totals<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>) -> [u64; 4] {
 
 pub fn refusal<V, T>(result: Result<V, Rejected<T>>) -> Option<Reason> {
     result.err().map(|rejected| rejected.reason())
+}
+
+pub fn unwinds(call: impl FnOnce()) -> bool {
+    catch_unwind(AssertUnwindSafe(call)).is_err()
 }
 
 pub fn thread_name() -> String {

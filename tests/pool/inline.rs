@@ -50,3 +50,13 @@ fn a_panicking_start_hook_fails_an_inline_build() {
     let built = Pool::builder().inline().on_worker_start(|_| fail("oops")).build();
     assert!(matches!(built, Err(BuildError::StartHookPanicked(message)) if message == "oops"));
 }
+
+/// G12: the stop hook runs in `drop`, which does not unwind.
+#[test]
+fn a_panicking_stop_hook_is_contained() {
+    let _watchdog = watchdog();
+    let (builder, panics) = reporting(Pool::builder().inline().on_worker_stop(|_| fail("stop")));
+    let pool = start(builder);
+    assert!(!unwinds(|| drop(pool)), "G12: a stop hook's panic leaves drop");
+    assert_eq!(panics.entries(), ["stop"]);
+}

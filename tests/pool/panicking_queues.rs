@@ -1,10 +1,11 @@
 //! A queue that panics costs the pool no worker and no count, and the panic is reported.
 
+use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use selvedge::{Job, Pool, Ranked, Reason, Task};
+use selvedge::{Job, Pool, Queue, Ranked, Reason, Task};
 
 use crate::custom::{Method, Scored, Watched};
 use crate::fixtures::*;
@@ -63,6 +64,85 @@ fn a_nan_comes_back() {
     pool.wait_idle().unwrap();
     assert_eq!((ran.entries(), panics.entries()), (vec![0, 3, 2, 4, 1], vec!["NaN"; 2]));
     assert_eq!((gauges(&pool), totals(&pool)), ((1, 0, 0), [4, 0, 0, 2]));
+}
+
+/// A task that panics in one of its two comparisons.
+#[derive(PartialEq, Eq)]
+enum PanicsIn {
+    Cmp,
+    PartialCmp,
+}
+
+impl Task for PanicsIn {
+    fn run(self) {}
+}
+
+impl Ord for PanicsIn {
+    fn cmp(&self, _: &Self) -> Ordering {
+        (*self == Self::Cmp).then(|| fail("cmp"));
+        Ordering::Equal
+    }
+}
+
+#[expect(clippy::non_canonical_partial_ord_impl, reason = "a derived one does not call `cmp`")]
+impl PartialOrd for PanicsIn {
+    fn partial_cmp(&self, _: &Self) -> Option<Ordering> {
+        (*self == Self::PartialCmp).then(|| fail("partial_cmp"));
+        Some(Ordering::Equal)
+    }
+}
+
+/// G12: a NaN may show in only one of them, as when the other is derived.
+#[test]
+fn either_comparison_can_refuse_a_task() {
+    let _watchdog = watchdog();
+    let pool = start_with(fixed(1, 2), BinaryHeap::<PanicsIn>::new());
+    assert_eq!(
+        [PanicsIn::Cmp, PanicsIn::PartialCmp].map(|task| refusal(pool.execute(task))),
+        [Some(Reason::QueuePanicked); 2],
+        "G12: a task that cannot be compared is not refused"
+    );
+}
+
+/// Panics once, when it first holds two tasks, and then gives them up.
+#[derive(Default)]
+struct Salvaging {
+    jobs: VecDeque<Job>,
+    salvaged: bool,
+}
+
+impl Queue<Job> for Salvaging {
+    fn push(&mut self, job: Job) {
+        self.jobs.push_back(job);
+        (self.jobs.len() == 2 && !self.salvaged).then(|| fail("push"));
+    }
+
+    fn pop(&mut self) -> Option<Job> {
+        self.jobs.pop_front()
+    }
+
+    fn len(&self) -> usize {
+        self.jobs.len()
+    }
+
+    fn salvage(&mut self) -> Vec<Job> {
+        self.salvaged = true;
+        self.jobs.drain(..).collect()
+    }
+}
+
+/// G10, G12: they keep their order, ahead of what the queue has taken since.
+#[test]
+fn salvaged_tasks_run_next() {
+    let _watchdog = watchdog();
+    let (builder, panics) = reporting(fixed(1, 4));
+    let (pool, ran) = (start_with(builder, Salvaging::default()), Log::new());
+    let gate = hold(&pool, 1);
+    (0..4).for_each(|n| pool.execute(ran.task(n)).unwrap());
+    gate.open();
+    pool.wait_idle().unwrap();
+    assert_eq!(ran.entries(), [0, 1, 2, 3], "G10: salvaged tasks are overtaken");
+    assert_eq!(panics.entries(), ["push"]);
 }
 
 /// G12: a `pop` or a `len` that recovers loses nothing, whichever call of the pool it interrupts.
@@ -174,7 +254,7 @@ struct Sly(usize, f64);
 impl Eq for Sly {}
 
 impl Ord for Sly {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+    fn cmp(&self, other: &Self) -> Ordering {
         if self.0 != other.0 && (self.1 + other.1).is_nan() {
             fail("NaN");
         }
@@ -183,7 +263,7 @@ impl Ord for Sly {
 }
 
 impl PartialOrd for Sly {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }

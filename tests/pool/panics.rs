@@ -6,7 +6,7 @@ use std::sync::Arc;
 use selvedge::{BuildError, Builder, Job, JoinError, Pool, Task};
 
 use crate::fixtures::*;
-use crate::handles::poll;
+use crate::handles::{is_cancelled, poll};
 
 /// Runs `scenario` on a pool of one worker, checks that the worker survives, and returns the
 /// `panicked` count and what `on_panic` received.
@@ -119,6 +119,34 @@ fn in_a_cancelled_tasks_destructor() {
         });
     };
     assert_eq!(survive(scenario), (0, vec!["cancelled"]));
+}
+
+/// G12, G14: the destructor of what is left in the queue when a wrapped job is cancelled.
+#[test]
+fn in_a_cancelled_wrappers_destructor() {
+    struct Wrapper {
+        job: Job,
+        _guard: Option<OnDrop>,
+    }
+    impl Task for Wrapper {
+        fn run(self) {
+            self.job.run();
+        }
+
+        fn job(&self) -> Option<&Job> {
+            Some(&self.job)
+        }
+    }
+    let _watchdog = watchdog();
+    let (builder, panics) = reporting(fixed(1, 1));
+    let (pool, gate) = (builder.build_for::<Wrapper>().unwrap(), Gate::new());
+    pool.execute(Wrapper { job: gate.pass().into(), _guard: None }).unwrap();
+    gate.wait_for(1);
+    let (job, handle) = Job::with_handle(|| ());
+    pool.execute(Wrapper { job, _guard: Some(bomb("wrapper")) }).unwrap();
+    assert!(!unwinds(|| _ = handle.cancel()), "G12: a destructor's panic leaves cancel");
+    assert!(is_cancelled(handle));
+    assert_eq!(panics.entries(), ["wrapper"]);
 }
 
 /// G12, G14: a task's panics are its pool's, on whichever thread they happen.

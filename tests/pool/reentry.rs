@@ -55,6 +55,24 @@ fn another_pools_worker_may_wait() {
     assert_eq!(on_worker(&start(fixed(1, 1)), move |_| waits(&inner)), [Ok(()); 4]);
 }
 
+/// G13: while it starts another pool's thread, and while it runs another pool's task.
+#[test]
+fn a_worker_stays_its_pools_own_inside_another() {
+    let _watchdog = watchdog();
+    let results = Log::new();
+    let log = results.clone();
+    on_worker(&start(fixed(1, 1)), |own| {
+        let own = own.clone();
+        let wait = move || log.push(own.wait_idle_timeout(Duration::ZERO));
+        start(Pool::builder().inline()).execute(wait.clone()).unwrap();
+        start(fixed(1, 1).spawn_with(move |_, thread, body| {
+            wait();
+            thread.spawn(body)
+        }));
+    });
+    assert_eq!(results.entries(), DEADLOCKS[..2], "G13: a worker may wait for its own pool");
+}
+
 /// G5, G13: `execute` and `submit` queue beyond the capacity, and the other forms stay strict.
 #[test]
 fn only_the_blocking_forms_overflow() {

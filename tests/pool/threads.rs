@@ -66,8 +66,10 @@ fn an_index_is_the_lowest_free_one() {
 fn the_stack_size_is_applied() {
     const FRAME: usize = 4 << 20;
     let _watchdog = watchdog();
-    let pool = start(fixed(1, 1).stack_size(8 * FRAME));
-    assert_eq!(on_worker(&pool, |_| black_box(&mut [0u8; FRAME]).len()), FRAME);
+    for builder in [fixed(1, 1), fixed(1, 1).spawn_with(|_, thread, body| thread.spawn(body))] {
+        let pool = start(builder.stack_size(8 * FRAME));
+        assert_eq!(on_worker(&pool, |_| black_box(&mut [0u8; FRAME]).len()), FRAME);
+    }
 }
 
 /// G8: a dropped pool keeps nothing of what its settings captured.

@@ -3,7 +3,7 @@
 use std::future::Future;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker};
 
 use super::prelude::*;
 use crate::{Handle, Job, JoinError, Task};
@@ -17,6 +17,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("job-and-handle", "G14 G2 G9 G13", product(&endings, &uses), job_and_handle)
             .waits(2),
         Scenario::each("shared-handle", "G14 G2", endings, shared_handle),
+        Scenario::new("waker-clone", "G13", waker_clone),
         Scenario::each("handed-back", "G14 G1", product(&hand_backs, &uses), handed_back),
     ]
 }
@@ -78,6 +79,20 @@ fn block_on(mut handle: Handle<usize>) -> Result<usize, JoinError> {
         }
     }
     panic!("G14: a future is woken before it is ready")
+}
+
+/// An `Arc` hides its clones, so this waker is made by hand, as an executor's often is.
+fn waker_clone() {
+    fn clone(data: *const ()) -> RawWaker {
+        assert_unlocked();
+        RawWaker::new(data, &RawWakerVTable::new(clone, drop, drop, drop))
+    }
+    // SAFETY: none of the waker's functions reads its data.
+    let waker = unsafe { Waker::from_raw(clone(std::ptr::null())) };
+    let (job, mut handle) = Job::with_handle(|| ());
+    let other = spawn(|| job.run());
+    _ = Pin::new(&mut handle).poll(&mut Context::from_waker(&waker));
+    other();
 }
 
 fn pair() -> (Job, Accepted) {

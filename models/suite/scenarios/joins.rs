@@ -11,6 +11,8 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("against-pop", "G14 G13 G1", against_pop),
         Scenario::new("against-failed-start", "G13 G3", against_failed_start).waits(0),
         Scenario::new("against-hand-back", "G14 G13 G1", against_hand_back),
+        Scenario::new("displaced", "G13 G14", displaced),
+        Scenario::new("two-starts", "G2 G13", two_starts).large(),
         Scenario::new("against-resize", "G13 G2", against_resize).waits(0),
         Scenario::new("frees-its-place", "G14 G9", frees_its_place),
         Scenario::new("in-a-stop-hook", "G11 G13", in_a_stop_hook).waits(0),
@@ -73,6 +75,33 @@ fn against_hand_back() {
     rig.wait_terminated(Forever).unwrap();
     drop(handed_back);
     rig.release();
+}
+
+/// No worker will come for a subtask that the parent has displaced, and still holds.
+fn displaced() {
+    let pool = Arc::new(set_up(|| fixed(1, 1).build().unwrap()));
+    let inner = pool.clone();
+    let parent = move || {
+        let subtask = inner.submit(task(|| 7).1).unwrap();
+        let _held = inner.force_execute(task(|| ()).1).unwrap().unwrap();
+        subtask.join().ok()
+    };
+    let value = pool.submit(task(parent).1).unwrap().join().ok();
+    assert_eq!(value, Some(Some(7)), "G14: a displaced subtask's value is lost");
+}
+
+/// Two parents each wait for a new worker, and the starts end in either order.
+fn two_starts() {
+    let (rig, both_busy) = (Rig::idle(pool(2, 4, 0)), Gate::new());
+    for inner in [rig.clone(), rig.clone()] {
+        rig.execute(move || {
+            both_busy.wait();
+            inner.submit(Form::Submit, || ()).unwrap().join();
+        });
+    }
+    both_busy.open();
+    rig.wait_idle(Forever).unwrap();
+    rig.settle();
 }
 
 /// The worker that the parent is counting on becomes surplus.

@@ -23,6 +23,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("growth-serves-backlog", "G4 G2", GROWTHS, growth_serves_backlog),
         Scenario::each("idle-waiters", "G2 G9 G11", [Forever, MayTimeOut], idle_waiters),
         Scenario::new("idle-moment", "G2", idle_moment),
+        Scenario::new("two-idle-moments", "G2", two_idle_moments).waits(0),
         Scenario::each("latch", "G2 G9", [Forever, MayTimeOut, AlwaysTimesOut], latch),
     ]
 }
@@ -126,6 +127,24 @@ fn idle_moment() {
     rig.execute(move || second.wait());
     waiters.into_iter().for_each(|waiter| waiter());
     second.open();
+    rig.settle();
+}
+
+/// The same, but the pool has been idle again meanwhile, for another waiter.
+fn two_idle_moments() {
+    let (rig, first) = Rig::busy(fixed(1, 0), 1, 0);
+    let waiter = set_up(|| {
+        let waiter = rig.spawn(|rig| rig.wait_idle(Forever).unwrap());
+        until(|world| world.times(Verdict::Wait(Event::Idle)) == 1);
+        waiter
+    });
+    first.open();
+    rig.execute(|| ());
+    rig.wait_idle(Forever).unwrap();
+    let last = Gate::new();
+    rig.execute(move || last.wait());
+    waiter();
+    last.open();
     rig.settle();
 }
 
