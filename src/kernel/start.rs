@@ -70,7 +70,7 @@ impl<H: Hooks> Kernel<H> {
 
     /// Spawns reserved workers that carry no task. The first failure is the last item.
     pub(super) fn grow(self: &Arc<Self>, reserved: usize) -> Vec<io::Result<Arc<Start<H>>>> {
-        let mut starts = Vec::with_capacity(reserved);
+        let mut starts = Vec::new();
         while starts.len() < reserved && !matches!(starts.last(), Some(Err(_))) {
             let unspawned = reserved.saturating_sub(starts.len());
             starts.push(self.spawn(self.lock(), &mut None, unspawned, false));
