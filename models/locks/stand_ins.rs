@@ -16,64 +16,12 @@ pub mod time {
 }
 
 pub mod sync {
-    use std::time::Duration;
-
-    pub use harness::Guard as MutexGuard;
+    pub use harness::like_std::{Condvar, Mutex, MutexGuard, WaitTimeoutResult};
     pub use std::sync::{Arc, LockResult, PoisonError};
 
     pub mod atomic {
         pub use harness::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
         pub use std::sync::atomic::Ordering;
-    }
-
-    pub struct Mutex<T>(harness::Mutex<T>);
-
-    impl<T> Mutex<T> {
-        pub fn new(value: T) -> Self {
-            Self(harness::Mutex::new(value))
-        }
-
-        #[track_caller]
-        pub fn lock(&self) -> LockResult<MutexGuard<'_, T>> {
-            Ok(self.0.lock())
-        }
-    }
-
-    #[derive(Default)]
-    pub struct Condvar(harness::Condvar);
-
-    pub struct WaitTimeoutResult(bool);
-
-    impl WaitTimeoutResult {
-        pub fn timed_out(&self) -> bool {
-            self.0
-        }
-    }
-
-    impl Condvar {
-        #[track_caller]
-        pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> LockResult<MutexGuard<'a, T>> {
-            Ok(self.0.wait(guard, None))
-        }
-
-        #[track_caller]
-        pub fn wait_timeout<'a, T>(
-            &self,
-            guard: MutexGuard<'a, T>,
-            limit: Duration,
-        ) -> LockResult<(MutexGuard<'a, T>, WaitTimeoutResult)> {
-            let start = harness::now();
-            let guard = self.0.wait(guard, Some(limit));
-            Ok((guard, WaitTimeoutResult(harness::now() - start >= limit)))
-        }
-
-        pub fn notify_one(&self) {
-            self.0.notify_one();
-        }
-
-        pub fn notify_all(&self) {
-            self.0.notify_all();
-        }
     }
 }
 

@@ -9,7 +9,9 @@ use super::sync::{Condvar, Mutex};
 /// Under a checker this is a timed wait that nobody notifies, so a loop that polls and sleeps ends.
 #[track_caller]
 pub fn sleep(time: Duration) {
-    drop(Condvar::new().wait_timeout_while(Mutex::new(Asleep).0.lock(), time, |_| true));
+    let mutex = Mutex::new(Asleep);
+    let guard = mutex.lock().expect("no lock is ever poisoned");
+    drop(Condvar::new().wait_timeout_while(guard, time, |_| true));
 }
 
 /// Names the lock in a trace.
