@@ -1,5 +1,6 @@
 //! What is known about each thread of an execution.
 
+use std::panic::Location;
 use std::time::Duration;
 
 use crate::execution::{self, Execution};
@@ -62,7 +63,7 @@ pub(crate) enum Wait {
         since: usize,
     },
     Join(usize),
-    Parker(&'static str),
+    Parker(&'static str, &'static Location<'static>),
     Quiet,
 }
 

@@ -1,5 +1,6 @@
 //! Ways for a test to arrange its threads, and to see what no lock protects.
 
+use std::panic::Location;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
@@ -86,7 +87,9 @@ impl Parker {
         Self::default()
     }
 
-    /// Returns once `unpark` has been called. A deadlock's report says "waits for `what`".
+    /// Returns once `unpark` has been called. A deadlock's report says "waits for `what`",
+    /// and where.
+    #[track_caller]
     pub fn park(&self, what: &'static str) {
         let (state, released) = &*self.0;
         if engine::current().is_none() {
@@ -94,7 +97,7 @@ impl Parker {
         } else if *lock(state) != Parked::Released {
             let before = std::mem::replace(&mut *lock(state), Parked::Thread(execution::me()));
             assert!(before == Parked::Nobody, "two threads park on one parker");
-            schedule::block(Wait::Parker(what));
+            schedule::block(Wait::Parker(what, Location::caller()));
         }
     }
 

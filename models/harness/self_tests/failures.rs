@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Acquire;
 use std::sync::Arc;
 
 use harness::trace::{self, Event};
-use harness::{spawn, AtomicBool, Cause, Checker, Mutex};
+use harness::{spawn, AtomicBool, Cause, Checker, Mutex, Parker};
 
 use crate::expect::{check, fails, failure, passes, Test};
 
@@ -19,6 +19,7 @@ pub const PANICS: &[Test] = &[
 
 pub const REPORTS: &[Test] = &[
     ("a-deadlock-says-who-waits", a_deadlock_says_who_waits),
+    ("a-parked-thread-says-where", a_parked_thread_says_where),
     ("a-spin-is-stopped", a_spin_is_stopped),
     ("an-outside-lock-is-refused", an_outside_lock_is_refused),
     ("a-trace-shows-a-lock-retaken", a_trace_shows_a_lock_retaken),
@@ -86,6 +87,11 @@ fn a_deadlock_says_who_waits(checker: Checker, seed: u64) -> u64 {
         spawn(move || drop((theirs.1.lock(), theirs.0.lock())));
         drop((ours.0.lock(), ours.1.lock()));
     })
+}
+
+fn a_parked_thread_says_where(checker: Checker, seed: u64) -> u64 {
+    let report = format!("main waits for a gate at failures.rs:{}", line!() + 1);
+    fails(check(checker, seed), &report, || Parker::new().park("a gate"))
 }
 
 fn a_spin_is_stopped(checker: Checker, seed: u64) -> u64 {

@@ -89,7 +89,7 @@ impl Names {
             Wait::Lock(mutex) => format!("waits for {}", self.object(mutex)),
             Wait::Condvar { mutex, .. } => format!("waits on a condvar of {}", self.object(mutex)),
             Wait::Join(thread) => format!("waits for {} to end", self.threads[thread]),
-            Wait::Parker(what) => format!("waits for {what}"),
+            Wait::Parker(what, at) => format!("waits for {what} at {}", line(at)),
             Wait::Quiet => "waits for the others to block".into(),
         }
     }

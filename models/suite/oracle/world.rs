@@ -61,7 +61,14 @@ fn free_waiters(mut guard: MutexGuard<World>) {
 
 /// Blocks until a condition holds, without touching the pool. One that never does is a deadlock,
 /// so this asserts "eventually, with no further help". It must be a condition that lasts.
-pub fn until<F: Fn(&World) -> bool + Send + 'static>(holds: F) {
+#[track_caller]
+pub fn until(holds: impl Fn(&World) -> bool + Send + 'static) {
+    wait_for("the condition", holds);
+}
+
+/// A trace shows `what`, and the scenario's line.
+#[track_caller]
+fn wait_for(what: &'static str, holds: impl Fn(&World) -> bool + Send + 'static) {
     let parker = Parker::new();
     let must_wait = update(|world| {
         let must_wait = !holds(world);
@@ -69,7 +76,7 @@ pub fn until<F: Fn(&World) -> bool + Send + 'static>(holds: F) {
         must_wait
     });
     if must_wait {
-        parker.park(std::any::type_name::<F>());
+        parker.park(what);
     }
 }
 
@@ -109,7 +116,8 @@ impl Gate {
         update(|world| world.gates[self.0] = true);
     }
 
+    #[track_caller]
     pub fn wait(self) {
-        until(move |world| world.gates[self.0]);
+        wait_for("a gate", move |world| world.gates[self.0]);
     }
 }
