@@ -40,6 +40,10 @@ coverage:
 vendor dir:
     @cargo runner vendor {{quote(join(invocation_directory_native(), dir))}}
 
+# Rewrite the list of files that `just vendor` copies, after `git add`, `git mv` or `git rm`
+list-vendored:
+    cargo runner list-vendored > models/vendored.txt
+
 # Run the tests on both real back ends
 test:
     cargo test

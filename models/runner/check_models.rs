@@ -22,10 +22,10 @@ pub struct Args {
     filter: Option<String>,
     /// Adds the slow models, and many more schedules and programs
     #[arg(long)]
-    deep: bool,
+    pub deep: bool,
     /// Chooses the sampled schedules, faults and programs
     #[arg(long, default_value_t = 1)]
-    seed: u64,
+    pub seed: u64,
     /// Prints a row for every model too
     #[arg(long)]
     verbose: bool,
@@ -94,7 +94,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     ensure!(files == project.read(CHECKED)?, "the source changed during the run");
 
     if let Some(directory) = &report_directory {
-        report::write(directory, project, &files, &rows, args.seed, solver.as_ref())?;
+        report::write(directory, project, &files, &rows, args, solver.as_ref())?;
     }
     // If two fail at once, the earlier checker tends to have the shorter counterexample.
     let failures = rows.iter().filter_map(|row| Some((&row.check.listing, row.failure()?)));

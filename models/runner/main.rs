@@ -8,6 +8,7 @@ mod check_models;
 mod filter;
 mod gallery;
 mod program;
+mod progress;
 mod project;
 mod report;
 mod schedule;
@@ -31,6 +32,8 @@ enum Command {
     /// Deletes each wake-up call of src/ in turn, and passes if a model fails each time
     CheckWakeUps,
     Vendor(vendor::Args),
+    /// Prints what models/vendored.txt should hold, from the files that git tracks
+    ListVendored,
 }
 
 fn main() -> ExitCode {
@@ -48,5 +51,6 @@ fn run(command: Command) -> Result<()> {
         Command::CheckBugs(args) => gallery::run(&project, &args),
         Command::CheckWakeUps => gallery::wake_ups::run(&project),
         Command::Vendor(args) => vendor::run(&project, &args),
+        Command::ListVendored => vendor::print_list(&project),
     }
 }

@@ -1,6 +1,6 @@
 //! The files of a checkout or of a vendored copy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::{env, fs};
 
@@ -9,8 +9,9 @@ use model::Guarantee;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-/// All that the models are built from.
+/// All that the models are built from, and the guarantees that they check.
 pub const CHECKED: &[&str] = &[
+    "docs/guarantees.md",
     "src",
     "models",
     "tests/backend",
@@ -38,22 +39,32 @@ impl Project {
         Ok(Self { root, cargo_options: Vec::new() })
     }
 
-    /// Reads these files, and all that is in these directories apart from builds.
-    pub fn read(&self, paths: &[&str]) -> Result<Files> {
-        let mut files = Files::new();
+    /// The names of these files, and of all that is in these directories apart from builds.
+    pub fn names(&self, paths: &[&str]) -> Result<BTreeSet<String>> {
+        let mut names = BTreeSet::new();
         for path in paths {
             let entries = WalkDir::new(self.root.join(path)).follow_links(true).into_iter();
             for entry in entries.filter_entry(|entry| entry.file_name() != "target") {
-                let path = entry?.into_path();
+                let path = match entry {
+                    Err(error) if is_dangling_link(&error) => continue,
+                    entry => entry?.into_path(),
+                };
                 if path.is_file() {
-                    let name = path.strip_prefix(&self.root)?.to_string_lossy().replace('\\', "/");
-                    let contents =
-                        fs::read(&path).with_context(|| format!("cannot read {name}"))?;
-                    files.insert(name, contents);
+                    let name = path.strip_prefix(&self.root)?;
+                    names.insert(name.to_string_lossy().replace('\\', "/"));
                 }
             }
         }
-        Ok(files)
+        Ok(names)
+    }
+
+    /// Reads each file that [`Self::names`] finds.
+    pub fn read(&self, paths: &[&str]) -> Result<Files> {
+        let read = |name: String| {
+            let contents = fs::read(self.root.join(&name));
+            Ok((name.clone(), contents.with_context(|| format!("cannot read {name}"))?))
+        };
+        self.names(paths)?.into_iter().map(read).collect()
     }
 
     /// Leaves a file alone if it has these contents, so that cargo does not rebuild it.
@@ -94,7 +105,7 @@ impl Project {
     pub fn commit(&self) -> Result<String> {
         if let Ok(commit) = fs::read_to_string(self.root.join("COMMIT")) {
             let sums = fs::read_to_string(self.root.join("SHA256SUMS")).unwrap_or_default();
-            let files = hashes(&self.read(&[CHECKED, &["docs/guarantees.md"]].concat())?);
+            let files = hashes(&self.read(CHECKED)?);
             let intact =
                 files.iter().all(|(name, hash)| sums.contains(&format!("{hash}  {name}\n")));
             return Ok(format!(
@@ -112,6 +123,11 @@ impl Project {
         let clean = git(&["status", "--porcelain"])?.is_empty();
         Ok(if clean { commit } else { format!("{commit} with uncommitted changes") })
     }
+}
+
+/// Emacs marks a file that is being edited with one.
+fn is_dangling_link(error: &walkdir::Error) -> bool {
+    error.path().is_some_and(|path| path.is_symlink() && !path.exists())
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 use model::{Checker, Settings};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::check::{Check, Outcome, Row};
+use crate::progress::Progress;
 use crate::project::Project;
 
 /// How long each check took when it last passed. It decides only the order.
@@ -35,20 +35,17 @@ pub fn run<'a>(
         (checker != Checker::Source, Reverse(time(check)), checker)
     });
 
-    let progress = progress_bar(checks.len())?;
+    let progress = Progress::new(checks.len(), "models")?;
     let failed = AtomicBool::new(false);
     let rows = checks.into_iter().par_bridge().map(|check| {
         if failed.load(Relaxed) {
             return Ok(Row { check, outcome: Outcome::NotRun { reason: AFTER_A_FAILURE } });
         }
-        progress.set_message(check.id().to_owned());
-        let row = Row { check, outcome: check.run(settings, None)? };
+        let row = Row { check, outcome: progress.step(check.id(), || check.run(settings, None))? };
         failed.fetch_or(row.failure().is_some(), Relaxed);
-        progress.inc(1);
         Ok(row)
     });
     let rows: Vec<Row> = rows.collect::<Result<_>>()?;
-    progress.finish_and_clear();
 
     for Row { check, outcome } in &rows {
         if let Outcome::Passed { seconds, .. } = outcome {
@@ -57,11 +54,4 @@ pub fn run<'a>(
     }
     project.write(TIMES, &serde_json::to_vec(&times)?)?;
     Ok(rows)
-}
-
-pub fn progress_bar(steps: usize) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
-    let bar = ProgressBar::new(steps as u64).with_style(style);
-    bar.enable_steady_tick(Duration::from_secs(1));
-    Ok(bar)
 }

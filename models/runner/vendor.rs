@@ -9,7 +9,11 @@ use toml_edit::{table, value, DocumentMut};
 
 use crate::project::{hashes, sha256, Files, Project, CHECKED};
 
-/// The copy holds these and [`CHECKED`], and the files that [`contents`] adds.
+/// Names each file that is copied, one to a line. [`contents`] adds two of its own.
+const LIST: &str = "models/vendored.txt";
+const HOW_TO_UPDATE: &str = "`just list-vendored` writes it from the files that git tracks";
+
+/// The list is of the tracked files among these and in [`CHECKED`].
 const ALSO_COPIED: &[&str] = &[
     ".cargo/config.toml",
     ".gitignore",
@@ -44,9 +48,30 @@ pub fn run(project: &Project, Args { dir }: &Args) -> Result<()> {
     Ok(())
 }
 
+pub fn print_list(project: &Project) -> Result<()> {
+    let arguments = [&["-c", "core.quotePath=false", "ls-files"], CHECKED, ALSO_COPIED].concat();
+    duct::cmd("git", arguments).dir(&project.root).run().context("git fails")?;
+    Ok(())
+}
+
+/// Reads the files on the list, and warns of any beside them.
+fn listed(project: &Project) -> Result<Files> {
+    let list = fs::read_to_string(project.root.join(LIST));
+    let list = list.with_context(|| format!("cannot read {LIST}"))?;
+    let mut others = project.names(&[CHECKED, ALSO_COPIED].concat())?;
+    for name in list.lines() {
+        ensure!(others.remove(name), "{LIST} names {name:?}, which is missing; {HOW_TO_UPDATE}");
+    }
+    for name in others {
+        eprintln!("Left out {name:?}, which is not in {LIST}; {HOW_TO_UPDATE}.");
+    }
+    project.read(&Vec::from_iter(list.lines()))
+}
+
 fn contents(project: &Project) -> Result<Files> {
-    let mut files = project.read(&[CHECKED, ALSO_COPIED].concat())?;
-    let mut manifest: DocumentMut = str::from_utf8(&files["Cargo.toml"])?.parse()?;
+    let mut files = listed(project)?;
+    let manifest = files.get("Cargo.toml").with_context(|| format!("{LIST} lacks Cargo.toml"))?;
+    let mut manifest: DocumentMut = str::from_utf8(manifest)?.parse()?;
     detach(&mut manifest);
     files.insert("Cargo.toml".into(), manifest.to_string().into());
     files.insert("COMMIT".into(), format!("{}\n", project.commit()?).into());

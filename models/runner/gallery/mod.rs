@@ -12,6 +12,7 @@ use comfy_table::Table;
 use model::{Checker, Settings};
 
 use crate::check::{Check, Outcome};
+use crate::progress::Progress;
 use crate::project::Project;
 use crate::{check_models, schedule, solver, summary};
 use bug::{Bug, Edit};
@@ -52,16 +53,13 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     }
 
     let scratch = Scratch::new(project)?;
-    let progress = schedule::progress_bar(bugs.len())?;
-    let reports =
-        all_or_errors(progress.wrap_iter(bugs.iter().zip(catchers)).map(|(bug, check)| {
-            progress.set_message(bug.name.clone());
-            let catch = |copy: &Project| catch(bug, copy, &check.program, &settings);
-            scratch
-                .with(&bug.patch(project)?, catch)
-                .with_context(|| format!("NOT CAUGHT {}", bug.name))
-        }))?;
-    progress.finish_and_clear();
+    let progress = Progress::new(bugs.len(), "bugs")?;
+    let reports = all_or_errors(bugs.iter().zip(catchers).map(move |(bug, check)| {
+        let source = bug.patch(project)?;
+        let catch = |copy: &Project| catch(bug, copy, &check.program, &settings);
+        let report = progress.step(&bug.name, || scratch.with(&source, catch));
+        report.with_context(|| format!("NOT CAUGHT {}", bug.name))
+    }))?;
 
     if let ([bug], [report]) = (&bugs[..], &reports[..]) {
         print_lesson(bug, report);

@@ -31,7 +31,7 @@ impl Scratch {
             "--config=profile.release.opt-level=0".to_owned(),
         ];
         let copy = Project { root, cargo_options };
-        let files = project.read(&[CHECKED, &["Cargo.toml", "docs/guarantees.md"]].concat())?;
+        let files = project.read(&[CHECKED, &["Cargo.toml"]].concat())?;
         for stale in copy.read(&[""])?.keys().filter(|name| !files.contains_key(*name)) {
             fs::remove_file(copy.root.join(stale))?;
         }

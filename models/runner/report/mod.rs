@@ -9,6 +9,7 @@ use model::Solver;
 use serde::{Deserialize, Serialize};
 
 use crate::check::Row;
+use crate::check_models::Args;
 use crate::project::{hashes, Files, Project};
 use crate::solver;
 use crate::summary::{self, Standing};
@@ -24,6 +25,8 @@ const CRATES: [&str; 5] = ["loom", "shuttle", "proptest", "parking_lot", "smallb
 struct Report<'a> {
     commit: String,
     seed: u64,
+    /// Whether `--deep` was given.
+    deep: bool,
     tools: Vec<String>,
     legend: &'static str,
     guarantees: Vec<Standing<'a>>,
@@ -44,12 +47,13 @@ pub fn write(
     project: &Project,
     files: &Files,
     rows: &[Row],
-    seed: u64,
+    args: &Args,
     solver: Option<&Solver>,
 ) -> Result<()> {
     let report = Report {
         commit: project.commit()?,
-        seed,
+        seed: args.seed,
+        deep: args.deep,
         tools: tools(project, files, solver)?,
         legend: summary::LEGEND,
         guarantees: summary::by_guarantee(project, rows)?,

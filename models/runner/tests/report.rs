@@ -37,15 +37,18 @@ fn json(copy: &Vendored) -> Value {
 }
 
 fn a_pass_records_its_source_and_its_checks(copy: &Vendored) {
-    check_models(copy, &["G15", "--seed=7", "--report=out"]).passes();
+    check_models(copy, &["G15", "--seed=7", "--deep", "--report=out"]).passes();
     let (report, page) = (json(copy), copy.read("out/report.html"));
     assert_eq!(report["commit"], copy.read("COMMIT").trim());
     assert_eq!(report["seed"], 7);
+    assert!(report["deep"] == true && page.contains("Depth<td>deep"));
     assert!(report["tools"][0].as_str().unwrap().starts_with("rustc 1."));
 
     let sums = copy.read("SHA256SUMS");
-    for (hash, name) in sums.lines().filter_map(|line| line.split_once("  src/")) {
-        assert_eq!(report["sha256"][format!("src/{name}")], hash);
+    let sums = sums.lines().filter_map(|line| line.split_once("  "));
+    let claimed = |name: &str| name.starts_with("src/") || name == "docs/guarantees.md";
+    for (hash, name) in sums.filter(|(_, name)| claimed(name)) {
+        assert_eq!(report["sha256"][name], hash);
         assert!(page.contains(hash));
     }
     let [g1, g15] = [0, 14].map(|index| &report["guarantees"][index]);
@@ -59,6 +62,7 @@ fn with_no_solver_nothing_is_proved(copy: &Vendored) {
     let text = check_models(copy, &["/solver", "--report=out"]).passes();
     assert!(text.contains("proof: not run") && !text.contains("proved, any size"), "{text}");
     let page = copy.read("out/report.html");
+    assert!(json(copy)["deep"] == false && page.contains("Depth<td>default"));
     assert!(page.contains("As no solver was found") && !page.contains("proved, any size"));
 
     check_models(copy, &["proof", "--solver=cvc5"]).fails_with("cvc5 is not in PATH");

@@ -6,7 +6,19 @@ use sha2::{Digest, Sha256};
 use toml_edit::DocumentMut;
 use walkdir::WalkDir;
 
-use crate::{project, Expect, Vendored};
+use crate::{project, runner, Expect, Vendored};
+
+const LIST: &str = "models/vendored.txt";
+
+fn add(upstream: &Vendored, name: &str, text: &str) {
+    upstream.write(name, text);
+    upstream.append(LIST, &format!("{name}\n"));
+}
+
+fn remove(upstream: &Vendored, name: &str) {
+    fs::remove_file(upstream.root().join(name)).unwrap();
+    upstream.write(LIST, &upstream.read(LIST).replace(&format!("{name}\n"), ""));
+}
 
 /// A line for each file but the list itself, as `sha256sum` would write it.
 fn sums(copy: &Vendored) -> Vec<String> {
@@ -38,6 +50,40 @@ fn a_copy_records_every_file_and_holds_no_build_chart_or_java() {
 }
 
 #[test]
+fn the_list_is_up_to_date() {
+    if project().join(".git").exists() {
+        let tracked = runner(&project(), &["list-vendored"]).passes();
+        let list = fs::read_to_string(project().join(LIST)).unwrap();
+        assert!(list.lines().eq(tracked.lines()), "{LIST} is stale: run `just list-vendored`");
+    } else {
+        let text = Vendored::empty().vendor_from(&project()).passes();
+        assert!(!text.contains("Left out"), "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_is_not_listed_is_named_and_left_out() {
+    let (upstream, copy) = (Vendored::new(), Vendored::empty());
+    let strays = ["src/lib.rs~", "src/scratch.rs", "models/deploy.key"];
+    strays.iter().for_each(|name| upstream.write(name, "stray"));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", upstream.root().join("src/.#lib.rs")).unwrap();
+
+    let text = copy.vendor_from(upstream.root()).passes();
+    for name in strays {
+        assert!(text.contains(name) && !copy.root().join(name).exists(), "{name}: {text}");
+    }
+}
+
+#[test]
+fn a_listed_file_that_is_missing_stops_the_copy() {
+    let (upstream, copy) = (Vendored::new(), Vendored::empty());
+    fs::remove_file(upstream.root().join("src/lib.rs")).unwrap();
+    copy.vendor_from(upstream.root()).fails_with(r#""src/lib.rs", which is missing"#);
+    assert_eq!(fs::read_dir(copy.root()).unwrap().count(), 0);
+}
+
+#[test]
 fn a_copy_can_be_a_member_of_another_workspace() {
     let manifest = Vendored::new().read("Cargo.toml");
     assert!(!manifest.parse::<DocumentMut>().unwrap().contains_key("workspace"));
@@ -47,12 +93,12 @@ fn a_copy_can_be_a_member_of_another_workspace() {
 #[test]
 fn an_upgrade_adds_changes_and_removes_files_and_keeps_the_users_own() {
     let (upstream, copy) = (Vendored::new(), Vendored::empty());
-    upstream.write("src/old/mod.rs", "");
+    add(&upstream, "src/old/mod.rs", "");
     copy.vendor_from(upstream.root()).passes();
     copy.write("NOTES", "ours");
 
-    fs::remove_dir_all(upstream.root().join("src/old")).unwrap();
-    upstream.write("src/new.rs", "added");
+    remove(&upstream, "src/old/mod.rs");
+    add(&upstream, "src/new.rs", "added");
     upstream.write("src/lib.rs", "changed");
     copy.vendor_from(upstream.root()).passes();
 
@@ -68,10 +114,10 @@ fn an_upgrade_adds_changes_and_removes_files_and_keeps_the_users_own() {
 #[test]
 fn an_upgrade_that_would_lose_an_edit_names_it_and_changes_nothing() {
     let (upstream, copy) = (Vendored::new(), Vendored::empty());
-    upstream.write("src/dropped.rs", "theirs");
+    add(&upstream, "src/dropped.rs", "theirs");
     copy.vendor_from(upstream.root()).passes();
-    fs::remove_file(upstream.root().join("src/dropped.rs")).unwrap();
-    upstream.write("src/added.rs", "theirs");
+    remove(&upstream, "src/dropped.rs");
+    add(&upstream, "src/added.rs", "theirs");
     upstream.write("rustfmt.toml", "theirs");
 
     let edited = ["src/added.rs", "src/dropped.rs", "src/lib.rs"];
