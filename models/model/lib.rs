@@ -92,12 +92,23 @@ pub struct Settings {
     pub solver: Solver,
     /// A directory into which the proof writes its queries.
     pub smt_lib: Option<PathBuf>,
+    /// How much work a failure is worth.
+    pub on_failure: OnFailure,
+}
+
+/// What to do once a model is known to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OnFailure {
+    /// Look for the counterexample that is easiest to read.
+    Explain,
+    /// End as soon as possible, since only the verdict is wanted.
+    Stop,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let solver = Solver { kind: SolverKind::Z3, program: "z3".into() };
-        Self { seed: 1, solver, smt_lib: None }
+        Self { seed: 1, solver, smt_lib: None, on_failure: OnFailure::Explain }
     }
 }
 

@@ -4,9 +4,12 @@ use std::env;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{bail, Context, Result};
+use anyhow::{Context, Result};
 use model::{Explored, Listing, Settings, SOURCE_VARIABLE};
 use serde::Serialize;
+
+/// How often a running check is asked whether it is still wanted.
+const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Serialize)]
 pub struct Check {
@@ -65,34 +68,38 @@ impl Check {
         self.id().starts_with("proof/") && !self.listing.deep
     }
 
-    /// To pass the time limit is an error, and never a failure of the model.
-    pub fn run(&self, settings: &Settings, limit: Option<Duration>) -> Result<Outcome> {
+    /// `give_up` is asked now and then, with the time so far. If it says yes, there is no outcome.
+    pub fn run(
+        &self,
+        settings: &Settings,
+        give_up: impl Fn(Duration) -> bool,
+    ) -> Result<Option<Outcome>> {
         let (command, explored): (_, fn(&str) -> Option<Explored>) = match &self.way {
             Way::Model { executable, fingerprint } => {
                 let command = duct::cmd!(executable, self.id(), serde_json::to_string(settings)?);
                 (command.env(SOURCE_VARIABLE, fingerprint), Explored::parse)
             }
             Way::Test { executable, name } => (duct::cmd!(executable, "--exact", name), one_test),
-            Way::Done(outcome) => return Ok(outcome.clone()),
+            Way::Done(outcome) => return Ok(Some(outcome.clone())),
         };
         let start = Instant::now();
         let command = unweakened(command).stdin_null().stdout_capture().stderr_capture();
         let child =
             command.unchecked().start().with_context(|| format!("cannot start {}", self.id()))?;
-        if let Some(limit) = limit {
-            if child.wait_timeout(limit)?.is_none() {
+        while child.wait_timeout(POLL)?.is_none() {
+            if give_up(start.elapsed()) {
                 child.kill()?;
-                bail!("{} has not ended after {limit:?}", self.id());
+                return Ok(None);
             }
         }
         let output = child.into_output()?;
         let [out, err] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-        Ok(match explored(&out).filter(|_| output.status.success()) {
+        Ok(Some(match explored(&out).filter(|_| output.status.success()) {
             Some(explored) => Outcome::Passed { explored, seconds: start.elapsed().as_secs_f64() },
             // A counterexample is complete. Anything else may be a crash, so all of it is shown.
             None if out.contains("Found by") => Outcome::Failed { report: out.into() },
             None => Outcome::Failed { report: format!("{out}{err}{}\n", output.status) },
-        })
+        }))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{bail, ensure, Context, Result};
-use model::{Checker, Evidence, Listing, Settings};
+use model::{Checker, Evidence, Listing, OnFailure, Settings};
 
 use crate::check::{Check, Outcome, Row};
 use crate::filter::Filter;
@@ -26,6 +26,9 @@ pub struct Args {
     /// Chooses the sampled schedules, faults and programs
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
+    /// Stops the other models at the first failure, and does not shrink the solver's counterexample
+    #[arg(long)]
+    fail_fast: bool,
     /// Prints a row for every model too
     #[arg(long)]
     verbose: bool,
@@ -57,6 +60,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
         seed: args.seed,
         solver: solver.clone().unwrap_or(Settings::default().solver),
         smt_lib: args.smt_lib.as_deref().map(output_directory).transpose()?,
+        on_failure: if args.fail_fast { OnFailure::Stop } else { OnFailure::Explain },
     };
 
     eprintln!("Building the models.");

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::Result;
-use model::{Checker, Settings};
+use model::{Checker, OnFailure, Settings};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::check::{Check, Outcome, Row};
@@ -37,11 +37,14 @@ pub fn run<'a>(
 
     let progress = Progress::new(checks.len(), "models")?;
     let failed = AtomicBool::new(false);
+    let give_up = |_| settings.on_failure == OnFailure::Stop && failed.load(Relaxed);
     let rows = checks.into_iter().par_bridge().map(|check| {
-        if failed.load(Relaxed) {
-            return Ok(Row { check, outcome: Outcome::NotRun { reason: AFTER_A_FAILURE } });
-        }
-        let row = Row { check, outcome: progress.step(check.id(), || check.run(settings, None))? };
+        let outcome = match failed.load(Relaxed) {
+            true => None,
+            false => progress.step(check.id(), || check.run(settings, give_up))?,
+        };
+        let outcome = outcome.unwrap_or(Outcome::NotRun { reason: AFTER_A_FAILURE });
+        let row = Row { check, outcome };
         failed.fetch_or(row.failure().is_some(), Relaxed);
         Ok(row)
     });

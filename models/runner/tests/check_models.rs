@@ -1,6 +1,6 @@
 //! What `check-models` selects and prints.
 
-use crate::{project, runner, Expect};
+use crate::{project, runner, Expect, Vendored};
 
 const SMALL_MODEL: &str = "shutdown/stop-is-final/";
 
@@ -55,6 +55,32 @@ fn only_a_verbose_run_names_its_models() {
 
     let row = |start| brief.lines().find(|line| line.trim().starts_with(start)).unwrap();
     assert!(row("G6 ").contains("exhaustive") && row("G15 ").contains("not run"), "{brief}");
+}
+
+#[test]
+fn failing_fast_does_not_wait_for_the_other_models() {
+    let copy = Vendored::new();
+    // Each test has a process to itself, so the one that fails waits to see the other's file.
+    let tests = r#"
+        #[test]
+        fn planted_hang() {
+            let _watchdog = support::watchdog();
+            std::fs::write("hanging", "").unwrap();
+            support::until(|| false);
+        }
+
+        #[test]
+        fn planted_panic() {
+            let _watchdog = support::watchdog();
+            support::until(|| std::fs::exists("hanging").unwrap());
+            panic!();
+        }
+    "#;
+    copy.append("tests/fixed_cost.rs", tests);
+    let mut command =
+        copy.runner(&["check-models", "planted", "--program=tests-std", "--fail-fast"]);
+    // Had the hang run until its watchdog, it would be the one shown, by the order of the names.
+    command.env("RAYON_NUM_THREADS", "2").fails_with("FAILED fixed-cost/planted_panic");
 }
 
 #[test]
