@@ -12,9 +12,12 @@ mutants *args: z3
     #!/usr/bin/env bash
     set -eu
     export PATH=$PWD/target/z3/bin:$PATH SELVEDGE_WATCHDOG_SECONDS=10 PROPTEST_MAX_SHRINK_ITERS=0
+    export CARGO_PROFILE_DEV_DEBUG=false RUST_BACKTRACE=0
     # 2 and 3 say that some mutants were missed, or ran out of time.
     pass() { cargo mutants "$@" || [[ $? == [23] ]]; }
     pass "$@" --file 'src/kernel/{call,count,ctl,limits,protocol}.rs' -C --test=models -- -- --ignored the_proof
+    # The quickest to build of the broad tests. They mostly wait, and none takes a second.
+    SELVEDGE_WATCHDOG_SECONDS=3 RUST_TEST_THREADS=16 pass "$@" --iterate -C --test=pool
     pass "$@" --iterate -C --tests
     pass "$@" --iterate -C --tests --no-default-features
     cargo mutants "$@" --iterate -C --test=models -- -- --ignored the_default_run
