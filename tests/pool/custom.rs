@@ -5,6 +5,30 @@ use std::panic::resume_unwind;
 
 use selvedge::{Job, Queue, Task};
 
+use crate::fixtures::OnDrop;
+
+/// A job, and a value that stays in the queue if the job is cancelled or joined.
+pub struct Wrapper(
+    pub Job,
+    #[expect(dead_code, reason = "it is there to be dropped")] pub Option<OnDrop>,
+);
+
+impl From<Job> for Wrapper {
+    fn from(job: Job) -> Self {
+        Self(job, None)
+    }
+}
+
+impl Task for Wrapper {
+    fn run(self) {
+        self.0.run();
+    }
+
+    fn job(&self) -> Option<&Job> {
+        Some(&self.0)
+    }
+}
+
 /// Newest first.
 #[derive(Default)]
 pub struct Stack(Vec<Job>);

@@ -1,6 +1,7 @@
 //! Gates, logs and small pools.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -9,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed};
-use selvedge::{Builder, Job, Pool, Queue, Reason, Rejected, Task};
+use selvedge::{Builder, Job, Pool, Queue, Reason, Rejected, State, Task};
 
 pub use crate::support::{fail, until, watchdog};
 
@@ -98,11 +99,28 @@ impl Gate {
 }
 
 /// Keeps this many workers busy.
-pub fn hold<Q: Queue<Job>>(pool: &Pool<Job, Q>, workers: usize) -> Gate {
+pub fn hold<T: Task + From<Job>, Q: Queue<T>>(pool: &Pool<T, Q>, workers: usize) -> Gate {
     let gate = Gate::new();
-    (0..workers).for_each(|_| pool.execute(gate.pass()).unwrap());
+    (0..workers).for_each(|_| pool.execute(Job::from(gate.pass())).unwrap());
     gate.wait_for(workers);
     gate
+}
+
+/// Checks that a bounded pool goes idle, and unless it is shut down, that it still has the use of
+/// every worker and of exactly its capacity.
+pub fn assert_unharmed<T: Task + From<Job>, Q: Queue<T>>(pool: &Pool<T, Q>) {
+    pool.wait_idle().unwrap();
+    let stats = pool.stats();
+    assert_eq!((stats.active, stats.queued), (0, 0), "G12: an idle pool still counts a task");
+    if pool.state() != State::Running || stats.max_workers == 0 {
+        return;
+    }
+    let (gate, ran) = (hold(pool, stats.max_workers), Log::new());
+    let accepted = (0..).take_while(|_| pool.try_execute(Job::from(ran.task(()))).is_ok()).count();
+    assert_eq!(Some(accepted), stats.capacity, "G12: the queue's capacity has changed");
+    gate.open();
+    pool.wait_idle().unwrap();
+    assert_eq!(ran.entries().len(), accepted, "G1: an accepted task has not run");
 }
 
 /// Makes a call on a new thread, and checks that it does not return.
@@ -127,18 +145,35 @@ pub fn on_worker<Q: Queue<Job>, R: Send + 'static>(
 }
 
 /// Lets a hook reach the pool that it is a setting of, once that has been built.
-#[derive(Clone, Default)]
-pub struct Later(Arc<OnceLock<Weak<Pool>>>);
+pub struct Later<T: Task = Job, Q: Queue<T> = VecDeque<T>>(Arc<OnceLock<Weak<Pool<T, Q>>>>);
+
+impl<T: Task, Q: Queue<T>> Later<T, Q> {
+    pub fn set(&self, pool: &Arc<Pool<T, Q>>) {
+        self.0.set(Arc::downgrade(pool)).unwrap();
+    }
+
+    pub fn pool(&self) -> Arc<Pool<T, Q>> {
+        self.0.get().unwrap().upgrade().unwrap()
+    }
+}
 
 impl Later {
     pub fn start(&self, builder: Builder) -> Arc<Pool> {
         let pool = start(builder);
-        self.0.set(Arc::downgrade(&pool)).unwrap();
+        self.set(&pool);
         pool
     }
+}
 
-    pub fn pool(&self) -> Arc<Pool> {
-        self.0.get().unwrap().upgrade().unwrap()
+impl<T: Task, Q: Queue<T>> Default for Later<T, Q> {
+    fn default() -> Self {
+        Self(Arc::default())
+    }
+}
+
+impl<T: Task, Q: Queue<T>> Clone for Later<T, Q> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
     }
 }
 

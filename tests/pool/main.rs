@@ -6,10 +6,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cases;
 mod custom;
 mod fixtures;
 
 mod building;
+mod callouts;
 mod cancelling;
 mod errors;
 mod failed_set_ups;
@@ -22,6 +24,8 @@ mod joining;
 mod keep_alive;
 mod latch;
 mod map;
+mod moving;
+mod nesting;
 mod panicking_queues;
 mod panics;
 mod priorities;
@@ -30,9 +34,12 @@ mod reentry;
 mod reference;
 mod resizing;
 mod retiring;
+mod settings;
 mod shutdown;
+mod sizes;
 #[cfg(target_os = "linux")]
 mod sleeping;
 mod submitting;
 mod threads;
 mod timeouts;
+mod waiters;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::{mpsc, Arc};
 
-use selvedge::{JoinError, Latch, Pool, Reason};
+use selvedge::{JoinError, Latch, Pool, Reason, Task};
 
 use crate::fixtures::*;
 
@@ -193,4 +193,64 @@ fn dropping_it_cancels_the_rest() {
     gate.open();
     pool.wait_idle().unwrap();
     assert_eq!(ran.entries(), [0, 1]);
+}
+
+/// The input ends at its first `None`, whatever it would give afterwards.
+#[test]
+fn an_input_that_resumes_is_not_asked_again() {
+    let _watchdog = watchdog();
+    let (pool, mut numbers) = (start(fixed(1, 8)), 0..);
+    let items = std::iter::from_fn(|| numbers.next().filter(|&n| n != 3));
+    let mut map = pool.map(items, |n| n).window(2);
+    assert_eq!(Vec::from_iter(map.by_ref().take(9).map(Result::unwrap)), [0, 1, 2]);
+    assert!(map.next().is_none() && map.into_rest().next().is_none());
+}
+
+/// The items in flight and those of the input are together more than a `usize` can count.
+#[test]
+fn size_hint_does_not_overflow() {
+    struct Vague;
+    impl Iterator for Vague {
+        type Item = ();
+        fn next(&mut self) -> Option<()> {
+            Some(())
+        }
+        fn size_hint(&self) -> (usize, Option<usize>) {
+            (0, Some(usize::MAX))
+        }
+    }
+    let _watchdog = watchdog();
+    let hint = on_worker(&start(fixed(1, 8)), |pool| {
+        let mut map = pool.map(Vague, |()| ());
+        map.next();
+        map.size_hint()
+    });
+    assert_eq!(hint, (3, None));
+}
+
+/// G14: `into_rest` cancels as a drop does, and what it returns is the input that was never taken.
+#[test]
+fn into_rest_cancels_the_items_in_flight() {
+    let _watchdog = watchdog();
+    on_worker(&start(fixed(1, 8)), |pool| {
+        let mut map = pool.map(0..6, |n| n);
+        map.next();
+        let rest = map.into_rest();
+        assert_eq!((gauges(pool), pool.stats().cancelled), ((1, 1, 0), 3));
+        assert!(rest.eq(4..6));
+    });
+}
+
+/// G1, G14: an item that is handed back gives its value if it is run, and the later ones follow.
+#[test]
+fn it_waits_for_an_item_that_was_handed_back() {
+    let _watchdog = watchdog();
+    let pool = start(fixed(1, 8));
+    let _gate = hold(&pool, 1);
+    let consumer = blocked(&pool, |pool| Vec::from_iter(pool.map(0..3, |n| n).map(Result::ok)));
+    until(|| pool.stats().queued == 3);
+    let mut jobs = pool.shutdown_now();
+    jobs.remove(1);
+    jobs.into_iter().rev().for_each(Task::run);
+    assert_eq!(consumer.join().unwrap(), [Some(0), None, Some(2)]);
 }

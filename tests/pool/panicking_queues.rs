@@ -216,37 +216,6 @@ fn a_cancel_during_the_replacement_strands_no_task() {
     assert_eq!(kept.join().unwrap(), 1);
 }
 
-/// G1, G7, G12: `shutdown_now` still hands every task back.
-#[test]
-fn a_fault_does_not_reach_the_caller_of_shutdown_now() {
-    let _watchdog = watchdog();
-    let faulty = Faulty::new(Method::Pop);
-    let _gate = hold(&faulty.pool, 1);
-    (0..3).for_each(|_| faulty.pool.execute(|| ()).unwrap());
-    faulty.faults.store(1, SeqCst);
-    assert_eq!(faulty.pool.shutdown_now().len(), 3);
-    assert_eq!(faulty.panics.entries(), ["queue"]);
-}
-
-/// G13: the panic is reported with no lock held, so `on_panic` can use the pool.
-#[test]
-fn on_panic_can_use_the_pool() {
-    let _watchdog = watchdog();
-    let (slot, seen) = (Arc::new(std::sync::OnceLock::new()), Log::new());
-    let (own, log) = (slot.clone(), seen.clone());
-    let builder = fixed(1, 4).on_panic(move |_| {
-        let pool: Arc<Pool<Job, _>> = own.get().and_then(std::sync::Weak::upgrade).unwrap();
-        log.push(pool.stats().workers);
-    });
-    let queue = Watched::<VecDeque<Job>>::by(|method, _| {
-        _ = (method == Method::Push).then(|| fail("push"))
-    });
-    let pool = start_with(builder, queue);
-    slot.set(Arc::downgrade(&pool)).unwrap();
-    pool.execute(|| ()).unwrap();
-    assert_eq!(seen.entries(), [1]);
-}
-
 /// An id and a score. It equals itself whatever its score, so no check can find a NaN early.
 #[derive(PartialEq)]
 struct Sly(usize, f64);

@@ -1,12 +1,13 @@
-//! Each place where users' code can panic, and who hears of it.
+//! Panics that take more than one place or one step. `callouts` has each place by itself.
 
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use selvedge::{BuildError, Builder, Job, JoinError, Pool, Task};
+use selvedge::{BuildError, Builder, Job, JoinError, Pool};
 
+use crate::custom::Wrapper;
 use crate::fixtures::*;
-use crate::handles::{is_cancelled, poll};
+use crate::handles::is_cancelled;
 
 /// Runs `scenario` on a pool of one worker, checks that the worker survives, and returns the
 /// `panicked` count and what `on_panic` received.
@@ -40,14 +41,6 @@ impl Drop for Endless {
     }
 }
 
-/// G12: a task with no handle, with and without `on_panic`.
-#[test]
-fn in_a_task() {
-    let scenario = |pool: &Arc<Pool>| pool.execute(|| fail("task")).unwrap();
-    assert_eq!(survive(scenario), (1, vec!["task"]));
-    assert_eq!(survive_in(fixed(1, 1), scenario), 1);
-}
-
 /// G12, G14: a panic that a handle receives is counted, and not reported.
 #[test]
 fn in_a_joined_task() {
@@ -72,18 +65,6 @@ fn in_a_detached_task() {
     assert_eq!(survive(scenario), (2, vec!["before", "after"]));
 }
 
-/// G12: a task that a full pool runs in the caller.
-#[test]
-fn in_a_caller_run_task() {
-    let scenario = |pool: &Arc<Pool>| {
-        let _gate = hold(pool, 1);
-        pool.execute(|| ()).unwrap();
-        pool.execute_or_run(|| fail("caller")).unwrap();
-        assert_eq!(pool.stats().panicked, 1);
-    };
-    assert_eq!(survive(scenario), (1, vec!["caller"]));
-}
-
 /// G12, G13: subtasks that a worker runs inside its task are each counted once.
 #[test]
 fn in_nested_tasks() {
@@ -97,70 +78,18 @@ fn in_nested_tasks() {
     assert_eq!(survive(scenario), (2, vec!["caller"]));
 }
 
-/// G12: the destructor of a task's capture, and of a result that nobody wants.
-#[test]
-fn in_a_destructor() {
-    let scenario = |pool: &Arc<Pool>| {
-        pool.execute(bomb("capture").captured()).unwrap();
-        let _gate = hold(pool, 1);
-        drop(pool.submit(|| bomb("result")).unwrap());
-    };
-    assert_eq!(survive(scenario), (2, vec!["capture", "result"]));
-}
-
-/// G12, G14: the destructor of a cancelled task's capture.
-#[test]
-fn in_a_cancelled_tasks_destructor() {
-    let scenario = |pool: &Arc<Pool>| {
-        on_worker(pool, |pool| {
-            let handle = pool.submit(bomb("cancelled").captured()).unwrap();
-            assert!(handle.cancel());
-            assert!(matches!(handle.join(), Err(JoinError::Cancelled)));
-        });
-    };
-    assert_eq!(survive(scenario), (0, vec!["cancelled"]));
-}
-
 /// G12, G14: the destructor of what is left in the queue when a wrapped job is cancelled.
 #[test]
 fn in_a_cancelled_wrappers_destructor() {
-    struct Wrapper {
-        job: Job,
-        _guard: Option<OnDrop>,
-    }
-    impl Task for Wrapper {
-        fn run(self) {
-            self.job.run();
-        }
-
-        fn job(&self) -> Option<&Job> {
-            Some(&self.job)
-        }
-    }
     let _watchdog = watchdog();
     let (builder, panics) = reporting(fixed(1, 1));
-    let (pool, gate) = (builder.build_for::<Wrapper>().unwrap(), Gate::new());
-    pool.execute(Wrapper { job: gate.pass().into(), _guard: None }).unwrap();
-    gate.wait_for(1);
+    let pool = builder.build_for::<Wrapper>().unwrap();
+    let _gate = hold(&pool, 1);
     let (job, handle) = Job::with_handle(|| ());
-    pool.execute(Wrapper { job, _guard: Some(bomb("wrapper")) }).unwrap();
+    pool.execute(Wrapper(job, Some(bomb("wrapper")))).unwrap();
     assert!(!unwinds(|| _ = handle.cancel()), "G12: a destructor's panic leaves cancel");
     assert!(is_cancelled(handle));
     assert_eq!(panics.entries(), ["wrapper"]);
-}
-
-/// G12, G14: a task's panics are its pool's, on whichever thread they happen.
-#[test]
-fn on_a_thread_outside_the_pool() {
-    let _watchdog = watchdog();
-    let (builder, panics) = reporting(fixed(1, 3));
-    let pool = start(builder);
-    let _gate = hold(&pool, 1);
-    assert!(pool.submit(bomb("cancelled").captured()).unwrap().cancel());
-    drop(pool.submit(|| fail("run")).unwrap());
-    drop(pool.submit(bomb("dropped").captured()).unwrap());
-    pool.shutdown_now().into_iter().take(1).for_each(Task::run);
-    assert_eq!(panics.entries(), ["cancelled", "run", "dropped"]);
 }
 
 /// G12: a job that was made for no pool reports to the one that runs it, and no other job does.
@@ -198,27 +127,6 @@ fn in_on_panic() {
     let builder = fixed(1, 1).on_panic(move |_| resume_unwind(Box::new(on_drop(log.task(())))));
     assert_eq!(survive_in(builder, |pool| pool.execute(|| fail("task")).unwrap()), 1);
     assert_eq!(dropped.entries().len(), 1);
-}
-
-/// G12, G14: a waker, whose task has done no wrong.
-#[test]
-fn in_a_waker() {
-    let scenario = |pool: &Arc<Pool>| {
-        let gate = hold(pool, 1);
-        let mut handle = pool.submit(|| 42).unwrap();
-        assert!(poll(&mut handle, || fail("waker")).is_pending());
-        gate.open();
-        assert_eq!(handle.join().unwrap(), 42);
-    };
-    assert_eq!(survive(scenario), (0, vec!["waker"]));
-}
-
-/// G12: a stop hook.
-#[test]
-fn in_a_stop_hook() {
-    let (builder, panics) = reporting(elastic(0, 1).on_worker_stop(|_| fail("stop")));
-    assert_eq!(survive_in(builder, |_| ()), 0);
-    assert_eq!(panics.entries(), ["stop"]);
 }
 
 /// G8, G12: a start hook at `build`, which fails and leaves no thread.

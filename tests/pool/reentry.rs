@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use selvedge::{Job, Pool, Reason, Task, WaitError};
+use selvedge::{Pool, Reason, WaitError};
 
 use crate::fixtures::*;
-use crate::handles::poll;
 
 const DEADLOCKS: [Result<(), WaitError>; 4] = [Err(WaitError::WouldDeadlock); 4];
 
@@ -175,19 +174,6 @@ fn a_captured_guard_can_use_the_pool() {
     drop(pool.force_execute(guarded()));
     drop(pool.shutdown_now());
     assert_eq!(seen.entries(), [0, 1, 2, 2, 2, 2]);
-}
-
-/// G13: a waker holds no lock, so it can look at the handle that woke it.
-#[test]
-fn a_waker_can_use_its_handle() {
-    let _watchdog = watchdog();
-    let (job, mut handle) = Job::with_handle(|| ());
-    let (shared, seen) = (Arc::new(OnceLock::<selvedge::Handle<()>>::new()), Log::new());
-    let (slot, log) = (shared.clone(), seen.clone());
-    assert!(poll(&mut handle, move || log.push(slot.get().unwrap().is_finished())).is_pending());
-    shared.set(handle).unwrap();
-    job.run();
-    assert_eq!(seen.entries(), [true]);
 }
 
 /// G1, G13: dropped on its own worker, a pool only shuts down, and still runs what is queued.

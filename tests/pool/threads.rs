@@ -5,21 +5,6 @@ use std::time::Duration;
 
 use crate::fixtures::*;
 
-/// The spawner, the hooks and the thread's name agree on the index.
-#[test]
-fn threads_are_named_by_index() {
-    let _watchdog = watchdog();
-    for (builder, name) in [(fixed(3, 1), "selvedge"), (fixed(3, 1).name("io"), "io")] {
-        let started = Log::new();
-        let log = started.clone();
-        let builder = builder.on_worker_start(move |index| log.push((index, thread_name())));
-        let (builder, spawns) = Spawns::limit(builder, 3);
-        let _pool = start(builder);
-        assert_eq!(started.sorted(), [0, 1, 2].map(|index| (index, format!("{name}-{index}"))));
-        assert_eq!(spawns.attempts.entries(), [0, 1, 2]);
-    }
-}
-
 /// G8: each hook runs once, on the worker's thread, around its tasks.
 #[test]
 fn hooks_surround_the_tasks() {

@@ -1,0 +1,76 @@
+//! Every place where the pool calls users' code, with everything that the code can do there.
+//!
+//! `sites` lists the places where no lock is held, and `scene` is the code that runs in them.
+//! `locked` has the rest, where the code can only panic.
+
+mod locked;
+mod scene;
+mod sites;
+
+use std::sync::Arc;
+
+use crate::cases::{check_each, product};
+use crate::fixtures::*;
+use scene::{Act, Call, Scene};
+use sites::{Catcher, Site, Thread, SITES};
+
+/// The thread that makes a site's calls.
+#[derive(Clone, Copy, Debug)]
+enum Driver {
+    Outside,
+    /// The worker of another pool, which must hear of nothing.
+    OtherPool,
+}
+
+/// G13: no lock is held, and the pool knows whether the thread is its own.
+#[test]
+fn the_code_can_call_the_pool() {
+    check_sites(|_| true, Call::ALL.map(Act::Calls));
+}
+
+/// G12: the panic reaches its own pool once, or its caller, and harms nothing.
+#[test]
+fn the_code_can_panic() {
+    check_sites(|site| site.catcher != Catcher::Abort, [Act::Panics, Act::PanicsUnheard]);
+}
+
+/// G12: the payload's destructor panics too, inside `on_panic` or with none.
+#[test]
+fn the_payload_can_panic() {
+    check_sites(|site| site.catcher == Catcher::Pool, [Act::PanicsTwice, Act::PanicsTwiceUnheard]);
+}
+
+/// G12, G13: `on_panic` holds no lock either, wherever the panic came from.
+#[test]
+fn on_panic_can_call_the_pool() {
+    check_sites(|site| site.catcher == Catcher::Pool, Call::ALL.map(Act::PanicsThenCalls));
+}
+
+fn check_sites(chosen: fn(&Site) -> bool, acts: impl IntoIterator<Item = Act>) {
+    let cases = product(SITES.iter().copied().filter(chosen), acts);
+    check_each(product(cases, [Driver::Outside, Driver::OtherPool]), |((site, act), driver)| {
+        let (builder, strays) = reporting(fixed(1, 1));
+        let other = start(builder);
+        match driver {
+            Driver::Outside => play(site, act),
+            Driver::OtherPool => on_worker(&other, move |_| play(site, act)),
+        }
+        terminate(&other);
+        assert_eq!(strays.entries(), [""; 0], "G12: a panic is reported to another pool");
+        assert_eq!(other.stats().panicked, 0, "G12: a panic is counted by another pool");
+    });
+}
+
+fn play(site: Site, act: Act) {
+    let scene = Arc::new(Scene::new(act, site.thread));
+    let panics = !matches!(act, Act::Calls(_));
+    let unwound = unwinds(|| (site.reach)(&scene));
+    assert_eq!(unwound, panics && site.catcher == Catcher::Caller, "G12: whether the call unwinds");
+    let seen = scene.finish();
+    let heard = panics && site.catcher == Catcher::Pool && act.has_on_panic();
+    assert_eq!(seen.reports, usize::from(heard), "G12: how often the panic is reported");
+    assert_eq!(seen.panicked, site.panicked[usize::from(panics)], "G12: the panicked tasks");
+    if !panics {
+        assert_eq!(seen.own_thread, [site.thread != Thread::Caller], "G13: whose thread it is");
+    }
+}

@@ -1,0 +1,214 @@
+//! A pool, and one piece of users' code that it is to call.
+
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use selvedge::{Builder, Handle, Job, Pool, Queue, Task, WaitError};
+
+use super::sites::Thread;
+use crate::fixtures::*;
+
+/// What the code does, the first time that it is called.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Act {
+    Calls(Call),
+    Panics,
+    /// The pool has no `on_panic`.
+    PanicsUnheard,
+    /// The payload's destructor panics.
+    PanicsTwice,
+    PanicsTwiceUnheard,
+    /// `on_panic` makes the call.
+    PanicsThenCalls(Call),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Call {
+    Submit,
+    Cancel,
+    /// Joins only where that runs the task, on one of the pool's own threads.
+    Join,
+    Resize,
+    Shutdown,
+    ShutdownNow,
+}
+
+impl Call {
+    pub const ALL: [Self; 6] =
+        [Self::Submit, Self::Cancel, Self::Join, Self::Resize, Self::Shutdown, Self::ShutdownNow];
+}
+
+impl Act {
+    pub fn has_on_panic(self) -> bool {
+        !matches!(self, Self::PanicsUnheard | Self::PanicsTwiceUnheard)
+    }
+}
+
+/// The payload of the code's panic.
+struct Payload(#[expect(dead_code, reason = "it is there to be dropped")] Option<OnDrop>);
+
+pub struct Scene {
+    act: Act,
+    thread: Thread,
+    pool: Mutex<Option<Arc<dyn AnyPool>>>,
+    /// The handle that the site is about, whose locks must be free too.
+    handle: Mutex<Option<Arc<Handle<()>>>>,
+    begun: AtomicBool,
+    ended: Log<()>,
+    reports: Log<()>,
+    own_thread: Log<bool>,
+    /// The task that the code submitted.
+    submitted: Mutex<Option<Handle<()>>>,
+}
+
+pub struct Seen {
+    pub reports: usize,
+    pub panicked: u64,
+    /// For each call, whether the pool took the thread for its own.
+    pub own_thread: Vec<bool>,
+}
+
+impl Scene {
+    pub fn new(act: Act, thread: Thread) -> Self {
+        Self {
+            act,
+            thread,
+            pool: Mutex::default(),
+            handle: Mutex::default(),
+            begun: AtomicBool::new(false),
+            ended: Log::new(),
+            reports: Log::new(),
+            own_thread: Log::new(),
+            submitted: Mutex::default(),
+        }
+    }
+
+    pub fn start(self: &Arc<Self>, builder: Builder) -> Arc<Pool> {
+        self.start_with(builder, Default::default())
+    }
+
+    pub fn start_with<T: Task + From<Job>, Q: Queue<T>>(
+        self: &Arc<Self>,
+        mut builder: Builder,
+        queue: Q,
+    ) -> Arc<Pool<T, Q>> {
+        if self.act.has_on_panic() {
+            let scene = self.clone();
+            builder = builder.on_panic(move |payload| {
+                payload.is::<Payload>().then(|| scene.report());
+            });
+        }
+        let pool = start_with(builder, queue);
+        *self.pool.lock().unwrap() = Some(pool.clone());
+        pool
+    }
+
+    pub fn watch(&self, handle: Handle<()>) -> Arc<Handle<()>> {
+        self.handle.lock().unwrap().insert(Arc::new(handle)).clone()
+    }
+
+    pub fn code(self: &Arc<Self>) -> impl Fn() + Clone + Send + Sync + 'static {
+        let scene = self.clone();
+        move || _ = (!scene.begun.swap(true, SeqCst)).then(|| scene.perform())
+    }
+
+    /// A value whose destructor is the code.
+    pub fn guard(self: &Arc<Self>) -> OnDrop {
+        on_drop(self.code())
+    }
+
+    fn perform(&self) {
+        let payload = match self.act {
+            Act::Calls(call) => return self.call(call),
+            Act::PanicsTwice | Act::PanicsTwiceUnheard => Payload(Some(on_drop(|| fail("again")))),
+            _ => Payload(None),
+        };
+        if !matches!(self.act, Act::PanicsThenCalls(_)) {
+            self.ended.push(());
+        }
+        resume_unwind(Box::new(payload));
+    }
+
+    fn report(&self) {
+        self.reports.push(());
+        if let Act::PanicsThenCalls(call) = self.act {
+            self.call(call);
+        }
+    }
+
+    fn call(&self, call: Call) {
+        let pool = self.pool.lock().unwrap().clone().unwrap();
+        let handle = self.handle.lock().unwrap().clone();
+        handle.inspect(|handle| _ = (handle.is_finished(), handle.cancel()));
+        let own = pool.is_own_thread();
+        self.own_thread.push(own);
+        match call {
+            Call::Join if own && self.thread != Thread::Spawner => {
+                pool.submit().into_iter().for_each(|handle| handle.join().unwrap());
+            }
+            Call::Submit | Call::Join => *self.submitted.lock().unwrap() = pool.submit(),
+            Call::Cancel => _ = pool.submit().map(|handle| handle.cancel()),
+            Call::Resize => pool.resize_to_same(),
+            Call::Shutdown => pool.shutdown(),
+            Call::ShutdownNow => pool.shutdown_now(),
+        }
+        self.ended.push(());
+    }
+
+    /// Waits for the code, checks that the pool is none the worse, and ends the pool.
+    pub fn finish(&self) -> Seen {
+        self.ended.wait_for(1);
+        let submitted = self.submitted.lock().unwrap().take();
+        submitted.into_iter().for_each(|handle| handle.join().unwrap());
+        let panicked = self.pool.lock().unwrap().take().unwrap().end_unharmed();
+        self.handle.lock().unwrap().take();
+        Seen {
+            reports: self.reports.entries().len(),
+            panicked,
+            own_thread: self.own_thread.entries(),
+        }
+    }
+}
+
+/// A pool, whatever its types of task and queue.
+trait AnyPool: Send + Sync {
+    fn is_own_thread(&self) -> bool;
+    fn submit(&self) -> Option<Handle<()>>;
+    fn resize_to_same(&self);
+    fn shutdown(&self);
+    fn shutdown_now(&self);
+    /// Returns how many tasks have panicked.
+    fn end_unharmed(&self) -> u64;
+}
+
+impl<T: Task + From<Job>, Q: Queue<T>> AnyPool for Pool<T, Q> {
+    fn is_own_thread(&self) -> bool {
+        self.wait_idle_timeout(Duration::ZERO) == Err(WaitError::WouldDeadlock)
+    }
+
+    fn submit(&self) -> Option<Handle<()>> {
+        let (job, handle) = Job::with_handle(|| ());
+        self.try_execute(job).ok().map(|()| handle)
+    }
+
+    fn resize_to_same(&self) {
+        let stats = self.stats();
+        _ = self.resize(stats.core_workers, stats.max_workers);
+    }
+
+    fn shutdown(&self) {
+        self.shutdown();
+    }
+
+    fn shutdown_now(&self) {
+        self.shutdown_now();
+    }
+
+    fn end_unharmed(&self) -> u64 {
+        assert_unharmed(self);
+        terminate(self);
+        self.stats().panicked
+    }
+}

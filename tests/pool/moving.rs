@@ -1,0 +1,228 @@
+//! A job that leaves a pool unrun and enters one again. Its handle follows it, whichever way it goes.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use selvedge::{Handle, Job, JoinError, Pool, Task};
+
+use crate::cases::{check_each, product};
+use crate::fixtures::*;
+use crate::handles::is_cancelled;
+
+/// How the job leaves its first pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exit {
+    /// Only a job from `with_handle` can be refused, and have a handle.
+    Refused,
+    Displaced,
+    ShutdownNow,
+}
+
+/// Whose `on_panic` the job has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Origin {
+    /// That of its first pool, for good.
+    Submit,
+    /// That of the pool which runs it.
+    WithHandle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Target {
+    Same,
+    Other,
+    /// The first pool has been dropped by then.
+    Successor,
+}
+
+/// How the job enters its second pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Entry {
+    Execute,
+    Try,
+    Timed,
+    Force,
+    OrRun,
+    /// In the queue that the pool is built with.
+    Prefilled,
+}
+
+/// What then becomes of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ending {
+    Runs,
+    PanicsDetached,
+    Cancelled,
+    /// The second pool's only worker joins it.
+    Joined,
+    /// The first pool's worker joins it, and must leave it to the second pool.
+    JoinedFromTheFirst,
+    HandedBackAndRun,
+    HandedBackAndDropped,
+}
+
+/// A pool with one worker and one place, and what it has reported.
+struct Host {
+    pool: Arc<Pool>,
+    panics: Log<&'static str>,
+    /// The worker waits here, and then runs the errand.
+    gate: Gate,
+    errand: std::sync::mpsc::Sender<Job>,
+}
+
+impl Host {
+    /// The pool is built with a task that holds its worker, and `queued` behind that.
+    fn new(name: &str, queued: Option<Job>) -> Self {
+        let (builder, panics) = reporting(fixed(1, 1).name(name));
+        let (gate, (errand, errands)) = (Gate::new(), std::sync::mpsc::channel());
+        let pass = gate.pass();
+        let holder = Job::from(move || _ = (pass(), errands.try_iter().for_each(Job::run)));
+        let pool = start_with(builder, VecDeque::from_iter([holder].into_iter().chain(queued)));
+        gate.wait_for(1);
+        Self { pool, panics, gate, errand }
+    }
+
+    /// Has the worker join a handle, once the gate is open.
+    fn join<R: Send + 'static>(&self, handle: Handle<R>) -> Handle<Result<R, JoinError>> {
+        let (job, joined) = Job::with_handle(|| handle.join());
+        self.errand.send(job).unwrap();
+        joined
+    }
+
+    /// Lets the worker go, and returns the panics reported and the tasks cancelled.
+    fn finish(self) -> (usize, u64) {
+        self.gate.open();
+        assert_unharmed(&self.pool);
+        terminate(&self.pool);
+        (self.panics.entries().len(), self.pool.stats().cancelled)
+    }
+}
+
+/// Has a task enter a pool and leave it again, with the pool's one place free in the end.
+fn hand_back(
+    pool: &Pool,
+    (origin, exit): (Origin, Exit),
+    task: impl FnOnce() -> String + Send + 'static,
+) -> (Job, Handle<String>) {
+    if exit == Exit::Refused {
+        let (filler, (job, handle)) = (pool.submit(|| ()).unwrap(), Job::with_handle(task));
+        let job = pool.try_execute(job).unwrap_err().into_task();
+        assert!(filler.cancel());
+        return (job, handle);
+    }
+    let handle = if origin == Origin::Submit {
+        pool.submit(task).unwrap()
+    } else {
+        let (job, handle) = Job::with_handle(task);
+        pool.execute(job).unwrap();
+        handle
+    };
+    if exit == Exit::ShutdownNow {
+        return (pool.shutdown_now().remove(0), handle);
+    }
+    let (filler, filling) = Job::with_handle(|| ());
+    let job = pool.force_execute(filler).unwrap().unwrap();
+    assert!(filling.cancel());
+    (job, handle)
+}
+
+fn enter(pool: &Pool, entry: Entry, job: Job) {
+    match entry {
+        Entry::Execute => pool.execute(job).unwrap(),
+        Entry::Try => pool.try_execute(job).unwrap(),
+        Entry::Timed => pool.execute_timeout(job, HOUR).unwrap(),
+        Entry::Force => assert!(pool.force_execute(job).unwrap().is_none()),
+        Entry::OrRun => pool.execute_or_run(job).unwrap(),
+        Entry::Prefilled => unreachable!("that takes a new pool"),
+    }
+}
+
+type Case = (((Origin, Exit), (Target, Entry)), Ending);
+
+fn is_possible(&(((origin, exit), (target, entry)), ending): &Case) -> bool {
+    let needs_another = exit == Exit::ShutdownNow || entry == Entry::Prefilled;
+    (origin, exit) != (Origin::Submit, Exit::Refused)
+        && !(target == Target::Same && needs_another)
+        && (ending != Ending::JoinedFromTheFirst || target == Target::Other)
+}
+
+fn check((((origin, exit), (target, entry)), ending): Case) {
+    let first = Host::new("first", None);
+    let first_panics = first.panics.clone();
+    let (job, handle) = hand_back(&first.pool, (origin, exit), move || {
+        (ending == Ending::PanicsDetached).then(|| fail("task"));
+        thread_name()
+    });
+    let cancelled_before = first.pool.stats().cancelled;
+    let mut first = Some(first);
+    first.take_if(|_| target == Target::Successor).map(Host::finish);
+    let second = if entry == Entry::Prefilled {
+        Host::new("second", Some(job))
+    } else {
+        let same = first.take_if(|_| target == Target::Same);
+        let second = same.unwrap_or_else(|| Host::new("second", None));
+        enter(&second.pool, entry, job);
+        second
+    };
+    assert_eq!((gauges(&second.pool), handle.is_finished()), ((1, 1, 1), false));
+
+    let worker = if target == Target::Same { "first-0" } else { "second-0" };
+    let (mut to_run, mut joined) = (None, None);
+    match ending {
+        Ending::Runs => to_run = Some(handle),
+        Ending::PanicsDetached => drop(handle),
+        Ending::Cancelled => {
+            assert!(handle.cancel() && is_cancelled(handle));
+            assert_eq!(gauges(&second.pool), (1, 1, 0), "G14: a cancelled task keeps its place");
+        }
+        Ending::Joined => joined = Some(second.join(handle)),
+        Ending::JoinedFromTheFirst => {
+            let host = first.as_mut().unwrap();
+            let waiting = joined.insert(host.join(handle));
+            std::mem::replace(&mut host.gate, Gate::new()).open();
+            assert!(waiting.wait_timeout(MOMENT).is_err(), "G13: a stranger's join runs a task");
+        }
+        Ending::HandedBackAndRun => {
+            second.pool.shutdown_now().remove(0).run();
+            assert_eq!(handle.join().unwrap(), thread_name());
+        }
+        Ending::HandedBackAndDropped => {
+            second.pool.shutdown_now();
+            assert!(is_cancelled(handle));
+        }
+    }
+
+    let (second_panics, cancelled) = second.finish();
+    let result = to_run.map(Handle::join).or(joined.map(|joined| joined.join().unwrap()));
+    result.inspect(|name| assert_eq!(name.as_ref().unwrap(), worker));
+    first.map(Host::finish).inspect(|(_, now)| assert_eq!(*now, cancelled_before));
+    let before = if target == Target::Same { cancelled_before } else { 0 };
+    assert_eq!(cancelled - before, u64::from(ending == Ending::Cancelled));
+    let reports = match (ending, target, origin) {
+        (Ending::PanicsDetached, Target::Same, _) => [1, 1],
+        (Ending::PanicsDetached, _, Origin::Submit) => [1, 0],
+        (Ending::PanicsDetached, _, Origin::WithHandle) => [0, 1],
+        _ => [0, 0],
+    };
+    assert_eq!([first_panics.entries().len(), second_panics], reports, "G12: who hears of it");
+}
+
+/// G1, G12, G13, G14
+#[test]
+fn a_job_can_be_submitted_again() {
+    use {Ending::*, Entry::*};
+    let exits = [Exit::Refused, Exit::Displaced, Exit::ShutdownNow];
+    let ways_out = product([Origin::Submit, Origin::WithHandle], exits);
+    let targets = [Target::Same, Target::Other, Target::Successor];
+    let ways_in = product(targets, [Execute, Try, Timed, Force, OrRun, Prefilled]);
+    let endings = [
+        Runs,
+        PanicsDetached,
+        Cancelled,
+        Joined,
+        JoinedFromTheFirst,
+        HandedBackAndRun,
+        HandedBackAndDropped,
+    ];
+    check_each(product(product(ways_out, ways_in), endings).into_iter().filter(is_possible), check);
+}

@@ -1,0 +1,144 @@
+//! One pool's task on another pool's thread. Neither pool takes the other's for its own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use selvedge::{stop_requested, Builder, Job, Pool, Task, WaitError};
+
+use crate::cases::{check_each, product};
+use crate::fixtures::*;
+
+/// Where the host's thread is when it calls the guest pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Place {
+    Task,
+    TaskRunByJoin,
+    StartHook,
+    StopHook,
+}
+
+/// Why the guest's task runs in its caller.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Way {
+    Inline,
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ending {
+    Returns,
+    Panics,
+    /// It is a job from `with_handle`, which finds its `on_panic` as it runs.
+    PanicsDetached,
+}
+
+/// The pool that gets `shutdown_now` while the guest's task runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Stopped {
+    Host,
+    Guest,
+}
+
+/// What code on the host's thread finds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct View {
+    stop_requested: bool,
+    is_hosts_thread: bool,
+    is_guests_thread: bool,
+}
+
+fn view(host: &Pool, guest: &Pool) -> View {
+    let is_own =
+        |pool: &Pool| pool.wait_idle_timeout(Duration::ZERO) == Err(WaitError::WouldDeadlock);
+    View {
+        stop_requested: stop_requested(),
+        is_hosts_thread: is_own(host),
+        is_guests_thread: is_own(guest),
+    }
+}
+
+/// Has a new pool run `task` on the calling thread.
+fn run_as_guest(builder: Builder, way: Way, guest: &Later, task: Job) -> Arc<Pool> {
+    match way {
+        Way::Inline => {
+            let pool = guest.start(builder.inline());
+            pool.execute(task).unwrap();
+            pool
+        }
+        Way::Full => {
+            let pool = guest.start(builder);
+            let _gate = hold(&pool, 1);
+            pool.execute_or_run(task).unwrap();
+            pool
+        }
+    }
+}
+
+/// Has a new pool make a call from one of its places, and ends the pool.
+fn visit(builder: Builder, place: Place, host: &Later, call: Job) -> Arc<Pool> {
+    let call = std::sync::Mutex::new(Some(call));
+    let call = move || call.lock().unwrap().take().unwrap().run();
+    let pool;
+    match place {
+        Place::StartHook => {
+            pool = host.start(builder.prestart(false).on_worker_start(move |_| call()));
+            _ = pool.execute(|| ());
+        }
+        Place::StopHook => pool = host.start(builder.on_worker_stop(move |_| call())),
+        _ => {
+            pool = host.start(builder);
+            on_worker(&pool, move |pool| match place {
+                Place::TaskRunByJoin => pool.submit(call).unwrap().join().unwrap(),
+                _ => call(),
+            });
+        }
+    }
+    terminate(&pool);
+    pool
+}
+
+/// G7, G12, G13: the innermost task decides where panics go and what `stop_requested` says, and the
+/// thread stays its host's.
+#[test]
+fn a_guest_task_leaves_its_host_as_it_was() {
+    let places = [Place::Task, Place::TaskRunByJoin, Place::StartHook, Place::StopHook];
+    let ways = product(places, [Way::Inline, Way::Full]);
+    let endings = [Ending::Returns, Ending::Panics, Ending::PanicsDetached];
+    let fates = product(endings, [Stopped::Host, Stopped::Guest]);
+    check_each(product(ways, fates), |((place, way), (ending, stopped))| {
+        let (pools, views) = ([(); 2].map(|()| <Later>::default()), Log::new());
+        let (own, log) = (pools.clone(), views.clone());
+        let look = move || log.push(view(&own[0].pool(), &own[1].pool()));
+        let (look_inside, stopping) = (look.clone(), pools[stopped as usize].clone());
+        let task = move || {
+            stopping.pool().shutdown_now();
+            look_inside();
+            (ending != Ending::Returns).then(|| fail("guest"));
+        };
+        let task =
+            if ending == Ending::PanicsDetached { Job::with_handle(task).0 } else { task.into() };
+
+        let [(host, host_panics), (guest, guest_panics)] = [(); 2].map(|()| reporting(fixed(1, 0)));
+        let (later, guests) = (pools[1].clone(), Log::new());
+        let log = guests.clone();
+        let call = Job::from(move || {
+            log.push(run_as_guest(guest, way, &later, task));
+            look();
+            drop(Job::with_handle(on_drop(|| fail("host")).captured()));
+        });
+        let host = visit(host, place, &pools[0], call);
+
+        let inside = View {
+            stop_requested: stopped == Stopped::Guest,
+            is_hosts_thread: true,
+            is_guests_thread: false,
+        };
+        let after = View { stop_requested: stopped == Stopped::Host, ..inside };
+        assert_eq!(views.entries(), [inside, after]);
+        let panics = usize::from(ending != Ending::Returns);
+        assert_eq!(guest_panics.entries(), ["guest"][..panics], "G12: the guest's reports");
+        assert_eq!(host_panics.entries(), ["host"], "G12: the host's reports");
+        let counted = [&host, &guests.entries()[0]].map(|pool| pool.stats().panicked);
+        assert_eq!(counted, [0, panics as u64], "G12: the panicked tasks of the host and guest");
+    });
+}
