@@ -11,26 +11,31 @@ use super::prelude::*;
 use crate::{Builder, WaitError};
 
 pub fn scenarios() -> Vec<Scenario> {
-    let all = |suffix: &str| {
+    let all = |locals: Locals| {
+        let suffix = if locals == Locals::Orderly { "" } else { "-disorderly" };
         let name = |name: &str| format!("{name}{suffix}");
         let indices = [0, 1];
+        let no_pile_up = Scenario::new(&name("no-pile-up"), "G8", no_pile_up);
+        let submits = Scenario::new(&name("destructor-submits"), "G13 G3 G8", destructor_submits);
+        // Every order of the destructors multiplies the executions.
+        let [no_pile_up, submits] = match locals {
+            Locals::Orderly => [no_pile_up, submits.waits(0)],
+            _ => [no_pile_up.waits(0).deep(1), submits.large().deep(0)],
+        };
         [
             Scenario::new(&name("retire-and-drop"), "G8", retire_and_drop).large().deep(0),
-            Scenario::new(&name("no-pile-up"), "G8", no_pile_up).waits(0).deep(1),
+            no_pile_up,
             Scenario::each(&name("one-waits-for-another"), "G8", indices, one_waits_for_another)
                 .waits(0),
             Scenario::new(&name("destructor-is-own"), "G13 G8", destructor_is_own),
             Scenario::new(&name("destructor-drops-pool"), "G13 G8", destructor_drops_pool),
-            Scenario::new(&name("destructor-submits"), "G13 G3 G8", destructor_submits)
-                .failing_spawns(1)
-                .large()
-                .deep(0),
+            submits.failing_spawns(1),
             Scenario::new(&name("room-for-one-stack"), "G3", room_for_one_stack),
             Scenario::new(&name("try-passes-stop-hooks"), "G9 G8", try_passes_stop_hooks).large(),
         ]
+        .map(|scenario| scenario.locals(locals).checkers_only())
     };
-    let disorderly = all("-disorderly").map(|scenario| scenario.locals(Locals::Disorderly));
-    all("").into_iter().chain(disorderly).map(Scenario::checkers_only).collect()
+    [Locals::Orderly, Locals::Disorderly].into_iter().flat_map(all).collect()
 }
 
 struct Destructor(Option<Box<dyn FnOnce()>>);

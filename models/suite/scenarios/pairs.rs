@@ -1,7 +1,7 @@
 //! Every pair of public operations, racing on a one-worker pool.
 //!
-//! By default loom explores them from a lazy pool and from an idle one, apart from the pairs that
-//! use a handle. Most of the others are for `--deep`, and shuttle samples them all.
+//! By default loom explores the pairs that it finishes in seconds. Most of the others are for
+//! `--deep`, and shuttle samples them all.
 
 use super::prelude::*;
 
@@ -127,14 +127,12 @@ pub fn scenarios() -> Vec<Scenario> {
         let submits = row(start, "submits", &SUBMITS);
         let owners = row(start, "owners", &OWNERS);
         rows.extend(match start {
-            Start::Lazy | Start::Idle => {
-                [handles.large().deep(0), submits.deep(1), owners.waits(1)]
-            }
+            Start::Lazy => [handles.large().deep(0), submits.deep(1), owners.waits(1)],
+            Start::Idle => [handles, submits.deep(1), owners.waits(1)],
             // A worker that is already moving makes three threads from the first step.
-            Start::Busy => [handles.large(), submits.large().deep(0), owners],
-            Start::Full | Start::Retiring => {
-                [handles.large(), submits.large().deep(0), owners.large().deep(0)]
-            }
+            Start::Busy => [handles.large(), submits, owners],
+            Start::Full => [handles.large(), submits, owners.large().deep(0)],
+            Start::Retiring => [handles.large(), submits.large().deep(0), owners.large().deep(0)],
         });
     }
     rows

@@ -8,6 +8,10 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("other-worker-busy", "G4 G3", other_worker_busy),
         Scenario::new("three-together", "G5", three_together).deep(2),
         Scenario::new("clock", "G5 G9", clock).waits(2),
+        Scenario::new("default-keep-alive", "G5", default_keep_alive)
+            .waits(0)
+            .samples(0, 0)
+            .checkers_only(),
         Scenario::new("trickle", "G5", trickle).waits(0),
         Scenario::new("lower-core", "G5 G2", lower_core),
         Scenario::each("lower-max", "G5 G2", [Workers(0), Workers(2)], lower_max),
@@ -54,6 +58,22 @@ fn clock() {
     let rig = Rig::idle(settings);
     rig.execute(move || _ = idle_since.set(harness::now()));
     until(|world| world.threads == 0);
+    rig.settle();
+}
+
+/// A real clock would take a minute to show it, and shuttle's stalls would cut the wait short.
+fn default_keep_alive() {
+    let idle = std::sync::Arc::new(std::sync::OnceLock::new());
+    let stopped = idle.clone();
+    let settings = crate::Pool::builder().core_workers(0);
+    let settings = settings.on_worker_stop(move |_| _ = stopped.set(harness::time_waited()));
+    let rig = Rig::idle(settings);
+    rig.execute(|| ());
+    harness::until_quiet();
+    harness::pass_time(harness::LONG);
+    harness::until_quiet();
+    let minute = std::time::Duration::from_secs(60);
+    assert_eq!(idle.get(), Some(&minute), "G5: the default keep-alive is not a minute");
     rig.settle();
 }
 

@@ -10,7 +10,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let disturbances = [Disturbance::TimesOut, Disturbance::Shutdown];
     vec![
         Scenario::each("one-blocked", "G16 G2", cases(&[0, 1]), overtaking::<1>),
-        Scenario::each("two-blocked", "G16 G2", cases(&[0]), overtaking::<2>).waits(0).deep(1),
+        Scenario::each("two-blocked", "G16 G2", cases(&[0]), overtaking::<2>),
         Scenario::each("three-blocked", "G16 G2", cases(&[0, 1, 2, 4]), overtaking::<3>).large(),
         Scenario::each("try-yields", "G2 G9 G7", disturbances, try_yields),
         Scenario::new("own-thread-goes-first", "G13 G2", own_thread_goes_first),
