@@ -3,6 +3,7 @@
 //! A checker runs one thread at a time, so events have one order, and each has a `Tick` in it.
 //! Recording takes no step that the checker can see, and so hides no race.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use harness::ThreadId;
@@ -34,6 +35,8 @@ pub struct History {
     pub rests: Vec<Rest>,
     /// The threads that are now a pool's own for a while, each with that pool.
     pub visits: Vec<(ThreadId, usize)>,
+    /// The pools whose `on_panic` has run.
+    pub reporters: BTreeSet<usize>,
 }
 
 pub struct Call {

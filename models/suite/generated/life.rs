@@ -6,7 +6,7 @@ use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness::{trace, JoinHandle};
+use harness::{trace, Body, JoinHandle};
 
 use crate::history::{Span, Worker, WorkerId, NEVER};
 use crate::perform::Performer;
@@ -14,8 +14,8 @@ use crate::program::{Fault, Hooks, Life, Op};
 use crate::world::{assert_unlocked, World};
 
 harness::thread_local! {
-    /// Set around the worker's body, and so destroyed last.
-    static OUTER: RefCell<Option<Outer>> = const { RefCell::new(None) };
+    /// Set around the worker's body.
+    static OUTER: RefCell<Option<Arc<Outer>>> = const { RefCell::new(None) };
     /// Set by the start hook.
     static INNER: RefCell<Option<Inner>> = const { RefCell::new(None) };
 }
@@ -23,8 +23,9 @@ harness::thread_local! {
 /// The payload of a panic in `spawn_with` or a hook.
 pub struct WorkerPanicked(pub WorkerId);
 
+/// Marks its thread as gone. Both thread-locals share it, so that it goes with the last of them.
 struct Outer(Thread);
-struct Inner(Thread);
+struct Inner(Arc<Outer>);
 
 /// One thread that a pool has asked for.
 #[derive(Clone)]
@@ -35,12 +36,21 @@ struct Thread {
     life: Life,
 }
 
+/// Spawns the threads of pools that have no `spawn_with`. Their names are `{pool}-{index}`.
+pub fn stand_in_for_the_os(world: &Arc<World>) {
+    let world = Arc::downgrade(world);
+    harness::stand_in_for_the_os(move |name, body| {
+        let (pool, index) = name.split_once('-').expect("a thread's name has its index");
+        let world = world.upgrade().expect("the world outlives its pools");
+        spawn(&world, pool.parse().unwrap(), index.parse().unwrap(), body)
+    });
+}
+
 pub fn spawn(
     world: &Arc<World>,
     pool: usize,
     index: usize,
-    builder: harness::Builder,
-    body: Box<dyn FnOnce() + Send>,
+    body: Body,
 ) -> io::Result<JoinHandle<()>> {
     let thread = Thread::new(world, pool, index);
     trace::note(format!("asks for worker {}", thread.id));
@@ -53,14 +63,15 @@ pub fn spawn(
             }
             Err(io::ErrorKind::WouldBlock.into())
         }
-        _ => builder.spawn(move || thread.wrap(body)),
+        _ => harness::start_worker(move || thread.wrap(body)),
     }
 }
 
 pub fn on_start(world: &Arc<World>, index: usize) {
     let thread = Thread::current(world, index);
     thread.mark(|worker, _| worker.ran_start_hook = true);
-    INNER.with(|local| local.replace(Some(Inner(thread.clone()))));
+    let outer = OUTER.with(|local| local.borrow().clone());
+    INNER.with(|local| local.replace(outer.map(Inner)));
     thread.perform(&thread.life.on_start);
     harness::pause();
     if thread.life.fault == Some(Fault::StartHookPanics) {
@@ -81,9 +92,28 @@ pub fn on_stop(world: &Arc<World>, index: usize) {
     }
 }
 
+/// Takes a panic from around a worker. One from `spawn_with` is reported as part of the spawn.
+pub fn report(world: &World, id: WorkerId, calls: impl FnOnce()) {
+    let mut history = world.history();
+    let worker = &mut history.workers[id];
+    worker.unreported -= 1;
+    if worker.fault != Some(Fault::SpawnPanics) {
+        drop(history);
+        return calls();
+    }
+    (worker.start.end, worker.gone) = (NEVER, NEVER);
+    let pool = worker.pool;
+    drop(history);
+    world.visit(pool, calls);
+    let mut history = world.history();
+    let now = history.tick();
+    (history.workers[id].start.end, history.workers[id].gone) = (now, now);
+}
+
 impl Drop for Inner {
     fn drop(&mut self) {
-        self.0.perform(&self.0.life.on_exit);
+        let Outer(thread) = &*self.0;
+        thread.perform(&thread.life.on_exit);
     }
 }
 
@@ -129,10 +159,10 @@ impl Thread {
         Self { world: world.clone(), id, pool, life: world.program.pools[pool].life(nth) }
     }
 
-    fn wrap(self, body: Box<dyn FnOnce() + Send>) {
+    fn wrap(self, body: Body) {
         trace::note(format!("is worker {}", self.id));
         self.mark(|worker, _| worker.thread = Some(harness::current().id()));
-        OUTER.with(|local| local.replace(Some(Outer(self.clone()))));
+        OUTER.with(|local| local.replace(Some(Arc::new(Outer(self.clone())))));
         let has_hooks = self.world.program.pools[self.pool].hooks == Hooks::Set;
         if self.life.fault == Some(Fault::BodyDropped) {
             self.end_start();

@@ -6,9 +6,10 @@
 //! | `program`, `strategy` | What a program is, and how it is drawn |
 //! | `print`, `words` | How it and its history are shown |
 //! | `run`, `perform`, `map`, `life`, `probe` | Running it: rounds, calls, hooks and tasks |
-//! | `pools`, `queues` | The kinds of pool that it runs on |
+//! | `pools`, `queues`, `backend` | The kinds of pool that it runs on, and their platform |
 //! | `world`, `history` | What its threads share, and the record that they leave |
 //! | `spec` | The guarantees, as rules about that record |
+//! | `visibility` | G11, which no record can show |
 //! | `reached` | The tally of answers |
 
 extern crate selvedge_backend as harness;
@@ -26,6 +27,7 @@ mod reached;
 mod run;
 mod spec;
 mod strategy;
+mod visibility;
 mod words;
 mod world;
 
@@ -66,7 +68,7 @@ struct Search {
 const SMALL: Size =
     Size { pools: 1, workers: 2, capacity: 2, rounds: 4, callers: 3, ops: 3, burst: 4 };
 
-const SEARCHES: [Search; 5] = [
+const SEARCHES: [Search; 6] = [
     Search { name: "small", checker: Checker::Shuttle, size: SMALL, programs: 12_000 },
     Search {
         name: "two-pools",
@@ -85,6 +87,12 @@ const SEARCHES: [Search; 5] = [
         checker: Checker::Shuttle,
         size: Size { workers: 9, capacity: 4, burst: 10, callers: 4, ..SMALL },
         programs: 8_000,
+    },
+    Search {
+        name: "many-callers",
+        checker: Checker::Shuttle,
+        size: Size { workers: 3, capacity: 1, callers: 7, ops: 1, burst: 2, ..SMALL },
+        programs: 6_000,
     },
     Search {
         name: "tiny",
@@ -107,7 +115,10 @@ impl Search {
             name: format!("{}{}", self.name, if deep { "-deep" } else { "" }),
             checker: self.checker,
             evidence: Evidence::Sampled,
-            guarantees: model::guarantees(GUARANTEES),
+            guarantees: model::guarantees(&match self.checker {
+                Checker::Loom => format!("{GUARANTEES} G11"),
+                _ => GUARANTEES.to_owned(),
+            }),
             faults: format!("spawns, hooks, panics; by the checker: {}", self.budget()),
             deep,
             // The deep programs must not begin with the default ones.

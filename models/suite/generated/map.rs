@@ -1,51 +1,85 @@
-//! A call of `map`, run to its end. Each item is a task, offered from when the map takes it.
+//! A call of `map`, run to its end or dropped early. Each item is a task, offered from when the map
+//! takes it.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use crate::history::{CallId, Outcome};
 use crate::perform::end_offer;
-use crate::pools::AnyPool;
+use crate::pools::outcome;
 use crate::probe::Probe;
-use crate::program::Script;
+use crate::program::{MapShape, Script};
 use crate::world::World;
+use selvedge::{Job, Pool, Queue};
 
-/// Returns the results, and the items that the map took and gave back.
-pub fn run(
-    world: &Arc<World>,
-    pool: &dyn AnyPool,
-    (id, call): (usize, CallId),
-    window: Option<usize>,
-    script: &Arc<Script>,
-    items: usize,
-) -> (Vec<Outcome>, Vec<Probe>) {
-    let (taken, last) = (Cell::new(0), Cell::new(None));
-    let results = RefCell::new(Vec::new());
-    let refusal = || match results.borrow().last() {
-        Some(Outcome::Refused(reason)) => Some(*reason),
-        _ => None,
-    };
-    let end_last_offer = || last.get().into_iter().for_each(|task| end_offer(world, task));
-    // The items that `into_rest` takes are never offered, so they are no tasks.
-    let mut input = (0..items).map(|_| {
-        end_last_offer();
-        refusal().is_none().then(|| {
-            taken.set(taken.get() + 1);
-            let in_flight = taken.get() - results.borrow().len();
-            assert!(window.is_none_or(|most| in_flight <= most), "G5: a map overran its window");
-            let probe = Probe::new(world, id, call, script);
-            last.set(Some(probe.id));
-            probe
-        })
-    });
-    let rest = pool.map(&mut input, window, &mut |result| {
-        end_last_offer();
-        results.borrow_mut().push(result);
-    });
-    if let Some(task) = last.get() {
-        world.history().tasks[task].refusal = refusal();
+pub struct MapCall<'a> {
+    pub world: &'a Arc<World>,
+    pub pool: usize,
+    pub call: CallId,
+    pub script: &'a Arc<Script>,
+    pub shape: MapShape,
+}
+
+/// The results, and the items that the map took and gave back.
+pub type Mapped = (Vec<Outcome>, Vec<Probe>);
+
+impl MapCall<'_> {
+    pub fn run<Q: Queue<Job>>(&self, pool: &Pool<Job, Q>) -> Mapped {
+        let Self { world, shape: MapShape { items, window, results: wanted }, .. } = *self;
+        let (taken, last, is_exhausted) = (Cell::new(0), Cell::new(None), Cell::new(false));
+        let (results, is_over) = (RefCell::new(Vec::new()), Cell::new(false));
+        let end_last_offer = || last.get().into_iter().for_each(|task| end_offer(world, task));
+        let mut numbers = 0..items;
+        // The items that `into_rest` takes are never offered, so they are no tasks, and are `None`.
+        let input = std::iter::from_fn(|| {
+            end_last_offer();
+            is_exhausted.set(numbers.is_empty());
+            numbers.next()?;
+            Some((!is_over.get()).then(|| {
+                taken.set(taken.get() + 1);
+                let in_flight = taken.get() - results.borrow().len();
+                assert!(
+                    window.is_none_or(|most| in_flight <= most),
+                    "G5: a map overran its window"
+                );
+                let probe = Probe::new(world, self.pool, self.call, self.script);
+                last.set(Some(probe.id));
+                probe
+            }))
+        });
+        let mut map = pool.map(input, |item| item.expect("a map is used no more").perform());
+        if let Some(window) = window {
+            map = map.window(window);
+        }
+        loop {
+            // The input gives no upper bound, so one means a refusal. Only its result says why.
+            let is_refused = map.size_hint().1.is_some() && !is_exhausted.get();
+            if wanted.is_some_and(|wanted| wanted <= results.borrow().len()) && !is_refused {
+                break;
+            }
+            let Some(result) = map.next() else { break };
+            end_last_offer();
+            results.borrow_mut().push(outcome(result));
+        }
+        let results = results.take();
+        let refusal = match results.last() {
+            Some(&Outcome::Refused(reason)) => Some(reason),
+            _ => None,
+        };
+        last.get().inspect(|&task| world.history().tasks[task].refusal = refusal);
+        is_over.set(true);
+        let rest = Vec::from_iter(map.into_rest());
+        let accepted = taken.get() - usize::from(refusal.is_some());
+        assert_eq!(
+            accepted + rest.len(),
+            items,
+            "G1: a map's tasks and its rest are not its input"
+        );
+        assert!(
+            Some(results.len()) == wanted
+                || results.len() == taken.get() && (refusal.is_some() || rest.is_empty()),
+            "G1: a map ends before its last result"
+        );
+        (results, rest.into_iter().flatten().collect())
     }
-    let done = results.borrow().len() - usize::from(refusal().is_some());
-    assert_eq!(done + rest.len(), items, "G1: a map's results and its rest are not its input");
-    (results.take(), rest.into_iter().flatten().collect())
 }

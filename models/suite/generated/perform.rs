@@ -10,9 +10,10 @@ use std::time::Duration;
 use harness::{Checker, Role, LONG};
 
 use crate::history::{Answer, CallId, Outcome, TaskId, What, NEVER};
+use crate::map::MapCall;
 use crate::pools::{outcome, waited, AnyPool, Offered};
 use crate::probe::Probe;
-use crate::program::{Disposal, Form, HandleOp, LatchOp, Op, PoolOp, Script};
+use crate::program::{Disposal, Form, HandleOp, LatchOp, MapShape, Op, PoolOp, Script};
 use crate::world::{assert_unlocked, World};
 use selvedge::{stop_requested, Handle, Job, Task};
 
@@ -20,7 +21,7 @@ use selvedge::{stop_requested, Handle, Job, Task};
 ///
 /// Cycles of waits among tasks are the user's to avoid (G13), and two rules avoid them. Tasks and
 /// hooks join only tasks that were submitted after they began. And they wait for another pool to be
-/// idle or terminated only with a limit.
+/// idle or terminated, or for a task that they will not run, only with a limit.
 pub struct Performer<'a> {
     world: &'a Arc<World>,
     /// The oldest task that it may join. `None` for a caller, which nobody waits for.
@@ -44,7 +45,7 @@ impl<'a> Performer<'a> {
                 Op::Submit { pool, form, task, times } => {
                     (0..*times).for_each(|_| self.submit(*pool, *form, task));
                 }
-                Op::Map { pool, window, task, items } => self.map(*pool, *window, task, *items),
+                Op::Map { pool, task, shape } => self.map(*pool, task, *shape),
                 Op::Pool(pool, op) => self.on_pool(*pool, *op),
                 Op::Handle(nth, op) => self.on_handle(*nth, *op),
                 Op::Latch(latch, op) => self.on_latch(*latch, *op),
@@ -105,14 +106,14 @@ impl<'a> Performer<'a> {
         }
     }
 
-    fn map(&self, id: usize, window: Option<usize>, script: &Arc<Script>, items: usize) {
+    fn map(&self, id: usize, script: &Arc<Script>, shape: MapShape) {
         let world = self.world;
         let Some(pool) = world.pool(id).filter(|_| world.program.pools[id].queue.has_map()) else {
             return;
         };
         let mut refused = Vec::new();
         let call = world.call(What::Map(id), |call| {
-            let mapped = crate::map::run(world, &*pool, (id, call), window, script, items);
+            let mapped = pool.map(&MapCall { world, pool: id, call, script, shape });
             let rest = mapped.1.iter().map(|probe| probe.id).collect();
             refused = mapped.1;
             Answer::Mapped { results: mapped.0, rest }
@@ -142,7 +143,7 @@ impl<'a> Performer<'a> {
         }
     }
 
-    fn drop_pool(&self, id: usize, pool: Arc<dyn AnyPool>, may_wait: bool) {
+    fn drop_pool(&self, id: usize, pool: Arc<AnyPool>, may_wait: bool) {
         // One reference is the world's, and one is this.
         if may_wait && Arc::strong_count(&pool) == 2 {
             self.world.pools.lock().unwrap()[id] = None;
@@ -167,6 +168,10 @@ impl<'a> Performer<'a> {
     }
 
     fn on_handle(&self, nth: usize, op: HandleOp) {
+        let op = match op {
+            HandleOp::Wait(Duration::MAX) if self.oldest.is_some() => HandleOp::Wait(LONG),
+            op => op,
+        };
         let Some((task, handle)) = self.choose_handle(nth, op) else { return };
         let own = |handle| Arc::into_inner(handle).expect("nobody else has it");
         self.world.call(What::Handle(task, op), |_| match op {

@@ -1,12 +1,13 @@
-//! The four kinds of pool behind one trait, so that the rest is compiled once.
+//! The four kinds of pool behind one type, so that the rest is compiled once.
 
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use crate::history::{Answer, Outcome, TaskId};
 use crate::life;
+use crate::map::{MapCall, Mapped};
 use crate::probe::{self, Panicked, Probe};
-use crate::program::{Form, Hooks, Key, Launch, Order, Patience, PoolOp};
+use crate::program::{Form, Hooks, Key, Launch, Order, Patience, PoolOp, Spawner};
 use crate::queues::{Destructor, Keyed, Stack};
 use crate::world::World;
 use selvedge::{
@@ -21,28 +22,14 @@ pub enum Offered {
     Refused(Reason, Job),
 }
 
-/// A map's input. The items that it leaves untaken are `None`.
-pub type Items<'a> = &'a mut dyn Iterator<Item = Option<Probe>>;
-
-pub trait AnyPool: Send + Sync {
-    fn offer(&self, form: Form, probe: Probe) -> Offered;
-    /// Puts the tasks that `op` hands back in `returned`.
-    fn answer(&self, op: PoolOp, returned: &mut Vec<Job>) -> Answer;
-
-    /// Passes each result to `each`, and returns the rest of the input.
-    fn map(&self, _: Items, _: Option<usize>, _: &mut dyn FnMut(Outcome)) -> Vec<Option<Probe>> {
-        unreachable!("only a pool of plain jobs has `map`")
-    }
-
-    fn stats(&self) -> Stats {
-        match self.answer(PoolOp::Stats, &mut Vec::new()) {
-            Answer::Stats(stats) => stats,
-            answer => unreachable!("`stats` gave {answer:?}"),
-        }
-    }
+pub enum AnyPool {
+    Fifo(Pool),
+    Stack(Pool<Job, Stack>),
+    Heap(Pool<Keyed, BinaryHeap<Keyed>>),
+    Ranked(RankedPool<Key>),
 }
 
-pub fn build(world: &Arc<World>, id: usize) -> Option<Arc<dyn AnyPool>> {
+pub fn build(world: &Arc<World>, id: usize) -> Option<AnyPool> {
     let settings = &world.program.pools[id];
     let [for_spawn, for_panic, for_start, for_stop] = [(); 4].map(|()| world.clone());
     let mut builder = Pool::builder()
@@ -50,7 +37,7 @@ pub fn build(world: &Arc<World>, id: usize) -> Option<Arc<dyn AnyPool>> {
         .max_workers(settings.max)
         .growth(settings.growth)
         .keep_alive(settings.keep_alive)
-        .spawn_with(move |index, builder, body| life::spawn(&for_spawn, id, index, builder, body))
+        .name(id.to_string())
         .on_panic(move |payload| probe::report(&for_panic, id, &*payload));
     builder = match settings.capacity {
         Some(capacity) => builder.queue_capacity(capacity),
@@ -66,95 +53,89 @@ pub fn build(world: &Arc<World>, id: usize) -> Option<Arc<dyn AnyPool>> {
             .on_worker_start(move |index| life::on_start(&for_start, index))
             .on_worker_stop(move |index| life::on_stop(&for_stop, index));
     }
+    if settings.spawner == Spawner::User {
+        builder =
+            builder.spawn_with(move |index, _, body| life::spawn(&for_spawn, id, index, body));
+    }
     Some(match settings.queue {
-        Order::Fifo => Arc::new(builder.build().ok()?),
-        Order::Stack => Arc::new(builder.build_with_queue(Stack::default()).ok()?),
-        Order::FlakyStack => Arc::new(builder.build_with_queue(Stack::flaky()).ok()?),
-        Order::Heap => Arc::new(builder.build_with_queue(BinaryHeap::<Keyed>::new()).ok()?),
-        Order::Ranked => Arc::new(builder.build_ranked::<Key>().ok()?),
+        Order::Fifo => AnyPool::Fifo(builder.build().ok()?),
+        Order::Stack => AnyPool::Stack(builder.build_with_queue(Stack::default()).ok()?),
+        Order::FlakyStack => AnyPool::Stack(builder.build_with_queue(Stack::flaky()).ok()?),
+        Order::Heap => AnyPool::Heap(builder.build_with_queue(BinaryHeap::new()).ok()?),
+        Order::Ranked => AnyPool::Ranked(builder.build_ranked().ok()?),
     })
 }
 
-impl AnyPool for Pool<Job, VecDeque<Job>> {
-    fn offer(&self, form: Form, probe: Probe) -> Offered {
-        let Form::Force(_) = form else { return offer_job(self, form, probe) };
-        match self.force_execute(probe.into_job()) {
-            Ok(displaced) => displaced.map_or(Offered::Accepted(None), Offered::Displaced),
-            Err(rejected) => Offered::Refused(rejected.reason(), rejected.into_task()),
+impl AnyPool {
+    pub fn offer(&self, form: Form, probe: Probe) -> Offered {
+        match self {
+            Self::Fifo(pool) if matches!(form, Form::Force(_)) => force(pool, probe),
+            Self::Fifo(pool) => offer_job(pool, form, probe),
+            Self::Stack(pool) => offer_job(pool, form, probe),
+            Self::Heap(pool) => offer_keyed(pool, form, probe),
+            Self::Ranked(pool) => offer_ranked(pool, form, probe),
         }
     }
 
-    fn answer(&self, op: PoolOp, returned: &mut Vec<Job>) -> Answer {
-        answer(self, op, |job| returned.push(job))
-    }
-
-    fn map(
-        &self,
-        items: Items,
-        window: Option<usize>,
-        each: &mut dyn FnMut(Outcome),
-    ) -> Vec<Option<Probe>> {
-        map(self, items, window, each)
-    }
-}
-
-impl AnyPool for Pool<Job, Stack> {
-    fn offer(&self, form: Form, probe: Probe) -> Offered {
-        offer_job(self, form, probe)
-    }
-
-    fn answer(&self, op: PoolOp, returned: &mut Vec<Job>) -> Answer {
-        answer(self, op, |job| returned.push(job))
-    }
-
-    fn map(
-        &self,
-        items: Items,
-        window: Option<usize>,
-        each: &mut dyn FnMut(Outcome),
-    ) -> Vec<Option<Probe>> {
-        map(self, items, window, each)
-    }
-}
-
-impl AnyPool for Pool<Keyed, BinaryHeap<Keyed>> {
-    fn offer(&self, form: Form, probe: Probe) -> Offered {
-        let key = probe.script.key;
-        let (job, handle) = match form {
-            Form::Submit(_) => {
-                let (job, handle) = Job::with_handle(|| probe.perform());
-                (job, Some(handle))
-            }
-            _ => (probe.into_job(), None),
-        };
-        match execute(self, form, Keyed(key, job, Destructor), |task| task.1) {
-            Offered::Accepted(_) => Offered::Accepted(handle),
-            refused => refused,
+    /// Puts the tasks that `op` hands back in `returned`.
+    pub fn answer(&self, op: PoolOp, returned: &mut Vec<Job>) -> Answer {
+        match self {
+            Self::Fifo(pool) => answer(pool, op, |job| returned.push(job)),
+            Self::Stack(pool) => answer(pool, op, |job| returned.push(job)),
+            Self::Heap(pool) => answer(pool, op, |task| returned.push(task.1)),
+            Self::Ranked(pool) => answer(pool, op, |task| returned.push(task.job)),
         }
     }
 
-    fn answer(&self, op: PoolOp, returned: &mut Vec<Job>) -> Answer {
-        answer(self, op, |task| returned.push(task.1))
+    pub fn map(&self, call: &MapCall) -> Mapped {
+        match self {
+            Self::Fifo(pool) => call.run(pool),
+            Self::Stack(pool) => call.run(pool),
+            _ => unreachable!("only a pool of plain jobs has `map`"),
+        }
+    }
+
+    pub fn stats(&self) -> Stats {
+        match self.answer(PoolOp::Stats, &mut Vec::new()) {
+            Answer::Stats(stats) => stats,
+            answer => unreachable!("`stats` gave {answer:?}"),
+        }
     }
 }
 
-impl AnyPool for RankedPool<Key> {
-    fn offer(&self, form: Form, probe: Probe) -> Offered {
-        let key = probe.script.key;
-        let Form::Submit(patience) = form else {
-            return execute(self, form, Ranked::new(key, probe.into_job()), |task| task.job);
-        };
-        let task = || probe.perform();
-        submitted(match patience {
-            Patience::Block => self.submit_ranked(key, task),
-            Patience::Try => self.try_submit_ranked(key, task),
-            Patience::For(limit) => self.submit_ranked_timeout(key, task, limit),
-        })
+fn force(pool: &Pool, probe: Probe) -> Offered {
+    match pool.force_execute(probe.into_job()) {
+        Ok(displaced) => displaced.map_or(Offered::Accepted(None), Offered::Displaced),
+        Err(rejected) => Offered::Refused(rejected.reason(), rejected.into_task()),
     }
+}
 
-    fn answer(&self, op: PoolOp, returned: &mut Vec<Job>) -> Answer {
-        answer(self, op, |task| returned.push(task.job))
+fn offer_keyed(pool: &Pool<Keyed, BinaryHeap<Keyed>>, form: Form, probe: Probe) -> Offered {
+    let key = probe.script.key;
+    let (job, handle) = match form {
+        Form::Submit(_) => {
+            let (job, handle) = Job::with_handle(|| probe.perform());
+            (job, Some(handle))
+        }
+        _ => (probe.into_job(), None),
+    };
+    match execute(pool, form, Keyed(key, job, Destructor), |task| task.1) {
+        Offered::Accepted(_) => Offered::Accepted(handle),
+        refused => refused,
     }
+}
+
+fn offer_ranked(pool: &RankedPool<Key>, form: Form, probe: Probe) -> Offered {
+    let key = probe.script.key;
+    let Form::Submit(patience) = form else {
+        return execute(pool, form, Ranked::new(key, probe.into_job()), |task| task.job);
+    };
+    let task = || probe.perform();
+    submitted(match patience {
+        Patience::Block => pool.submit_ranked(key, task),
+        Patience::Try => pool.try_submit_ranked(key, task),
+        Patience::For(limit) => pool.submit_ranked_timeout(key, task, limit),
+    })
 }
 
 fn offer_job<Q: Queue<Job>>(pool: &Pool<Job, Q>, form: Form, probe: Probe) -> Offered {
@@ -197,21 +178,6 @@ fn execute<T: Task, Q: Queue<T>>(
         Ok(()) => Offered::Accepted(None),
         Err(rejected) => Offered::Refused(rejected.reason(), job(rejected.into_task())),
     }
-}
-
-fn map<Q: Queue<Job>>(
-    pool: &Pool<Job, Q>,
-    items: Items,
-    window: Option<usize>,
-    each: &mut dyn FnMut(Outcome),
-) -> Vec<Option<Probe>> {
-    let mut map =
-        pool.map(items, |item| item.expect("G1: a map went on after a refusal").perform());
-    if let Some(window) = window {
-        map = map.window(window);
-    }
-    map.by_ref().map(outcome).for_each(each);
-    map.into_rest().collect()
 }
 
 fn answer<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>, op: PoolOp, returned: impl FnMut(T)) -> Answer {

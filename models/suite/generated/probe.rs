@@ -7,10 +7,11 @@ use std::sync::Arc;
 use harness::trace;
 
 use crate::history::{self, CallId, Span, TaskId, NEVER};
-use crate::life::WorkerPanicked;
+use crate::life::{self, WorkerPanicked};
 use crate::perform::Performer;
 use crate::program::{Ending, Script};
 use crate::spec::{fate, Fate};
+use crate::visibility;
 use crate::world::{assert_unlocked, World};
 use selvedge::Job;
 
@@ -42,7 +43,10 @@ impl Probe {
             woken: NEVER,
         };
         history.tasks.push(task);
-        Self { id: history.tasks.len() - 1, script: script.clone(), world: world.clone() }
+        let id = history.tasks.len() - 1;
+        drop(history);
+        visibility::before_submit(world, id);
+        Self { id, script: script.clone(), world: world.clone() }
     }
 
     pub fn into_job(self) -> Job {
@@ -63,6 +67,7 @@ impl Probe {
         drop(history);
 
         harness::pause();
+        visibility::in_task(world, *id);
         let perform = || Performer::inside(world, Some(*id)).perform(&script.ops);
         match fate {
             Fate::Rescued => world.visit(pool, perform),
@@ -100,11 +105,25 @@ impl Drop for Probe {
 }
 
 /// The hook for `on_panic`.
-pub fn report(world: &World, pool: usize, payload: &(dyn Any + Send)) {
+pub fn report(world: &Arc<World>, pool: usize, payload: &(dyn Any + Send)) {
     assert_unlocked();
+    // Only the first report makes calls, since they may lead to another panic.
+    let is_first = world.history().reporters.insert(pool);
+    let calls = || {
+        if is_first && !world.history().rests.is_empty() {
+            Performer::inside(world, None).perform(&world.program.pools[pool].on_panic);
+        }
+    };
     if let Some(Panicked(task)) = payload.downcast_ref() {
         world.history().tasks[*task].reports.push(pool);
+        let history = world.history();
+        let is_rescuer = history.tasks[*task].within == history.open_call(harness::current().id());
+        if is_rescuer && fate(&history, *task) == Fate::Rescued {
+            drop(history);
+            return world.visit(pool, calls);
+        }
     } else if let Some(WorkerPanicked(worker)) = payload.downcast_ref() {
-        world.history().workers[*worker].unreported -= 1;
+        return life::report(world, *worker, calls);
     }
+    calls();
 }

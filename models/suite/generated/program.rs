@@ -6,10 +6,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use harness::Locals;
 use selvedge::Growth;
 
 #[derive(Clone, Debug)]
 pub struct Program {
+    pub locals: Locals,
     pub pools: Vec<Settings>,
     /// The count that each latch starts with.
     pub latches: Vec<usize>,
@@ -25,7 +27,10 @@ pub struct Settings {
     pub launch: Launch,
     pub keep_alive: Duration,
     pub queue: Order,
+    pub spawner: Spawner,
     pub hooks: Hooks,
+    /// Calls that `on_panic` makes on this pool, the first time that it runs.
+    pub on_panic: Vec<Op>,
     /// What the pool's first threads do, in the order of their spawns. Later ones only work.
     pub lives: Vec<Life>,
 }
@@ -48,6 +53,14 @@ pub enum Order {
     /// A `BinaryHeap` of a user's own task type.
     Heap,
     Ranked,
+}
+
+/// Who makes the pool's threads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spawner {
+    /// The pool has no `spawn_with`, so a spawn can only succeed or fail.
+    Os,
+    User,
 }
 
 /// Whether the pool has a start hook and a stop hook.
@@ -106,15 +119,22 @@ pub enum Op {
     },
     Map {
         pool: usize,
-        window: Option<usize>,
         task: Arc<Script>,
-        items: usize,
+        shape: MapShape,
     },
     Pool(usize, PoolOp),
     /// Acts on the nth newest of the handles, which all threads share. With none, it does nothing.
     Handle(usize, HandleOp),
     Latch(usize, LatchOp),
     StopRequested,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MapShape {
+    pub items: usize,
+    pub window: Option<usize>,
+    /// The map is dropped once it has yielded this many, unless the pool has refused an item.
+    pub results: Option<usize>,
 }
 
 /// What a task does.
@@ -201,6 +221,25 @@ pub enum LatchOp {
     Count,
 }
 
+impl Program {
+    /// Where thread-locals are disorderly, a spawn may wait for any of their destructors (G9). So
+    /// those must not wait for a latch, nor submit if that could wait for a hook.
+    pub fn without_slow_destructors(mut self) -> Self {
+        let is_quick = |life: &Life| {
+            [&life.on_spawn, &life.on_start, &life.on_stop].iter().all(|ops| ops.is_empty())
+        };
+        let may_submit = self.pools.iter().flat_map(|pool| &pool.lives).all(is_quick);
+        for life in self.pools.iter_mut().flat_map(|pool| &mut pool.lives) {
+            life.on_exit.retain(|op| match op {
+                Op::Latch(..) => false,
+                Op::Submit { .. } => may_submit,
+                _ => true,
+            });
+        }
+        self
+    }
+}
+
 impl Form {
     /// The nearest form that a pool with this queue has.
     pub fn on(self, queue: Order) -> Self {
@@ -237,7 +276,11 @@ impl Fault {
 impl Settings {
     /// The life of the pool's nth thread.
     pub fn life(&self, nth: usize) -> Life {
-        let life = self.lives.get(nth).cloned().unwrap_or_default();
+        let mut life = self.lives.get(nth).cloned().unwrap_or_default();
+        if self.spawner == Spawner::Os {
+            life.on_spawn.clear();
+            life.fault.take_if(|fault| matches!(fault, Fault::SpawnPanics | Fault::BodyDropped));
+        }
         if self.hooks == Hooks::Set {
             return life;
         }

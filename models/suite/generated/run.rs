@@ -13,7 +13,7 @@ use crate::program::{Disposal, LatchOp, Op, Pause, PoolOp, Program};
 use crate::reached::Reached;
 use crate::spec::{self, Breach};
 use crate::world::World;
-use crate::{pools, words};
+use crate::{life, pools, words};
 
 /// More timeouts, one after another, than any program can have.
 const TIMEOUTS: usize = 1_000;
@@ -21,6 +21,7 @@ const TIMEOUTS: usize = 1_000;
 /// Runs one program under a checker. A breach shows only when the whole history is judged, so its
 /// execution is then run again, up to the breach.
 pub fn check(check: Check, program: Program, reached: &Arc<Reached>) -> Result<Explored, Failure> {
+    let check = check.locals(program.locals);
     let program = Arc::new(program);
     let found = Arc::new(OnceLock::<(u64, Breach, String)>::new());
     let search = || {
@@ -48,6 +49,7 @@ pub fn check(check: Check, program: Program, reached: &Arc<Reached>) -> Result<E
 
 fn run(world: &Arc<World>) -> History {
     let program = &world.program;
+    life::stand_in_for_the_os(world);
     (0..program.pools.len()).for_each(|pool| build(world, pool));
     rest(world, Pause::None);
     for round in &program.rounds {
@@ -69,7 +71,7 @@ fn build(world: &Arc<World>, id: usize) {
     while world.pool(id).is_none() {
         world.call(What::Build(id), |_| match pools::build(world, id) {
             Some(pool) => {
-                world.pools.lock().unwrap()[id] = Some(pool);
+                world.pools.lock().unwrap()[id] = Some(Arc::new(pool));
                 Answer::Done
             }
             None => Answer::BuildFailed,
@@ -130,7 +132,7 @@ fn wind_down(world: &Arc<World>) {
 }
 
 fn is_over(world: &World, pool: usize) -> bool {
-    let state = |pool: Arc<dyn AnyPool>| pool.answer(PoolOp::State, &mut Vec::new());
+    let state = |pool: Arc<AnyPool>| pool.answer(PoolOp::State, &mut Vec::new());
     world.pool(pool).is_none_or(|pool| state(pool) == Answer::State(State::Terminated))
 }
 

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness::{LONG, SHORT};
+use harness::{Locals, LONG, SHORT};
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
@@ -145,11 +145,20 @@ impl Mix {
         let callers = vec(vec(self.op(Place::Caller), 1..=ops), 1..=callers);
         let pause = select(&[Pause::None, Pause::None, Pause::Brief, Pause::Long][..]);
         let round = (callers, pause).prop_map(|(callers, then)| Round { callers, then });
-        (vec(round, 1..=rounds), vec(self.settings(), pools), vec(1..=2usize, LATCHES))
-            .prop_map(|(rounds, pools, latches)| Program { pools, latches, rounds })
+        let pools: Vec<_> = (0..pools).map(|pool| self.settings(pool)).collect();
+        let locals = prop_oneof![3 => Just(Locals::Orderly), 1 => Just(Locals::Disorderly)];
+        (vec(round, 1..=rounds), pools, vec(1..=2usize, LATCHES), locals).prop_map(
+            |(rounds, pools, latches, locals)| {
+                let program = Program { locals, pools, latches, rounds };
+                match locals {
+                    Locals::Orderly => program,
+                    Locals::Disorderly => program.without_slow_destructors(),
+                }
+            },
+        )
     }
 
-    fn settings(&self) -> impl Strategy<Value = Settings> {
+    fn settings(&self, pool: usize) -> impl Strategy<Value = Settings> {
         use {Launch::*, Order::*};
         let limits = (
             1..=self.size.workers,
@@ -161,15 +170,43 @@ impl Mix {
         let queue = select(&[Fifo, Fifo, Fifo, Fifo, Stack, FlakyStack, Heap, Ranked][..]);
         let hooks = select(&[Hooks::Unset, Hooks::Set, Hooks::Set][..]);
         let lives = vec(self.life(), 0..=self.size.workers + 1);
-        (lives, limits, launch, limit(), queue, hooks).prop_map(
-            |(lives, (max, core, capacity, growth), launch, keep_alive, queue, hooks)| {
+        let spawner = select(&[Spawner::Os, Spawner::User][..]);
+        let code = (lives, spawner, hooks, self.on_panic(pool));
+        (code, limits, launch, limit(), queue).prop_map(
+            |((lives, spawner, hooks, on_panic), limits, launch, keep_alive, queue)| {
+                let (max, core, capacity, growth) = limits;
                 // Growing only when the queue is full needs a queue that can be full.
                 let growth = if capacity.is_none() { Growth::WorkersFirst } else { growth };
                 let hooks = if launch == Inline { Hooks::Unset } else { hooks };
                 let core = core.min(max);
-                Settings { core, max, capacity, growth, launch, keep_alive, queue, hooks, lives }
+                Settings {
+                    core,
+                    max,
+                    capacity,
+                    growth,
+                    launch,
+                    keep_alive,
+                    queue,
+                    spawner,
+                    hooks,
+                    on_panic,
+                    lives,
+                }
             },
         )
+    }
+
+    /// `on_panic` waits for nothing, so it leaves other pools alone and its tasks are empty.
+    fn on_panic(&self, pool: usize) -> impl Strategy<Value = Vec<Op>> {
+        let submit = move |form| Op::Submit { pool, form, task: Arc::default(), times: 1 };
+        let on_pool = move |op| Just(Op::Pool(pool, op)).boxed();
+        let call = weighted([
+            (self.submits, form(Place::Edge).prop_map(submit).boxed()),
+            (self.queries, on_pool(PoolOp::Stats)),
+            (self.shutdowns, on_pool(PoolOp::Shutdown)),
+            (self.shutdowns, on_pool(PoolOp::ShutdownNow(Disposal::Drop))),
+        ]);
+        vec(call, 0..=2)
     }
 
     fn life(&self) -> impl Strategy<Value = Life> {
@@ -254,8 +291,13 @@ impl Mix {
                 2 => option::of(limit()).prop_map(PoolOp::WaitIdle),
                 1 => option::of(limit()).prop_map(PoolOp::WaitTerminated),
             ];
-            let map = (0..pools, option::of(1..=4usize), script.clone(), 0..=burst)
-                .prop_map(|(pool, window, task, items)| Op::Map { pool, window, task, items });
+            let shape = (0..=burst, option::of(1..=4usize), option::weighted(0.4, 1..=2usize))
+                .prop_map(|(items, window, results)| MapShape { items, window, results });
+            let map = (0..pools, script.clone(), shape).prop_map(|(pool, task, shape)| Op::Map {
+                pool,
+                task,
+                shape,
+            });
             let nth = prop_oneof![Just(0), 0..=burst];
             ops.extend([
                 (self.bursts, submit(burst)),

@@ -2,25 +2,28 @@
 //!
 //! Most locks here are std's, which the checker cannot see. None is held across a call to the pool.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use harness::trace;
+use harness::{trace, AtomicU32};
 
 use crate::history::{Answer, Call, CallId, History, Span, TaskId, What};
 use crate::pools::AnyPool;
 use crate::program::Program;
 use crate::spec::Breach;
-use crate::words;
+use crate::{visibility, words};
 use selvedge::{Handle, Latch};
 
 pub struct World {
     pub program: Arc<Program>,
     pub latches: Vec<Latch>,
     /// `None` until a pool is built, and once it is dropped.
-    pub pools: Mutex<Vec<Option<Arc<dyn AnyPool>>>>,
+    pub pools: Mutex<Vec<Option<Arc<AnyPool>>>>,
     /// Oldest first. The checker sees this lock, since it is how a handle gets to another thread.
     pub handles: harness::Mutex<Vec<(TaskId, Arc<Handle<TaskId>>)>>,
+    /// What each task reads and writes, for `visibility`.
+    pub data: Mutex<BTreeMap<TaskId, Arc<AtomicU32>>>,
     history: Mutex<History>,
     /// A breach that this same execution has shown before.
     known: Option<Breach>,
@@ -32,6 +35,7 @@ impl World {
             latches: program.latches.iter().map(|&count| Latch::new(count)).collect(),
             pools: Mutex::new(vec![None; program.pools.len()]),
             handles: harness::Mutex::new(Vec::new()),
+            data: Mutex::default(),
             history: Mutex::default(),
             program,
             known,
@@ -48,7 +52,7 @@ impl World {
         history
     }
 
-    pub fn pool(&self, pool: usize) -> Option<Arc<dyn AnyPool>> {
+    pub fn pool(&self, pool: usize) -> Option<Arc<AnyPool>> {
         self.pools.lock().unwrap()[pool].clone()
     }
 
@@ -82,6 +86,8 @@ impl World {
         call.answer = answer;
         call.took = harness::now().saturating_sub(before.0);
         call.waited = harness::time_waited().saturating_sub(before.1);
+        drop(history);
+        visibility::after_call(self, id);
         id
     }
 }

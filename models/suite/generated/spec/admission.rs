@@ -114,23 +114,29 @@ fn acceptance_is_allowed(pool: &Census, stay: &Stay) -> Verdict {
     Ok(())
 }
 
-/// In a FIFO pool, tasks start in the order in which they took room, give or take one for each
-/// worker. That shows how many overtook a submitter that was blocked at a rest.
+/// Counts the later submits that surely took room before one that was blocked at a rest.
 fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let blocked = Span { begin: pool.next_rest(task.offer.begin), end: task.offer.end };
     // A submit that will not wait for room, or no longer will, has no place in a round.
     let waits = pool.form(stay).is_some_and(|form| form.patience() == Patience::Block);
-    let is_blocked = waits && blocked.begin < blocked.end;
-    let in_order = pool.settings.queue == Order::Fifo && stay.fate == Fate::RunByWorker;
-    if !is_blocked || !in_order || stay.carried {
+    if !waits || blocked.end <= blocked.begin || stay.carried {
         return Ok(());
     }
+    // With one worker and a FIFO queue, tasks start in the order in which they took room.
+    let one_worker = pool.bounds(Span { begin: 0, end: task.run.begin }).max.most == 1;
+    let in_order = one_worker && pool.settings.queue == Order::Fifo;
+    let started_first = |other: &Stay| {
+        [other.fate, stay.fate] == [Fate::RunByWorker; 2] && other.task.run.begin < task.run.begin
+    };
+    // In any pool, the submit had no room yet at the last rest that found it blocked.
+    let still_blocked = pool.last_rest(blocked.end);
     let overtakers = pool.count_tasks(|other| {
         let later = blocked.begin < other.task.offer.begin && other.task.offer.end < blocked.end;
         let outside = !pool.is_own(pool.offer(other)) && pool.offer(other).answer == Answer::Done;
-        let ahead = other.fate == Fate::RunByWorker && other.task.run.begin < task.run.begin;
-        later && outside && ahead && !other.carried
+        let took_room = !other.carried && other.fate != Fate::RunBySubmitter;
+        let ahead = other.task.offer.end < still_blocked || in_order && started_first(other);
+        later && outside && took_room && ahead
     });
     let mut callers: Vec<_> = Vec::new();
     for other in pool.stays.iter().filter(|other| other.task.offer.overlaps(task.offer)) {
@@ -139,11 +145,9 @@ fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
             callers.push(thread);
         }
     }
-    // A worker that has taken the task and is slow to start it is passed by the other workers.
-    let one_worker = pool.bounds(Span { begin: 0, end: task.run.begin }).max.most == 1;
     let bound = (pool.capacity() + 1).saturating_mul(callers.len()) - 1;
     require!(
-        !one_worker || overtakers <= bound,
+        overtakers <= bound,
         "G16: {overtakers} later submits overtook that of task {id}; the bound is {bound}"
     );
     Ok(())

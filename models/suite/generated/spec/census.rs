@@ -34,6 +34,7 @@ pub fn fate(history: &History, id: TaskId) -> Fate {
         _ if task.refusal.is_some() => Fate::Refused,
         Some(What::Dispose(call, _)) => Fate::HandedBack(call),
         Some(What::Handle(of, HandleOp::Cancel)) if of == id && !ran => Fate::Cancelled,
+        Some(What::Map(_)) if in_its_offer && !ran => Fate::Cancelled,
         _ if !ran => Fate::Lost,
         Some(What::Handle(of, HandleOp::Join)) if of == id => Fate::RunByJoin,
         Some(What::Map(_)) if in_its_offer && on_own_thread => Fate::RunByJoin,

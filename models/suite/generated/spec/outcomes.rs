@@ -111,13 +111,22 @@ fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict 
     Ok(())
 }
 
-/// A map yields its items' outcomes in order, up to the first refusal, and returns the rest.
+/// A map yields its items' outcomes in order, up to the first refusal, and returns the rest. If it is
+/// dropped first, it cancels the items that have not begun.
 fn map(pool: &Census, call: CallId, results: &[Outcome], rest: &[usize]) -> Verdict {
     let items: Vec<_> = pool.stays.iter().filter(|stay| stay.task.call == call).collect();
     let accepted = items.iter().take_while(|item| item.fate != Fate::Refused).count();
-    let expected: Vec<_> =
-        items.iter().take(accepted + 1).map(|item| outcome(item.id, item.task)).collect();
+    let (yielded, unwanted) = items.split_at(results.len().min(items.len()));
+    let expected: Vec<_> = yielded.iter().map(|item| outcome(item.id, item.task)).collect();
     require!(results == expected, "G1: a map yielded {results:?} in place of {expected:?}");
+    for Stay { id, fate, .. } in yielded {
+        require!(*fate != Fate::Cancelled, "G1: a map cancelled task {id}, which was wanted");
+    }
+    let dropped = pool.next_rest(pool.history.calls[call].span.end);
+    for Stay { id, task, .. } in unwanted {
+        let is_decided = task.run.begin.min(task.dropped) < dropped;
+        require!(is_decided, "G14: a map that was dropped left task {id} in the pool");
+    }
     let refused: Vec<_> = items[accepted..].iter().map(|item| item.id).collect();
     require!(
         rest == refused && refused.len() <= 1,

@@ -1,0 +1,77 @@
+//! A program as Rust. `perform.rs` and `run.rs` say what it leaves out.
+
+mod ops;
+mod pools;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::time::Duration;
+
+use harness::{Locals, LONG, SHORT};
+
+use crate::program::{Pause, Program};
+
+/// From the root of the project.
+const PRELUDE: &str = "models/suite/generated/print/prelude.rs";
+
+type Lines = Vec<String>;
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = vec![
+            "// Saved under examples/, this runs on real threads.".to_owned(),
+            format!("#[path = \"../{PRELUDE}\"]\nmod prelude;\nuse prelude::*;\n"),
+        ];
+        if self.locals == Locals::Disorderly {
+            lines.push("// The platform destroys thread-locals in any order.".to_owned());
+        }
+        for (id, count) in self.latches.iter().enumerate() {
+            let latch = format!("LazyLock::new(|| Latch::new({count}))");
+            lines.push(format!("static LATCH{id}: LazyLock<Latch> = {latch};"));
+        }
+        lines.extend((0..self.pools.len()).map(|id| self.declaration(id)));
+        lines.extend(block("\nfn main() {", self.main(), "}"));
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl Program {
+    fn main(&self) -> Lines {
+        let mut lines: Lines = (0..self.pools.len()).flat_map(|id| self.build(id)).collect();
+        for round in &self.rounds {
+            let callers = round.callers.iter();
+            lines.extend(callers.flat_map(|ops| block("spawn(|| {", self.ops(ops), "});")));
+            lines.push("until_quiet();".to_owned());
+            lines.extend(match round.then {
+                Pause::None => None,
+                Pause::Brief => Some("pass_time(LONG * 3 / 5);".to_owned()),
+                Pause::Long => Some("pass_time(LONG); // until no timed wait is left".to_owned()),
+            });
+        }
+        lines.push(
+            "// The latches open, time passes, and the pools are shut down and dropped.".to_owned(),
+        );
+        lines
+    }
+}
+
+fn indented(lines: Lines) -> Lines {
+    lines.iter().map(|line| format!("    {line}")).collect()
+}
+
+fn block(open: &str, inside: Lines, close: &str) -> Lines {
+    if inside.is_empty() {
+        return vec![format!("{open}{close}")];
+    }
+    [vec![open.to_owned()], indented(inside), vec![close.to_owned()]].concat()
+}
+
+fn limit(limit: Duration) -> &'static str {
+    match limit {
+        LONG => "LONG",
+        SHORT => "SHORT",
+        Duration::ZERO => "Duration::ZERO",
+        _ => "Duration::MAX",
+    }
+}
