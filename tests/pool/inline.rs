@@ -43,11 +43,14 @@ fn an_inline_task_can_reenter() {
     assert_eq!(refusal(pool.execute(|| ())), Some(Reason::ShutDown));
 }
 
-/// G12: as in any other pool, a panicking start hook fails the build.
+/// G12: as in any other pool, it fails the build, is reported, and is followed by the stop hook.
 #[test]
 fn a_panicking_start_hook_fails_an_inline_build() {
     let _watchdog = watchdog();
-    let built = Pool::builder().inline().on_worker_start(|_| fail("oops")).build();
+    let (builder, log) = reporting(Pool::builder().inline().on_worker_start(|_| fail("oops")));
+    let stopped = log.hook();
+    let built = builder.on_worker_stop(move |_| stopped("stopped")).build();
+    assert_eq!(log.entries(), ["oops", "stopped"]);
     assert!(matches!(built, Err(BuildError::StartHookPanicked(message)) if message == "oops"));
 }
 

@@ -10,6 +10,7 @@ mod cases;
 mod custom;
 mod fixtures;
 
+mod allocations;
 mod building;
 mod callouts;
 mod cancelling;
@@ -39,6 +40,7 @@ mod shutdown;
 mod sizes;
 #[cfg(target_os = "linux")]
 mod sleeping;
+mod spawners;
 mod submitting;
 mod threads;
 mod timeouts;

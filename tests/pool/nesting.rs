@@ -142,3 +142,26 @@ fn a_guest_task_leaves_its_host_as_it_was() {
         assert_eq!(counted, [0, panics as u64], "G12: the panicked tasks of the host and guest");
     });
 }
+
+/// G12: a host's task that is no job, or is several, is counted for its own panics alone.
+#[test]
+fn a_typed_task_has_its_own_outcome() {
+    /// Runs a job of its own, and gives another to a guest pool.
+    struct Host(Job, Arc<Pool>, Job);
+    impl Task for Host {
+        fn run(self) {
+            self.0.run();
+            self.1.execute(self.2).unwrap();
+        }
+    }
+    let job = |ending| Job::with_handle(move || (ending != Ending::Returns).then(|| fail("job"))).0;
+    let endings = [Ending::Returns, Ending::PanicsDetached];
+    check_each(product(endings, endings), |(own, guests)| {
+        let (host, guest) = (fixed(1, 1).build_for::<Host>().unwrap(), start(fixed(0, 0).inline()));
+        host.execute(Host(job(own), guest.clone(), job(guests))).unwrap();
+        host.execute(Host(job(Ending::Returns), guest.clone(), job(Ending::Returns))).unwrap();
+        terminate(&host);
+        let expected = [own, guests].map(|ending| u64::from(ending != Ending::Returns));
+        assert_eq!([host.stats().panicked, guest.stats().panicked], expected);
+    });
+}

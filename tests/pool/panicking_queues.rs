@@ -7,13 +7,14 @@ use std::sync::{Arc, Mutex};
 
 use selvedge::{Job, Pool, Queue, Ranked, Reason, Task};
 
-use crate::custom::{Method, Scored, Watched};
+use crate::cases::{check_each, product};
+use crate::custom::{Method, Scored, Stack, Watched};
 use crate::fixtures::*;
 use crate::handles::is_cancelled;
 
-/// A pool of one worker, whose queue panics on demand.
+/// A pool of one worker, whose stack of tasks panics on demand.
 struct Faulty {
-    pool: Arc<Pool<Job, Watched<VecDeque<Job>>>>,
+    pool: Arc<Pool<Job, Watched<Stack>>>,
     /// How many more calls of the faulty method panic.
     faults: Arc<AtomicUsize>,
     panics: Log<&'static str>,
@@ -30,18 +31,6 @@ impl Faulty {
         });
         let (builder, panics) = reporting(fixed(1, 4));
         Self { pool: start_with(builder, queue), faults, panics }
-    }
-
-    /// Checks that the pool goes idle with its worker and all of its capacity, and can end.
-    fn assert_unharmed(&self) {
-        self.pool.wait_idle().unwrap();
-        assert_eq!(gauges(&self.pool), (1, 0, 0));
-        let gate = hold(&self.pool, 1);
-        let handles = [0, 1, 2, 3].map(|n| self.pool.try_submit(move || n).unwrap());
-        assert_eq!(refusal(self.pool.try_execute(|| ())), Some(Reason::Full));
-        gate.open();
-        assert_eq!(handles.map(|handle| handle.join().unwrap()), [0, 1, 2, 3]);
-        terminate(&self.pool);
     }
 }
 
@@ -145,26 +134,6 @@ fn salvaged_tasks_run_next() {
     assert_eq!(panics.entries(), ["push"]);
 }
 
-/// G12: a `pop` or a `len` that recovers loses nothing, whichever call of the pool it interrupts.
-#[test]
-fn a_passing_fault_loses_no_task() {
-    let _watchdog = watchdog();
-    for method in [Method::Pop, Method::Len] {
-        for cancels in [0, 3] {
-            let faulty = Faulty::new(method);
-            let gate = hold(&faulty.pool, 1);
-            faulty.faults.store(6, SeqCst);
-            let handles = [0, 1, 2, 3].map(|n| faulty.pool.submit(move || n).unwrap());
-            assert!(handles[..cancels].iter().all(|handle| handle.cancel()));
-            gate.open();
-            let results = handles.into_iter().flat_map(|handle| handle.join());
-            assert_eq!(Vec::from_iter(results), Vec::from_iter(cancels..4));
-            faulty.assert_unharmed();
-            assert_eq!(faulty.panics.entries(), ["queue"; 6]);
-        }
-    }
-}
-
 /// G12, G14: a `push` that panics has dropped its task, and the handle says so.
 #[test]
 fn a_failed_push_costs_only_its_task() {
@@ -177,23 +146,48 @@ fn a_failed_push_costs_only_its_task() {
     let after = faulty.pool.submit(|| 3).unwrap();
     gate.open();
     assert_eq!([before, after].map(|handle| handle.join().unwrap()), [1, 3]);
-    faulty.assert_unharmed();
+    assert_unharmed(&faulty.pool);
     assert_eq!(faulty.panics.entries(), ["queue"]);
 }
 
-/// G12, G14: a queue that will not give its tasks up is dropped, and the pool goes on without it.
+/// Who is first to call `pop`.
+#[derive(Clone, Copy, Debug)]
+enum Popper {
+    Worker,
+    Sweep,
+    ShutdownNow,
+}
+
+/// G10, G12, G14: seven panics in a row lose nothing. With no end to them the queue is dropped, and
+/// the pool goes on without it, oldest first.
 #[test]
 fn a_broken_queue_is_replaced() {
-    let _watchdog = watchdog();
-    let faulty = Faulty::new(Method::Pop);
-    let gate = hold(&faulty.pool, 1);
-    let handles = [(); 3].map(|()| faulty.pool.submit(|| ()).unwrap());
-    faulty.faults.store(usize::MAX, SeqCst);
-    gate.open();
-    faulty.pool.wait_idle().unwrap();
-    assert!(handles.into_iter().all(is_cancelled));
-    faulty.assert_unharmed();
-    assert_eq!(faulty.panics.entries(), ["queue"; 8]);
+    let poppers = [Popper::Worker, Popper::Sweep, Popper::ShutdownNow];
+    check_each(product(poppers, [7, usize::MAX]), |(popper, faults)| {
+        let faulty = Faulty::new(Method::Pop);
+        let gate = hold(&faulty.pool, 1);
+        let mut handles = Vec::from_iter((0..4).map(|_| faulty.pool.submit(|| ()).unwrap()));
+        faulty.faults.store(faults, SeqCst);
+        match popper {
+            Popper::Worker => {}
+            Popper::Sweep => assert!(handles.drain(..3).all(|handle| handle.cancel())),
+            Popper::ShutdownNow => faulty.pool.shutdown_now().into_iter().for_each(Task::run),
+        }
+        gate.open();
+        assert_unharmed(&faulty.pool);
+        assert!(handles.into_iter().all(|handle| is_cancelled(handle) == (faults > 7)));
+        if let Popper::Sweep = popper {
+            assert_eq!(faulty.panics.entries().len(), faults - faulty.faults.load(SeqCst));
+        } else {
+            assert_eq!(faulty.panics.entries().len(), faults.min(8));
+        }
+        if !matches!(popper, Popper::ShutdownNow) {
+            let (gate, ran) = (hold(&faulty.pool, 1), Log::new());
+            (0..3).for_each(|n| faulty.pool.execute(ran.task(n)).unwrap());
+            gate.open();
+            assert_eq!(ran.wait_for(3), if faults > 7 { [0, 1, 2] } else { [2, 1, 0] });
+        }
+    });
 }
 
 /// G3, G12, G14: until the broken queue has been dropped, both its tasks and new ones can be

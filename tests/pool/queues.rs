@@ -2,8 +2,9 @@
 
 use std::collections::{BinaryHeap, TryReserveError, VecDeque};
 
-use selvedge::{BuildError, Job, Queue, Task};
+use selvedge::{BuildError, Builder, Job, Queue, Reason, Task};
 
+use crate::cases::{check_each, product};
 use crate::custom::{Scored, Stack};
 use crate::fixtures::*;
 
@@ -152,4 +153,39 @@ fn long_batches_keep_their_order() {
     gate.open();
     pool.wait_idle().unwrap();
     assert!(ran.entries().into_iter().eq(0..tasks), "G10: out of order");
+}
+
+/// G1, G12: the tasks before it have been accepted and run, and it comes back with those after it.
+#[test]
+fn a_queue_may_come_with_a_task_that_it_refuses() {
+    /// Oldest first, for tasks that can be compared with themselves.
+    struct Choosy(VecDeque<Scored>);
+    impl Queue<Scored> for Choosy {
+        fn push(&mut self, task: Scored) {
+            self.0.push_back(task);
+        }
+
+        fn pop(&mut self) -> Option<Scored> {
+            self.0.pop_front()
+        }
+
+        fn len(&self) -> usize {
+            self.0.len()
+        }
+
+        fn check(task: &Scored) {
+            _ = task.cmp(task);
+        }
+    }
+    let builders: [fn() -> Builder; 3] =
+        [|| fixed(1, 0), || fixed(1, 0).prestart(false), || fixed(0, 0).inline()];
+    check_each(product(0..builders.len(), 0..4), |(builder, nan)| {
+        let ((builder, panics), ran) = (reporting(builders[builder]()), Log::new());
+        let task = |n| Scored(if n == nan { f64::NAN } else { 0.0 }, ran.task(n).into());
+        let rejected = builder.build_with_queue(Choosy((0..4).map(task).collect())).unwrap_err();
+        assert!(matches!(rejected.error(), BuildError::TaskRefused(Reason::QueuePanicked)));
+        assert_eq!((ran.entries(), panics.entries()), (Vec::from_iter(0..nan), vec!["NaN"]));
+        rejected.into_task().into_iter().for_each(Task::run);
+        assert_eq!(ran.entries(), [0, 1, 2, 3]);
+    });
 }

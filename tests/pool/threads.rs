@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::time::Duration;
 
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 /// G8: each hook runs once, on the worker's thread, around its tasks.
@@ -72,4 +73,25 @@ fn drop_frees_the_hooks() {
     let _finished_handle = pool.submit(|| ()).unwrap();
     drop(pool);
     assert_eq!(freed.sorted(), ["panic", "start"]);
+}
+
+/// G5: whatever the order in which several indices were freed.
+#[test]
+fn the_lowest_of_several_free_indices_goes_first() {
+    let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    check_each(orders, |order| {
+        let exited = Log::new();
+        let log = exited.clone();
+        let builder = elastic(0, 3).keep_alive(Duration::ZERO);
+        let builder = builder.on_worker_stop(move |index| at_thread_exit(log.task(index)));
+        let (builder, spawns) = Spawns::limit(builder, usize::MAX);
+        let pool = start(builder);
+        let mut gates = [(); 3].map(|()| Some(hold(&pool, 1)));
+        for (count, index) in order.into_iter().enumerate() {
+            gates[index].take().unwrap().open();
+            exited.wait_for(count + 1);
+        }
+        let _gate = hold(&pool, 3);
+        assert_eq!(spawns.attempts.entries(), [0, 1, 2, 0, 1, 2]);
+    });
 }

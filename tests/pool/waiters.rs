@@ -8,6 +8,7 @@ use selvedge::{Handle, Job, Latch, Pool, Reason, Task};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
+use crate::handles::poll;
 
 /// What keeps a pool from being idle, or terminated.
 #[derive(Clone, Copy, Debug)]
@@ -130,7 +131,10 @@ fn check_room(room: Room, crowd: (usize, Quitter)) {
 
 fn check_handle(resolution: Resolution, crowd: (usize, Quitter)) {
     let panics = matches!(resolution, Resolution::Panic);
-    let (job, handle) = Job::with_handle(move || panics.then(|| fail("task")));
+    let (job, mut handle) = Job::with_handle(move || panics.then(|| fail("task")));
+    let woken = Log::new();
+    let wake = woken.hook();
+    assert!(poll(&mut handle, move || wake(())).is_pending());
     let mut job = Some(job);
     frees(
         crowd,
@@ -141,6 +145,7 @@ fn check_handle(resolution: Resolution, crowd: (usize, Quitter)) {
             Resolution::Drop => drop(job.take()),
         },
     );
+    assert_eq!(woken.entries().len(), 1, "G2: the waker is not woken beside the threads");
 }
 
 fn check((wait, crowd): (Wait, (usize, Quitter))) {

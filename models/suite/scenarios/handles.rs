@@ -19,6 +19,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("shared-handle", "G14 G2", endings, shared_handle),
         Scenario::new("waker-clone", "G13", waker_clone),
         Scenario::each("handed-back", "G14 G1", product(&hand_backs, &uses), handed_back),
+        Scenario::each("resubmitted", "G14 G1", [Use::Join, Use::CancelAndJoin], resubmitted),
     ]
 }
 
@@ -161,4 +162,20 @@ fn handed_back((how, usage): (HandBack, Use)) {
     owner();
     gate.open();
     rig.settle();
+}
+
+/// The job is displaced and then displaces its replacement, while its handle is in use.
+fn resubmitted(usage: Use) {
+    let (rig, gate) = Rig::busy(fixed(1, 1), 1, 0);
+    let accepted = set_up(|| rig.submit(Form::Submit, || ()).unwrap());
+    let owner = spawn(move || usage.apply(accepted));
+    if let Some(job) = rig.pool.force_execute(|| ()).unwrap() {
+        drop(rig.pool.force_execute(job).unwrap());
+    }
+    gate.open();
+    owner();
+    until(World::settled);
+    let stats = rig.pool.stats();
+    assert_eq!((stats.active, stats.queued), (0, 0), "G14: a job that moved keeps a place");
+    rig.close();
 }

@@ -1,0 +1,104 @@
+//! The calls whose documentation says that they do not allocate, or how often they do.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::hint::black_box;
+use std::time::Duration;
+
+use selvedge::{Growth, Handle, Job, Latch, Pool, Task};
+
+use crate::cases::check_each;
+use crate::fixtures::*;
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: every call goes to the system's allocator, and the counter has no destructor.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        System.alloc(layout)
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        System.dealloc(pointer, layout);
+    }
+}
+
+#[global_allocator]
+static COUNTING: Counting = Counting;
+
+/// How often the calling thread allocates in `call`.
+fn allocations<R>(call: impl FnOnce() -> R) -> usize {
+    let before = ALLOCATIONS.get();
+    black_box(call());
+    ALLOCATIONS.get() - before
+}
+
+/// A busy pool with one place left, the handle of its queued task, and a closed latch.
+struct Subjects<'a> {
+    pool: &'a Pool,
+    handle: Handle<()>,
+    latch: Latch,
+}
+
+const BRIEFLY: Duration = Duration::from_micros(100);
+
+macro_rules! calls {
+    ($subjects:ident: $($call:expr),* $(,)?) => {
+        [$((stringify!($call), (|$subjects| _ = black_box($call)) as fn(&Subjects))),*]
+    };
+}
+
+/// G15: parking_lot allocates when a thread first parks, so the best of three tries counts.
+#[test]
+fn these_calls_do_not_allocate() {
+    let calls = calls![it:
+        it.pool.stats(),
+        it.pool.state(),
+        it.pool.try_execute(|| ()),
+        it.pool.execute(|| ()),
+        it.pool.resize(1, 1),
+        it.pool.wait_idle_timeout(BRIEFLY),
+        it.pool.wait_terminated_timeout(BRIEFLY),
+        it.pool.shutdown(),
+        it.handle.is_finished(),
+        it.handle.wait_timeout(BRIEFLY),
+        it.latch.count(),
+        it.latch.wait_timeout(BRIEFLY),
+        (it.latch.count_down(), it.latch.wait(), Latch::new(1)),
+    ];
+    check_each(calls, |(_, call)| {
+        let tries = (0..3).map(|_| {
+            let pool = &start(fixed(1, 2));
+            let _gate = hold(pool, 1);
+            let subjects =
+                Subjects { pool, handle: pool.submit(|| ()).unwrap(), latch: Latch::new(1) };
+            allocations(|| call(&subjects))
+        });
+        assert_eq!(tries.min(), Some(0), "G15: the call allocates");
+    });
+}
+
+#[test]
+fn only_a_name_or_a_closure_makes_a_setter_allocate() {
+    let builder = Pool::builder();
+    let set = || {
+        let sized = builder.workers(1).core_workers(1).max_workers(2).stack_size(1 << 20);
+        let queued = sized.queue_capacity(1 << 20).unbounded_queue().growth(Growth::QueueFirst);
+        queued.keep_alive(HOUR).prestart(false).inline()
+    };
+    assert_eq!(allocations(set), 0);
+}
+
+/// With `smallbox` five words fit in the job, and otherwise only a closure that captures nothing.
+#[test]
+fn a_job_allocates_only_for_a_large_closure() {
+    fn job<const WORDS: usize>() -> usize {
+        let words = [7usize; WORDS];
+        allocations(|| black_box(Job::from(move || _ = black_box(words))).run())
+    }
+    let small = usize::from(!cfg!(feature = "smallbox"));
+    assert_eq!([job::<0>(), job::<1>(), job::<5>(), job::<6>()], [0, small, small, 1]);
+}
