@@ -1,6 +1,7 @@
 //! A job that leaves a pool unrun and enters one again. Its handle follows it, whichever way it goes.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::Arc;
 
 use selvedge::{Handle, Job, JoinError, Pool, Task};
@@ -225,4 +226,63 @@ fn a_job_can_be_submitted_again() {
         HandedBackAndDropped,
     ];
     check_each(product(product(ways_out, ways_in), endings).into_iter().filter(is_possible), check);
+}
+
+/// A task with a function that the pool calls, under its lock, whenever it asks for the job.
+struct Slow(Job, Box<dyn Fn() + Send>);
+
+impl From<Job> for Slow {
+    fn from(job: Job) -> Self {
+        Self(job, Box::new(|| ()))
+    }
+}
+
+impl Task for Slow {
+    fn run(self) {
+        self.0.run();
+    }
+
+    fn job(&self) -> Option<&Job> {
+        self.1();
+        Some(&self.0)
+    }
+}
+
+/// G14: a cancel or a join may find the job's pool, and get its lock only when the job is in another
+/// pool's queue. It must not take that queue for its own.
+#[test]
+fn a_late_call_leaves_the_first_pool_alone() {
+    check_each([Ending::Cancelled, Ending::JoinedFromTheFirst], |ending| {
+        let (first, second) = (start_with(fixed(1, 1), VecDeque::new()), Host::new("second", None));
+        let (calling, locked, is_slow) =
+            (Gate::new(), Gate::new(), Arc::new(AtomicBool::new(false)));
+        let ((job, handle), pass) = (Job::with_handle(thread_name), calling.pass());
+        let (late_call, answer) = Job::with_handle(move || {
+            pass();
+            (ending == Ending::Cancelled).then(|| handle.cancel());
+            handle.join().ok()
+        });
+        first.execute(late_call).unwrap();
+        calling.wait_for(1);
+        first.execute(job).unwrap();
+        let (pass, flag) = (locked.pass(), is_slow.clone());
+        let slow = Slow(Job::from(|| ()), Box::new(move || _ = flag.load(SeqCst).then(&pass)));
+        let Slow(job, _) = first.force_execute(slow).unwrap().unwrap();
+
+        is_slow.store(true, SeqCst);
+        let holder = blocked(&first, |pool| pool.force_execute(Job::from(|| ())).is_ok());
+        locked.wait_for(1);
+        calling.open();
+        std::thread::sleep(MOMENT);
+        second.pool.execute(job).unwrap();
+        locked.open();
+        assert!(holder.join().unwrap());
+        _ = answer.wait_timeout(MOMENT);
+
+        assert_eq!(second.finish(), (0, u64::from(ending == Ending::Cancelled)));
+        let ran_on = (ending != Ending::Cancelled).then(|| "second-0".to_owned());
+        assert_eq!(answer.join().unwrap(), ran_on);
+        terminate(&first);
+        assert_eq!(totals(&first), [2, 0, 0, 0], "G14: a call took another task's place");
+    });
 }

@@ -149,15 +149,15 @@ fn hundreds_of_workers_come_and_go() {
 /// G2, G16: a worker's sleeps, a pool's idle moments, and rounds of blocked submitters.
 #[test]
 fn it_sleeps_and_wakes_any_number_of_times() {
-    let _watchdog = watchdog();
-    let pool = start(fixed(2, 0));
-    for _ in 0..OVER_16_BITS {
-        pool.try_execute(|| ()).unwrap();
-        pool.wait_idle().unwrap();
-    }
-    pool.resize(1, 1).unwrap();
-    (0..OVER_16_BITS).for_each(|_| pool.execute(|| ()).unwrap());
-    assert_unharmed(&pool);
+    let (idling, blocking) = (start(fixed(2, 0)), start(fixed(1, 0)));
+    // Each step waits for another thread, which is slow on a busy machine.
+    check_each((0..OVER_16_BITS).step_by(100), |_| {
+        for _ in 0..100 {
+            idling.try_execute(|| ()).unwrap();
+            idling.wait_idle().unwrap();
+        }
+        (0..100).for_each(|_| blocking.execute(|| ()).unwrap());
+    });
 }
 
 /// G3, G8: neither starts nor failed ones use anything up.

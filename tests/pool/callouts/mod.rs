@@ -73,4 +73,6 @@ fn play(site: Site, act: Act) {
     if !panics {
         assert_eq!(seen.own_thread, [site.thread != Thread::Caller], "G13: whose thread it is");
     }
+    // The pool has been dropped, so it must let go of every hook, task and waker.
+    until(|| Arc::strong_count(&scene) == 1);
 }
