@@ -1,6 +1,6 @@
 //! A `spawn_with` that breaks the rules, in each way and at each call that spawns (G3).
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
 
 use selvedge::{BuildError, Builder, Reason};
@@ -36,20 +36,24 @@ enum Call {
     Resize,
 }
 
-/// Every spawn of the worker with this index fails, until the flag is cleared.
-fn faulty(
-    builder: Builder,
-    fault: Fault,
-    index: usize,
-    tries: Log<()>,
-) -> (Builder, Arc<AtomicBool>) {
-    let is_broken = Arc::new(AtomicBool::new(true));
-    let flag = is_broken.clone();
-    let builder = builder.spawn_with(move |own, thread, body| {
-        if own != index || !flag.load(SeqCst) {
+/// A `spawn_with` that has a fault for one index, until it is mended.
+#[derive(Default)]
+struct Spawner {
+    is_mended: AtomicBool,
+    faults: AtomicUsize,
+    /// The bodies of those spawns that have returned or been dropped.
+    bodies_gone: AtomicUsize,
+}
+
+fn faulty(builder: Builder, fault: Fault, index: usize, spawner: Arc<Spawner>) -> Builder {
+    builder.spawn_with(move |own, thread, body| {
+        if own != index || spawner.is_mended.load(SeqCst) {
             return thread.spawn(body);
         }
-        tries.push(());
+        spawner.faults.fetch_add(1, SeqCst);
+        let spawner = spawner.clone();
+        let guard = on_drop(move || _ = spawner.bodies_gone.fetch_add(1, SeqCst));
+        let body = move || _ = (body(), &guard);
         match fault {
             Fault::DropsTheBody => return thread.spawn(|| ()),
             Fault::ThreadDropsTheBody => return thread.spawn(|| drop(body)),
@@ -59,12 +63,11 @@ fn faulty(
         }
         fault.panics().then(|| fail("spawner"));
         Err(NO_THREADS.into())
-    });
-    (builder, is_broken)
+    })
 }
 
 fn check((fault, call): (Fault, Call)) {
-    let (tries, started) = (Log::new(), Log::new());
+    let (spawner, started) = (Arc::new(Spawner::default()), Log::new());
     let (core, index) = match call {
         Call::Build => (2, 1),
         Call::FirstSubmit => (0, 0),
@@ -72,8 +75,7 @@ fn check((fault, call): (Fault, Call)) {
     };
     let max = if let Call::Resize = call { 1 } else { 2 };
     let (builder, panics) = reporting(elastic(core, max).queue_capacity(1));
-    let (builder, is_broken) =
-        faulty(builder.on_worker_start(started.hook()), fault, index, tries.clone());
+    let builder = faulty(builder.on_worker_start(started.hook()), fault, index, spawner.clone());
     let kind = match fault {
         Fault::Fails | Fault::FailsAfterSpawning => NO_THREADS,
         _ => std::io::ErrorKind::Other,
@@ -93,13 +95,14 @@ fn check((fault, call): (Fault, Call)) {
         assert_eq!(ran_on, expected.map(str::to_owned));
         pool.wait_idle().unwrap();
         assert_eq!(started.entries(), [0][..core], "G3: a thread whose spawn failed runs its hook");
-        is_broken.store(false, SeqCst);
+        spawner.is_mended.store(true, SeqCst);
         assert_unharmed(&pool);
         terminate(&pool);
     }
-    let tries = tries.entries().len();
-    assert!(tries > 0);
-    assert_eq!(panics.entries(), vec!["spawner"; tries * usize::from(fault.panics())]);
+    let faults = spawner.faults.load(SeqCst);
+    assert!(faults > 0);
+    until(|| spawner.bodies_gone.load(SeqCst) == faults);
+    assert_eq!(panics.entries(), vec!["spawner"; faults * usize::from(fault.panics())]);
 }
 
 /// G1, G3, G12: no task is lost, no such thread becomes a worker, and the pool can grow afterwards.
