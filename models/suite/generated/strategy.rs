@@ -173,12 +173,16 @@ impl Mix {
         let spawner = select(&[Spawner::Os, Spawner::User][..]);
         let code = (lives, spawner, hooks, self.on_panic(pool));
         (code, limits, launch, limit(), queue).prop_map(
-            |((lives, spawner, hooks, on_panic), limits, launch, keep_alive, queue)| {
+            |((lives, spawner, hooks, mut on_panic), limits, launch, keep_alive, queue)| {
                 let (max, core, capacity, growth) = limits;
                 // Growing only when the queue is full needs a queue that can be full.
                 let growth = if capacity.is_none() { Growth::WorkersFirst } else { growth };
                 let hooks = if launch == Inline { Hooks::Unset } else { hooks };
                 let core = core.min(max);
+                // A submit may spawn, and `spawn_with` may run tasks, which `on_panic` must not.
+                if lives.iter().any(|life| !life.on_spawn.is_empty()) {
+                    on_panic.retain(|op| !matches!(op, Op::Submit { .. }));
+                }
                 Settings {
                     core,
                     max,
@@ -196,7 +200,8 @@ impl Mix {
         )
     }
 
-    /// `on_panic` waits for nothing, so it leaves other pools alone and its tasks are empty.
+    /// The history takes a worker in `on_panic` for idle. So that must not wait or run a task: it
+    /// leaves other pools alone, and its tasks are empty.
     fn on_panic(&self, pool: usize) -> impl Strategy<Value = Vec<Op>> {
         let submit = move |form| Op::Submit { pool, form, task: Arc::default(), times: 1 };
         let on_pool = move |op| Just(Op::Pool(pool, op)).boxed();
