@@ -130,8 +130,12 @@ impl<'a> Performer<'a> {
             None | Some(Duration::MAX) if !may_wait => Some(LONG),
             limit => limit,
         };
+        let on_exit = || world.program.pools[id].lives.iter().flat_map(|life| &life.on_exit);
+        let submits_on_exit = || on_exit().any(|op| matches!(op, Op::Submit { .. }));
         let op = match op {
             PoolOp::WaitIdle(limit) => PoolOp::WaitIdle(limited(limit)),
+            // No limit covers its final joins, and a destructor's submit may wait for this hook.
+            PoolOp::WaitTerminated(_) if !may_wait && submits_on_exit() => return,
             PoolOp::WaitTerminated(limit) => PoolOp::WaitTerminated(limited(limit)),
             PoolOp::Drop => return self.drop_pool(id, pool, may_wait),
             op => op,
