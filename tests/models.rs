@@ -10,11 +10,11 @@ fn check_models(args: &[&str]) {
 #[test]
 #[ignore = "it builds and runs the proof"]
 fn the_proof() {
-    check_models(&["proof", "--program=protocol", "--solver=z3"]);
+    check_models(&["proof", "--program=protocol", "--solver=z3", "--fail-fast"]);
 }
 
 #[test]
 #[ignore = "it is all of `just check-models`"]
 fn the_default_run() {
-    check_models(&["--solver=z3"]);
+    check_models(&["--solver=z3", "--fail-fast"]);
 }

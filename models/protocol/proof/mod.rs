@@ -9,7 +9,7 @@ mod walk;
 mod word;
 
 use anyhow::{bail, Context, Result};
-use model::{Explored, Settings, SolverKind};
+use model::{Explored, OnFailure, Settings, SolverKind};
 
 pub use guards::{cases_can_occur, terms_agree};
 pub use word::prove_control_word;
@@ -111,5 +111,11 @@ fn ask(
         let text = format!("; {about}\n(set-info :status {status})\n{}", query.to_smtlib());
         std::fs::write(&path, text).with_context(|| format!("cannot write {path:?}"))?;
     }
-    query.is_satisfiable(&settings.solver).with_context(|| format!("not decided: {about}"))
+    let answer = query.is_satisfiable(&settings.solver);
+    match (answer.with_context(|| format!("not decided: {about}"))?, expect, settings.on_failure) {
+        (true, Expect::Unsat, OnFailure::Stop) => {
+            bail!("the solver finds a counterexample: {about}")
+        }
+        (satisfiable, ..) => Ok(satisfiable),
+    }
 }
