@@ -59,13 +59,13 @@ impl Event for Deed {
             (_, Verdict::ShutDown) => "is too late for",
             (_, Verdict::NoWorker) => "is refused as SpawnFailed by",
             (_, Verdict::Run) => "takes a task from",
-            (_, Verdict::Sleep { .. }) => "finds no task in",
+            (_, Verdict::Poll | Verdict::Sleep { .. }) => "finds no task in",
             (_, Verdict::Leave) => "leaves",
             (Call::Started { with_task: true }, _) => "starts, with a task, in",
             (Call::Failed { .. }, _) => "has failed to add a worker to",
             (Call::Withdraw { .. }, _) => "takes a task back from",
             (Call::Resize { .. }, _) => "resizes",
-            (Call::Close { .. }, _) => "shuts down",
+            (Call::ShutDown { .. }, _) => "shuts down",
             _ => return Vec::new(),
         };
         vec![format!("{deed} pool {}", self.pool)]

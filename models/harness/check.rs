@@ -37,6 +37,7 @@ pub struct Check {
     pub(crate) budget: Budget,
     pub(crate) timeouts: Timeouts,
     pub(crate) locals: Locals,
+    pub(crate) polling: bool,
     pub(crate) samples: usize,
     pub(crate) seed: u64,
     pub(crate) max_executions: u64,
@@ -65,6 +66,7 @@ impl Check {
             budget: Budget::default(),
             timeouts: Timeouts::Natural,
             locals: Locals::Orderly,
+            polling: false,
             samples: 1_000,
             seed: 1,
             max_executions: u64::MAX,
@@ -85,6 +87,11 @@ impl Check {
     /// How a thread's locals are destroyed.
     pub fn locals(self, locals: Locals) -> Self {
         Self { locals, ..self }
+    }
+
+    /// Whether threads [poll](crate::polls) in every execution.
+    pub fn polling(self, polling: bool) -> Self {
+        Self { polling, ..self }
     }
 
     /// How many executions shuttle or the OS runs.

@@ -14,7 +14,7 @@ use crate::engine::loom::plans;
 use crate::failure::halt;
 use crate::object::Label;
 use crate::trace::Step;
-use crate::{Budget, Probe};
+use crate::{Budget, Checker, Probe};
 
 pub(crate) struct Execution {
     pub run: Arc<Run>,
@@ -29,6 +29,7 @@ pub(crate) struct Execution {
     pub dice: fastrand::Rng,
     /// A sampled fault's chance in 30.
     pub chance: u32,
+    pub polls: bool,
     /// How many calls of `set_up` are under way.
     pub set_ups: usize,
     pub steps: usize,
@@ -63,6 +64,7 @@ pub(crate) fn begin(run: &Arc<Run>) {
         trace: Vec::with_capacity(256),
         budget: run.check.budget,
         chance: CHANCES[dice.usize(..CHANCES.len())],
+        polls: run.check.polling || (run.check.checker == Checker::Shuttle && dice.bool()),
         dice,
         set_ups: 0,
         steps: 0,

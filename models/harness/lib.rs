@@ -46,6 +46,7 @@ pub use backend::clock::{now, sleep, time_waited, Instant};
 pub use backend::condvar::Condvar;
 pub use backend::local::{orderly_locals, AccessError, LocalKey, Locals};
 pub use backend::mutex::{Guard, Mutex};
+pub use backend::polling::{poll, polls, spin};
 pub use backend::thread::{cpus, current, spawn, spawn_worker, unjoined};
 pub use backend::thread::{Builder, JoinHandle, Thread, ThreadId};
 pub use check::{checker, Check, Checker, Explored};

@@ -41,13 +41,15 @@ macro_rules! back_end {
 }
 
 back_end!(std_locks, "../../src/kernel/sync/std_locks.rs");
-back_end!(polling, "../../src/sync/parking_lot.rs");
+back_end!(default_locks, "../../src/sync/parking_lot.rs");
 
 fn main() {
     model::serve!(vec![
         model("std", Checker::Loom, Evidence::Exhaustive, std_locks::races),
-        // Each of its polls is a step, and loom would try every order of them.
-        model("parking-lot", Checker::Shuttle, Evidence::Sampled, polling::races),
+        model("parking-lot", Checker::Loom, Evidence::Exhaustive, default_locks::races),
+        // With more threads than loom can hold.
+        model("std", Checker::Shuttle, Evidence::Sampled, std_locks::races),
+        model("parking-lot", Checker::Shuttle, Evidence::Sampled, default_locks::races),
     ]);
 }
 

@@ -40,24 +40,13 @@ mod parking_lot {
 
         #[track_caller]
         pub fn lock(&self) -> MutexGuard<'_, T> {
-            MutexGuard { mutex: self, held: Some(self.0.lock()) }
+            MutexGuard { held: Some(self.0.lock()) }
         }
     }
 
     pub struct MutexGuard<'a, T> {
-        mutex: &'a Mutex<T>,
-        /// `None` only during a call that has borrowed the guard in order to unlock.
+        /// `None` only during a wait.
         held: Option<harness::Guard<'a, T>>,
-    }
-
-    impl<T> MutexGuard<'_, T> {
-        #[track_caller]
-        pub fn unlocked<R>(guard: &mut Self, f: impl FnOnce() -> R) -> R {
-            guard.held = None;
-            let result = f();
-            guard.held = Some(guard.mutex.0.lock());
-            result
-        }
     }
 
     impl<T> Deref for MutexGuard<'_, T> {

@@ -11,7 +11,7 @@ use crate::search::reach;
 const SUBMIT: Call = Call::Submit(Request {
     when_full: WhenFull::Wait,
     caller: Caller::Outside,
-    spawned: false,
+    start_tried: false,
     round: None,
 });
 
@@ -56,7 +56,10 @@ impl Monitor {
     /// The same, once the worker has gone to sleep.
     fn asleep() -> Self {
         let mut pool = Self::busy();
-        assert_eq!(pool.decide(Call::Next(Origin::Task)), Ok(Verdict::Sleep { timed: true }));
+        assert_eq!(
+            pool.decide(Call::FindWork(Origin::Task { polls: false })),
+            Ok(Verdict::Sleep { timed: true })
+        );
         pool
     }
 
@@ -81,8 +84,8 @@ fn assert_no_step<T: std::fmt::Debug>(result: Result<T, String>) {
 
 #[test]
 fn the_replay_rejects_a_sleeper_that_gets_up_unwoken() {
-    assert_eq!(Monitor::asleep().decide(Call::Next(Origin::Timeout)), Ok(Verdict::Leave));
-    assert_no_step(Monitor::asleep().decide(Call::Next(Origin::Awake)));
+    assert_eq!(Monitor::asleep().decide(Call::FindWork(Origin::Timeout)), Ok(Verdict::Leave));
+    assert_no_step(Monitor::asleep().decide(Call::FindWork(Origin::Awake)));
 }
 
 #[test]
@@ -121,25 +124,25 @@ fn the_replay_rejects_more_in_the_inbox_than_was_lent() {
 fn the_replay_follows_a_shutdown_that_lands_inside_a_step() {
     let resize = Call::Resize { core: 1, max: 1 };
     for (call, verdict) in
-        [(Call::Next(Origin::Timeout), Verdict::Leave), (resize, Verdict::ShutDown)]
+        [(Call::FindWork(Origin::Timeout), Verdict::Leave), (resize, Verdict::ShutDown)]
     {
         let mut pool = Monitor::asleep();
         pool.word.shutdown_wins.set(true);
         assert_eq!(pool.decide(call), Ok(verdict));
-        assert_eq!(pool.decide(Call::Close { stop: false }), Ok(Verdict::Done));
+        assert_eq!(pool.decide(Call::ShutDown { stop: false }), Ok(Verdict::Done));
     }
 }
 
 #[test]
 fn the_replay_rejects_a_shutdown_that_leaves_the_word_running() {
-    assert_no_step(Monitor::asleep().decide(Call::Close { stop: false }));
+    assert_no_step(Monitor::asleep().decide(Call::ShutDown { stop: false }));
 }
 
 /// A fixed pool with all of its workers asleep.
 fn sleeping(workers: usize) -> Pool {
     let limits = Limits { core: workers, max: workers, ..Limits::default() };
     let started = Action::EndStart(Start::Bare, Call::Started { with_task: false });
-    let each = [started, Action::Call(Call::Next(Origin::Awake))].repeat(workers);
+    let each = [started, Action::Call(Call::FindWork(Origin::Awake))].repeat(workers);
     let step = |pool, action| checked_step(&pool, action, Flag::from(false)).unwrap().0;
     [Action::Call(Call::Prestart)].into_iter().chain(each).fold(Pool::new(limits), step)
 }

@@ -32,6 +32,7 @@ pub struct Scenario {
     /// Loom's budget of stalls.
     stalls: usize,
     locals: Locals,
+    polling: bool,
     real_runs: usize,
     /// Shuttle's schedules by default and under `--deep`.
     samples: [usize; 2],
@@ -64,6 +65,7 @@ impl Scenario {
             spawns: 0,
             stalls: 0,
             locals: Locals::Orderly,
+            polling: false,
             real_runs: REAL_RUNS,
             samples,
         }
@@ -103,6 +105,12 @@ impl Scenario {
         self
     }
 
+    /// Under loom too, threads poll before they sleep.
+    pub fn polling(mut self) -> Self {
+        self.polling = true;
+        self
+    }
+
     /// Keeps it off real threads, which do not tell when they are all blocked or joined.
     pub fn checkers_only(mut self) -> Self {
         self.real_runs = 0;
@@ -130,7 +138,8 @@ impl Scenario {
         }
         let budget = Budget { waits, spawns: self.spawns, stalls };
         let check = Check::new(checker).faults(budget).timeouts(Timeouts::Staged);
-        let check = check.locals(self.locals).samples(samples.div_ceil(self.cases.len()));
+        let check = check.locals(self.locals).polling(self.polling);
+        let check = check.samples(samples.div_ceil(self.cases.len()));
         let (checker, evidence) = match checker {
             Checker::Loom => (model::Checker::Loom, Evidence::Exhaustive),
             Checker::Shuttle => (model::Checker::Shuttle, Evidence::Sampled),

@@ -48,7 +48,7 @@ fn ctl_column(ctl: Ctl) -> (&'static str, String) {
 impl Observed {
     fn decision(&self) -> Option<String> {
         let words = match (self.call, self.verdict) {
-            (Call::CarryOn, Verdict::Done) => return None,
+            (Call::TakeQueued, Verdict::Done) => return None,
             (Call::Failed { .. }, Verdict::Take(0)) => "gives the reservation back",
             (Call::Failed { .. }, _) => "gives the reservation back, must run the queue",
             (Call::Started { .. }, _) => "becomes a worker",
@@ -59,7 +59,7 @@ impl Observed {
             (Call::Resize { core, max }, Verdict::Grow(n)) => {
                 return Some(format!("resizes to {core}..={max}, reserves {n}"));
             }
-            (Call::Close { .. }, Verdict::Done) => "passes through the locks",
+            (Call::ShutDown { .. }, Verdict::Done) => "passes through the locks",
             (_, Verdict::Take(n)) => return Some(format!("stops, hands back {n}")),
             (_, Verdict::Grow(n)) => return Some(format!("reserves {n}")),
             (_, Verdict::Wait(event)) => return Some(format!("must wait for {}", awaited(event))),
@@ -73,6 +73,7 @@ impl Observed {
             (_, Verdict::ShutDown) => "finds the pool shut down",
             (_, Verdict::NoWorker) => "finds no worker",
             (_, Verdict::Run) => "takes a task",
+            (_, Verdict::Poll) => "is idle, and polls",
             (_, Verdict::Sleep { timed: true }) => "sleeps on its keep-alive",
             (_, Verdict::Sleep { timed: false }) => "sleeps",
             (_, Verdict::Leave) if self.protocol.ctl.is_running() => "retires",
@@ -84,7 +85,7 @@ impl Observed {
 
 fn awaited(event: Event) -> &'static str {
     match event {
-        Event::Answer => "an answer",
+        Event::Admission => "an answer",
         Event::Dispatched => "the free workers",
         Event::Idle => "idleness",
         Event::Terminated => "termination",

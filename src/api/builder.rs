@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::context::OnPanic;
+use super::context::{Home, OnPanic};
 use super::error::{BuildError, Rejected};
 use super::hooks::{Threads, UserHooks};
 use super::pool::Pool;
@@ -355,11 +355,12 @@ impl Builder {
         let slots = self.capacity.unwrap_or(0).saturating_add(limits.core);
         let (store, inbox) =
             Store::new(queue, slots, self.on_panic.clone()).map_err(BuildError::QueueTooLarge)?;
-        let hooks = UserHooks::new(self.threads, self.on_panic);
+        let hooks = UserHooks::new(self.threads, self.on_panic.clone());
         let kernel =
             kernel::Pool::new(hooks, store, inbox, limits, self.keep_alive).map_err(bounds)?;
+        let home = Home { pool: Arc::downgrade(&kernel.0) as _, on_panic: self.on_panic };
         // From here on, an error drops the pool, which joins whatever has started.
-        let pool = Pool { kernel, inline: self.inline };
+        let pool = Pool { kernel, home: Arc::new(home), inline: self.inline };
         let kernel = &pool.kernel.0;
         let started = if self.prestart && !self.inline { kernel.prestart() } else { Ok(()) };
         if self.inline {

@@ -2,22 +2,30 @@
 
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::error::{JoinError, Panic};
-use crate::jobs::{job::Task, ticket::Ticket};
+use super::store::work_of;
+use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::sync::thread_local;
-use crate::kernel::{catch, report, Outcome, Payload, Place};
+use crate::kernel::{catch, report, Outcome, Payload};
 
 /// A pool, whatever its types of task and queue.
 pub trait AnyPool: Send + Sync {
     fn stop_requested(&self) -> bool;
-    fn is_own_thread(&self) -> bool;
     fn on_panic(&self) -> OnPanic;
     /// Frees the place of a job whose work has been cancelled.
-    fn cancel(&self, ticket: &Ticket);
-    /// Calls `run` if the job is queued and no worker can take it. Returns where the job was.
-    fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn() -> Outcome) -> Place;
+    fn cancel(&self, work: &dyn Work);
+    /// Runs `work` if the caller is one of the pool's own threads, and no worker can take it.
+    fn help(self: Arc<Self>, work: &dyn Work);
+}
+
+/// How a job's handle finds its pool. It may outlive the pool.
+// Workers read it, while submitters change its `Arc`'s count. This keeps those on different lines.
+#[repr(align(128))]
+pub struct Home {
+    pub pool: Weak<dyn AnyPool>,
+    pub on_panic: OnPanic,
 }
 
 // Neither has a destructor, so a thread's first use of one does not allocate (G15).
@@ -53,7 +61,7 @@ pub fn record_outcome(job: impl FnOnce() -> Outcome) {
 /// Runs a task. It counts as cancelled only if it stands for a job that was.
 #[inline(always)]
 pub fn outcome_of(task: impl Task) -> Outcome {
-    let is_job = task.job().is_some();
+    let is_job = work_of(&task).is_some();
     OUTCOME.with(|cell| cell.set(Outcome::Returned));
     task.run();
     match OUTCOME.with(Cell::get) {
@@ -67,9 +75,10 @@ pub fn outcome_of(task: impl Task) -> Outcome {
 pub struct OnPanic(pub Option<Arc<dyn Fn(Payload) + Send + Sync>>);
 
 impl OnPanic {
-    /// That of the pool which this thread is serving.
-    pub fn current() -> Self {
-        current().map(|pool| pool.on_panic()).unwrap_or_default()
+    /// That of a job's home or, if it has none, of the pool which this thread is serving.
+    pub fn of(home: Option<&Home>) -> Self {
+        let own = home.map(|home| home.on_panic.clone());
+        own.or_else(|| Some(current()?.on_panic())).unwrap_or_default()
     }
 
     pub fn report(&self, payload: Payload) {

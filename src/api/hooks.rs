@@ -1,18 +1,17 @@
 //! A builder's closures, as the kernel's hooks.
 
+use std::io;
 use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::{io, ptr};
 
 use super::context::{enter, outcome_of, AnyPool, OnPanic};
 use super::error::message;
 use super::queue::Queue;
 use super::store::Store;
-use crate::jobs::job::Task;
-use crate::jobs::ticket::Ticket;
+use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::sync::{JoinHandle, Mutex, ThreadBuilder};
-use crate::kernel::{catch, Hooks, Kernel, Outcome, Payload, Place};
+use crate::kernel::{catch, Hooks, Kernel, Outcome, Payload};
 
 type Body = Box<dyn FnOnce() + Send>;
 type Spawn = Box<dyn Fn(usize, ThreadBuilder, Body) -> io::Result<JoinHandle> + Send + Sync>;
@@ -72,14 +71,6 @@ impl<T: Task, Q: Queue<T>> Hooks for UserHooks<T, Q> {
         enter(pool.clone(), f)
     }
 
-    fn gather(batch: usize, room: usize) {
-        crate::sync::gather(batch, room);
-    }
-
-    fn linger(nth: u32) -> bool {
-        crate::sync::linger(nth)
-    }
-
     fn on_start(&self, index: usize) {
         if let Err(payload) = catch(|| self.threads.on_start.iter().for_each(|hook| hook(index))) {
             self.start_panic.lock().get_or_insert_with(|| message(&payload));
@@ -101,21 +92,19 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
         self.stop_requested()
     }
 
-    fn is_own_thread(&self) -> bool {
-        self.is_own_thread()
-    }
-
     fn on_panic(&self) -> OnPanic {
         self.hooks.on_panic.clone()
     }
 
-    fn cancel(&self, ticket: &Ticket) {
-        let place = |store: &Store<T, Q>| store.place_of(ticket, ptr::from_ref(self).cast());
-        self.cancel(place, |store| store.withdraw(ticket));
+    fn cancel(&self, work: &dyn Work) {
+        let place = |store: &Store<T, Q>| store.place_of(work, self);
+        self.cancel(place, |store| store.withdraw(work));
     }
 
-    fn help(self: Arc<Self>, ticket: &Ticket, run: &dyn Fn() -> Outcome) -> Place {
-        let place = |store: &Store<T, Q>| store.place_of(ticket, Arc::as_ptr(&self).cast());
-        Kernel::help(&self, place, |store| store.withdraw(ticket), run)
+    fn help(self: Arc<Self>, work: &dyn Work) {
+        if self.is_own_thread() {
+            let place = |store: &Store<T, Q>| store.place_of(work, &*self);
+            Kernel::help(&self, place, |store| store.withdraw(work), || work.run());
+        }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::context::Home;
 use super::error::{BuildError, ResizeError};
 use super::hooks::UserHooks;
 use super::queue::Queue;
@@ -55,6 +57,7 @@ use crate::kernel::{self, Hooks, State, Stats, WaitError, FOREVER};
 /// ```
 pub struct Pool<T: Task = Job, Q: Queue<T> = VecDeque<T>> {
     pub(crate) kernel: kernel::Pool<UserHooks<T, Q>>,
+    pub(crate) home: Arc<Home>,
     /// An inline pool has no worker to run its stop hook, so `drop` does.
     pub(crate) inline: bool,
 }

@@ -8,7 +8,7 @@ use std::collections::{BinaryHeap, TryReserveError, VecDeque};
 /// they must be short, and cannot call the pool. To take tasks out of the middle, the pool pops them
 /// all and pushes back those that stay.
 ///
-/// A panic here is reported to [`on_panic`](crate::Builder::on_panic), and costs the pool no worker
+/// Once the pool is built, a panic here is reported to [`on_panic`](crate::Builder::on_panic), and costs the pool no worker
 /// and no count (G12). `pop` is tried again. If it panics eight times in a row, its tasks are out of
 /// reach: the pool drops the queue, which cancels their handles, and goes on oldest first.
 ///

@@ -7,10 +7,9 @@ use std::any::TypeId;
 use std::collections::{TryReserveError, VecDeque};
 use std::ptr;
 
-use super::context::OnPanic;
+use super::context::{AnyPool, OnPanic};
 use super::queue::Queue;
-use crate::jobs::job::Task;
-use crate::jobs::ticket::Ticket;
+use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::{catch, Place, Storage};
 
 /// A queue whose `pop` panics this many times in a row is given up.
@@ -32,15 +31,16 @@ pub struct Store<T, Q> {
     on_panic: OnPanic,
 }
 
+/// The promise of the job that a task stands for, if that has a handle.
 #[inline]
-pub fn ticket_of(task: &impl Task) -> Option<&Ticket> {
-    catch(|| task.job()).ok().flatten().and_then(|job| job.ticket())
+pub fn work_of(task: &impl Task) -> Option<&dyn Work> {
+    catch(|| task.job()).ok().flatten().and_then(|job| job.work())
 }
 
-/// Tells a task's ticket where it is. Returns false for a shell.
+/// Tells a task's promise where it is. Returns false for a shell.
 #[inline]
 fn move_to(task: &impl Task, place: Place) -> bool {
-    ticket_of(task).is_none_or(|ticket| ticket.move_to(place))
+    work_of(task).is_none_or(|work| work.move_to(place))
 }
 
 impl<T: Task, Q: Queue<T>> Store<T, Q> {
@@ -67,20 +67,20 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
         TypeId::of::<Q>() == TypeId::of::<VecDeque<T>>()
     }
 
-    /// Where a job is. One in a queue that has been given up is as good as taken: withdrawing it
-    /// would take another task's count, and strand that task (G12).
-    pub fn place_of(&self, ticket: &Ticket, pool: *const ()) -> Place {
+    /// Where a job is in `pool`. One in a queue that has been given up is as good as taken:
+    /// withdrawing it would take another task's count, and strand that task (G12).
+    pub fn place_of(&self, work: &dyn Work, pool: &dyn AnyPool) -> Place {
         let given_up = !Self::is_fifo() && self.custom.is_none();
-        let held = || self.fifo.iter().filter_map(ticket_of).any(|own| ptr::eq(own, ticket));
-        match ticket.place_in(pool) {
+        let held = || self.fifo.iter().filter_map(work_of).any(|own| ptr::addr_eq(own, work));
+        match work.place_in(pool) {
             Place::Queued if given_up && !held() => Place::Taken,
             place => place,
         }
     }
 
     /// Turns a queued job into a shell.
-    pub fn withdraw(&mut self, ticket: &Ticket) {
-        ticket.withdraw();
+    pub fn withdraw(&mut self, work: &dyn Work) {
+        work.move_to(Place::Withdrawn);
         self.shells = self.shells.saturating_add(1);
         self.sweep();
     }

@@ -1,15 +1,13 @@
 //! The ways to give a pool a task. They differ only in what happens when it is full.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::context::AnyPool;
 use super::error::Rejected;
 use super::pool::Pool;
 use super::queue::Queue;
-use super::store::ticket_of;
-use crate::jobs::job::Task;
+use super::store::work_of;
+use crate::jobs::job::{Job, Task};
 use crate::kernel::{Reason, WhenFull};
 
 impl<T: Task, Q: Queue<T>> Pool<T, Q> {
@@ -107,19 +105,15 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Result<Option<T>, Rejected<T>> {
-        if let Some(ticket) = ticket_of(&task) {
-            ticket.bind(Some(self.downgrade()));
+        if let Some(work) = self.kernel.0.contain(|| task.job()).flatten().and_then(Job::work) {
+            work.set_home(Some(self.home.clone()));
         }
-        self.offer_bound(task, when_full, timeout)
+        self.offer_at_home(task, when_full, timeout)
     }
 
-    pub(crate) fn downgrade(&self) -> Weak<dyn AnyPool> {
-        Arc::downgrade(&self.kernel.0) as Weak<_>
-    }
-
-    /// Submits a task whose ticket, if it has one, names this pool.
+    /// Submits a task whose job, if it has a handle, already has this pool as its home.
     #[inline(always)]
-    pub(crate) fn offer_bound(
+    pub(crate) fn offer_at_home(
         &self,
         task: T,
         when_full: WhenFull,
@@ -136,8 +130,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
 
 #[cold]
 fn refused<T: Task>(reason: Reason, task: T) -> Rejected<T> {
-    if let Some(ticket) = ticket_of(&task) {
-        ticket.bind(None);
+    if let Some(work) = work_of(&task) {
+        work.set_home(None);
     }
     Rejected::new(reason, task)
 }

@@ -8,9 +8,9 @@ use std::task::{self, Poll};
 use std::time::Duration;
 
 use super::job::Job;
-use super::promise::{take_outcome, Pending, Promise};
+use super::promise::{Pending, Promise};
 use crate::api::error::JoinError;
-use crate::kernel::{Place, WaitError, FOREVER};
+use crate::kernel::{sync::polls, WaitError, FOREVER};
 
 /// The result of a task, once it has one: a value, a panic or `Cancelled` (G14).
 ///
@@ -52,18 +52,16 @@ impl<R> Handle<R> {
     /// # anyhow::Ok(())
     /// ```
     pub fn join(self) -> Result<R, JoinError> {
-        if let Some(outcome) = self.0.slot().try_take() {
-            return outcome;
+        if !self.0.hint() {
+            self.0.offer_help();
+            let _never_times_out = self.0.wait(FOREVER);
         }
-        let ticket = self.0.ticket();
-        if let Some(pool) = ticket.pool().filter(|pool| pool.is_own_thread()) {
-            // A job that was handed back has no worker coming.
-            if pool.help(ticket, &|| self.0.run()) == Place::Outside {
-                self.0.run();
-            }
-        }
-        // This wait cannot time out.
-        self.0.slot().wait(FOREVER).map_or(Err(JoinError::Cancelled), take_outcome)
+        self.0.take(None).unwrap_or(Err(JoinError::Cancelled))
+    }
+
+    /// Takes the outcome, if there is one yet.
+    pub(super) fn try_join(&self) -> Option<Result<R, JoinError>> {
+        (self.0.hint() || !polls()).then(|| self.0.take(None))?
     }
 
     /// Blocks until the task has ended, for at most `timeout`. Never runs the task, and does not
@@ -83,7 +81,7 @@ impl<R> Handle<R> {
     /// # anyhow::Ok(())
     /// ```
     pub fn wait_timeout(&self, timeout: Duration) -> Result<(), WaitError> {
-        self.0.slot().wait(timeout).map(drop)
+        self.0.wait(timeout)
     }
 
     /// Whether [`join`](Self::join) would return at once. Neither blocks nor allocates.
@@ -96,7 +94,7 @@ impl<R> Handle<R> {
     /// # anyhow::Ok(())
     /// ```
     pub fn is_finished(&self) -> bool {
-        self.0.slot().is_finished()
+        self.0.wait(Duration::ZERO).is_ok()
     }
 
     /// Cancels the task if it has not started. Waits for no task. Once half of the queue is
@@ -121,8 +119,7 @@ impl<R> Handle<R> {
     /// # anyhow::Ok(())
     /// ```
     pub fn cancel(&self) -> bool {
-        let ticket = self.0.ticket();
-        self.0.cancel(&|| ticket.pool().map_or((), |pool| pool.cancel(ticket)))
+        self.0.cancel()
     }
 }
 
@@ -130,7 +127,7 @@ impl<R> Future for Handle<R> {
     type Output = Result<R, JoinError>;
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
-        self.0.slot().poll(context.waker())
+        self.0.take(Some(context.waker().clone())).map_or(Poll::Pending, Poll::Ready)
     }
 }
 
@@ -160,7 +157,7 @@ impl Job {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        let promise = Promise::new(f, |f| f(), None, None);
+        let promise = Promise::new(f, |f: F| f(), None);
         (Self::promised(promise.clone()), Handle(promise))
     }
 }

@@ -4,7 +4,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::promise::Work;
-use super::ticket::Ticket;
 use crate::api::context::record_outcome;
 use crate::kernel::{Outcome, Place};
 
@@ -33,7 +32,8 @@ pub trait Task: Send + 'static {
     ///
     /// Cancelling that job's [`Handle`](crate::Handle) then frees the task's place in the queue,
     /// and a worker that joins the handle can run the job itself (G13). Either way the queue drops
-    /// the wrapper unrun. This is called under the pool's lock, so it should be a getter.
+    /// the wrapper unrun. This is called under the pool's lock, and must give the same answer each
+    /// time, as a getter does.
     fn job(&self) -> Option<&Job> {
         None
     }
@@ -89,16 +89,13 @@ impl<F: FnOnce() + Send + 'static> From<F> for Job {
 impl Task for Job {
     #[inline]
     fn run(self) {
-        record_outcome(|| match self.0 {
+        match self.0 {
             #[cfg_attr(not(feature = "smallbox"), expect(unused_mut, reason = "a box is consumed"))]
-            Kind::Plain(mut closure) => {
-                closure();
-                Outcome::Returned
-            }
+            Kind::Plain(mut closure) => closure(),
             Kind::Promised(mut promised) => {
-                promised.0.take().map_or(Outcome::Cancelled, |work| work.run())
+                record_outcome(|| promised.0.take().map_or(Outcome::Cancelled, |work| work.run()));
             }
-        });
+        }
     }
 
     #[inline]
@@ -113,9 +110,9 @@ impl Job {
     }
 
     #[inline]
-    pub(crate) fn ticket(&self) -> Option<&Ticket> {
+    pub(crate) fn work(&self) -> Option<&dyn Work> {
         let Kind::Promised(Promised(work)) = &self.0 else { return None };
-        work.as_ref().map(|work| work.ticket())
+        work.as_deref()
     }
 }
 
@@ -123,8 +120,8 @@ impl Drop for Promised {
     #[inline]
     fn drop(&mut self) {
         // A withdrawn job's work belongs to whoever withdrew it.
-        if let Some(work) = self.0.take().filter(|work| work.ticket().move_to(Place::Outside)) {
-            work.cancel(&|| ());
+        if let Some(work) = self.0.take().filter(|work| work.move_to(Place::Outside)) {
+            work.cancel();
         }
     }
 }

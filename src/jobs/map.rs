@@ -38,7 +38,16 @@ impl<Q: Queue<Job>> Pool<Job, Q> {
         let window = self.stats().max_workers.clamp(1, 1024).saturating_mul(4);
         let (items, f, in_flight) =
             (items.into_iter().fuse(), Arc::new(f), InFlight(VecDeque::new()));
-        Map { pool: self, items, f, window, in_flight, refused: None, reason: None }
+        Map {
+            pool: self,
+            items,
+            f,
+            spare: Vec::new(),
+            window,
+            in_flight,
+            refused: None,
+            reason: None,
+        }
     }
 }
 
@@ -48,8 +57,10 @@ pub struct Map<'a, I: Iterator, F, R, Q: Queue<Job> = VecDeque<Job>> {
     pool: &'a Pool<Job, Q>,
     items: Fuse<I>,
     f: Arc<F>,
+    /// Each job gives its reference to `f` back with its result, which saves changing the count.
+    spare: Vec<Arc<F>>,
     window: usize,
-    in_flight: InFlight<R>,
+    in_flight: InFlight<(R, Arc<F>)>,
     /// The item that the pool refused, and why, until that has been yielded.
     refused: Option<I::Item>,
     reason: Option<Reason>,
@@ -109,23 +120,32 @@ where
 
     fn next(&mut self) -> Option<Self::Item> {
         let in_flight = &mut self.in_flight.0;
-        while self.refused.is_none()
-            && in_flight.len() < self.window
-            && !in_flight.front().is_some_and(Handle::is_finished)
-        {
-            let Some(item) = self.items.next() else { break };
-            let input = (self.f.clone(), item);
-            match self.pool.offer_call(input, |(f, item)| f(item), |job| job, WhenFull::Wait, None)
-            {
+        let result = loop {
+            if let Some(result) = in_flight.front().and_then(Handle::try_join) {
+                in_flight.pop_front();
+                break result;
+            }
+            let has_room = self.refused.is_none() && in_flight.len() < self.window;
+            let Some(item) = has_room.then(|| self.items.next()).flatten() else {
+                let Some(oldest) = in_flight.pop_front() else {
+                    return Some(Err(JoinError::Refused(self.reason.take()?)));
+                };
+                break oldest.join();
+            };
+            let input = (self.spare.pop().unwrap_or_else(|| self.f.clone()), item);
+            let call = |(f, item): (Arc<F>, _)| (f(item), f);
+            match self.pool.offer_call(input, call, |job| job, WhenFull::Wait, None) {
                 Ok(handle) => in_flight.push_back(handle),
                 Err(rejected) => {
                     self.reason = Some(rejected.reason());
                     self.refused = Some(rejected.into_task().1);
                 }
             }
-        }
-        let result = in_flight.pop_front().map(Handle::join);
-        result.or_else(|| Some(Err(JoinError::Refused(self.reason.take()?))))
+        };
+        Some(result.map(|(value, f)| {
+            self.spare.push(f);
+            value
+        }))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -3,7 +3,6 @@
 pub mod handle;
 pub mod job;
 pub mod map;
-mod promise;
+pub mod promise;
 pub mod ranked;
 mod submit;
-pub mod ticket;

@@ -3,156 +3,186 @@
 //! Running, joining, cancelling and dropping all begin by taking the work's input. Whoever gets it
 //! owes the promise its outcome, and the others do nothing (G14).
 
-use std::sync::{Arc, Weak};
-use std::task::{Poll, Waker};
+use std::mem::replace;
+use std::ptr;
+use std::sync::Arc;
+use std::task::Waker;
 use std::time::Duration;
 
-use super::ticket::Ticket;
-use crate::api::context::{AnyPool, OnPanic, Unclaimed};
+use crate::api::context::{AnyPool, Home, OnPanic, Unclaimed};
 use crate::api::error::JoinError;
-use crate::kernel::sync::{Condvar, Guard, Mutex};
-use crate::kernel::{catch, Deadline, Outcome, WaitError};
+use crate::kernel::sync::{poll, AtomicU32, Condvar, Hint, Mutex, Ordering};
+use crate::kernel::{catch, Deadline, Outcome, Place, WaitError};
 
 /// The work is `call(input)`, so that a refused submit can return the input alone.
-pub struct Promise<A, R> {
-    /// With it goes the `on_panic` of the pool that it was made for, if it was made for one.
-    input: Mutex<Option<(A, Option<OnPanic>)>>,
-    call: fn(A) -> R,
-    ticket: Ticket,
-    slot: Slot<R>,
-}
-
-impl<A, R> Promise<A, R> {
-    pub fn new(
-        input: A,
-        call: fn(A) -> R,
-        on_panic: Option<OnPanic>,
-        pool: Option<Weak<dyn AnyPool>>,
-    ) -> Arc<Self> {
-        let progress = Progress { finished: false, outcome: None, sleepers: false, waker: None };
-        let slot = Slot { progress: Mutex::new(progress), finished: Condvar::default() };
-        Arc::new(Self {
-            input: Mutex::new(Some((input, on_panic))),
-            call,
-            ticket: Ticket::new(pool),
-            slot,
-        })
-    }
-
-    pub fn take_input(&self) -> Option<(A, OnPanic)> {
-        let (input, on_panic) = self.input.lock().take()?;
-        Some((input, on_panic.unwrap_or_else(OnPanic::current)))
-    }
-}
-
-/// A promise, as its job sees it.
-pub trait Work: Send + Sync {
-    fn run(&self) -> Outcome;
-    /// If it is in time, calls `first` before any of the user's destructors.
-    fn cancel(&self, first: &dyn Fn()) -> bool;
-    fn ticket(&self) -> &Ticket;
-}
-
-/// A promise, as its handle sees it.
-pub trait Pending<R>: Work {
-    fn slot(&self) -> &Slot<R>;
-}
-
-impl<A: Send, R: Send> Work for Promise<A, R> {
-    fn run(&self) -> Outcome {
-        let Some((input, on_panic)) = self.take_input() else {
-            return Outcome::Cancelled;
-        };
-        let outcome = catch(|| (self.call)(input)).map_err(|payload| on_panic.unclaimed(payload));
-        let counted = if outcome.is_ok() { Outcome::Returned } else { Outcome::Panicked };
-        self.slot.finish(Some(outcome), &on_panic);
-        counted
-    }
-
-    fn cancel(&self, first: &dyn Fn()) -> bool {
-        let Some((input, on_panic)) = self.take_input() else { return false };
-        first();
-        on_panic.contain(|| drop(input));
-        self.slot.finish(None, &on_panic);
-        true
-    }
-
-    fn ticket(&self) -> &Ticket {
-        &self.ticket
-    }
-}
-
-impl<A: Send, R: Send> Pending<R> for Promise<A, R> {
-    fn slot(&self) -> &Slot<R> {
-        &self.slot
-    }
-}
-
-/// Where the outcome is left, and waited for.
-pub struct Slot<R> {
-    progress: Mutex<Progress<R>>,
+pub struct Promise<A, R, F> {
+    call: F,
+    state: Mutex<State<A, R>>,
+    /// Where the job is in its pool, as a [`Place`]. It has one writer at a time: whoever has the
+    /// job, and for a queued job that is the holder of the pool's main lock.
+    place: AtomicU32,
     finished: Condvar,
+    /// Set just after it has finished, for a waiter that polls.
+    hint: Hint,
 }
 
-pub struct Progress<R> {
-    finished: bool,
-    /// Stays `None` if the task was cancelled.
-    outcome: Option<Result<R, Box<Unclaimed>>>,
+struct State<A, R> {
+    stage: Stage<A, R>,
+    /// The pool that the job was last given to, unless that refused it.
+    home: Option<Arc<Home>>,
     /// Whether anyone has gone to sleep on the condvar. Notifying std's costs a system call.
     sleepers: bool,
     waker: Option<Waker>,
 }
 
-impl<R> Slot<R> {
-    fn finish(&self, outcome: Option<Result<R, Box<Unclaimed>>>, on_panic: &OnPanic) {
-        let mut progress = self.progress.lock();
-        progress.finished = true;
-        progress.outcome = outcome;
-        if progress.sleepers {
+enum Stage<A, R> {
+    Unstarted(A),
+    Started,
+    /// With `None` if the task was cancelled, or its outcome has been taken.
+    Finished(Option<Result<R, Box<Unclaimed>>>),
+}
+
+/// A promise, as its job and its pool see it.
+pub trait Work: Send + Sync {
+    fn run(&self) -> Outcome;
+    /// Returns whether it was in time.
+    fn cancel(&self) -> bool;
+    fn set_home(&self, home: Option<Arc<Home>>);
+    /// A job that has been withdrawn, or has gone to another pool, is as good as taken.
+    fn place_in(&self, pool: &dyn AnyPool) -> Place;
+    /// Returns false if the job has been withdrawn, and then it stays so.
+    fn move_to(&self, place: Place) -> bool;
+}
+
+/// A promise, as its handle sees it.
+pub trait Pending<R>: Work {
+    fn wait(&self, limit: Duration) -> Result<(), WaitError>;
+    /// Takes the outcome, or else leaves `waker` in place of any other.
+    fn take(&self, waker: Option<Waker>) -> Option<Result<R, JoinError>>;
+    /// Whether it is finished, where the back end polls. Takes no lock, and may be late.
+    fn hint(&self) -> bool;
+    /// Lets the pool run unstarted work on this thread, if it must (G13).
+    fn offer_help(&self);
+}
+
+impl<A, R, F> Promise<A, R, F> {
+    pub fn new(input: A, call: F, home: Option<Arc<Home>>) -> Arc<Self> {
+        let (stage, place) = (Stage::Unstarted(input), AtomicU32::new(Place::Outside as u32));
+        let state = Mutex::new(State { stage, home, sleepers: false, waker: None });
+        Arc::new(Self { call, state, place, finished: Condvar::default(), hint: Hint::default() })
+    }
+
+    pub fn take_input(&self) -> Option<A> {
+        let stage = &mut self.state.lock().stage;
+        match replace(stage, Stage::Started) {
+            Stage::Unstarted(input) => return Some(input),
+            other => *stage = other,
+        }
+        None
+    }
+
+    fn finish(&self, outcome: Option<Result<R, Box<Unclaimed>>>) {
+        let mut state = self.state.lock();
+        state.stage = Stage::Finished(outcome);
+        if state.sleepers {
             self.finished.notify_all();
         }
-        let waker = progress.waker.take();
-        drop(progress);
-        if let Some(waker) = waker {
+        let waker = state.waker.take().map(|waker| (waker, OnPanic::of(state.home.as_deref())));
+        // A handle that is kept must not keep the user's hook alive.
+        let _home = state.home.take_if(|home| home.on_panic.0.is_some());
+        drop(state);
+        self.hint.set(true);
+        if let Some((waker, on_panic)) = waker {
             on_panic.contain(|| waker.wake());
         }
     }
+}
 
-    pub fn is_finished(&self) -> bool {
-        self.progress.lock().finished
+impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
+    fn run(&self) -> Outcome {
+        let Some(input) = self.take_input() else { return Outcome::Cancelled };
+        let result = catch(|| (self.call)(input));
+        let result =
+            result.map_err(|panic| OnPanic::of(self.state.lock().home.as_deref()).unclaimed(panic));
+        let outcome = if result.is_ok() { Outcome::Returned } else { Outcome::Panicked };
+        self.finish(Some(result));
+        outcome
     }
 
-    pub fn try_take(&self) -> Option<Result<R, JoinError>> {
-        Some(self.progress.lock()).filter(|progress| progress.finished).map(take_outcome)
-    }
-
-    pub fn wait(&self, limit: Duration) -> Result<Guard<'_, Progress<R>>, WaitError> {
-        let mut deadline = Deadline::after(limit);
-        let mut progress = self.progress.lock();
-        while !progress.finished {
-            if deadline.passed() {
-                return Err(WaitError::TimedOut);
-            }
-            progress.sleepers = true;
-            progress = deadline.sleep(&self.finished, progress);
+    fn cancel(&self) -> bool {
+        let Some(input) = self.take_input() else { return false };
+        let home = self.state.lock().home.clone();
+        // First, since the input's destructor may want the place.
+        if self.place.load(Ordering::Acquire) != Place::Outside as u32 {
+            home.as_ref().and_then(|home| home.pool.upgrade()).inspect(|pool| pool.cancel(self));
         }
-        Ok(progress)
+        OnPanic::of(home.as_deref()).contain(|| drop(input));
+        self.finish(None);
+        true
     }
 
-    pub fn poll(&self, waker: &Waker) -> Poll<Result<R, JoinError>> {
-        // Cloning and dropping a waker run users' code, so neither happens under the lock (G13).
-        let mut waker = Some(waker.clone());
-        let mut progress = self.progress.lock();
-        if progress.finished {
-            return Poll::Ready(take_outcome(progress));
+    fn set_home(&self, home: Option<Arc<Home>>) {
+        // The last one may own the user's `on_panic`, so it outlives the lock (G13).
+        let _last = replace(&mut self.state.lock().home, home);
+    }
+
+    fn place_in(&self, pool: &dyn AnyPool) -> Place {
+        let state = self.state.lock();
+        let home = state.home.as_ref().filter(|home| ptr::addr_eq(home.pool.as_ptr(), pool));
+        let now = home.map(|_| self.place.load(Ordering::Acquire));
+        let places = [Place::Outside, Place::Queued, Place::Carried];
+        places.into_iter().find(|&place| Some(place as u32) == now).unwrap_or(Place::Taken)
+    }
+
+    fn move_to(&self, place: Place) -> bool {
+        let live = self.place.load(Ordering::Acquire) != Place::Withdrawn as u32;
+        if live {
+            self.place.store(place as u32, Ordering::Release);
         }
-        std::mem::swap(&mut progress.waker, &mut waker);
-        Poll::Pending
+        live
     }
 }
 
-pub fn take_outcome<R>(mut progress: Guard<'_, Progress<R>>) -> Result<R, JoinError> {
-    let outcome = progress.outcome.take();
-    drop(progress);
-    outcome.ok_or(JoinError::Cancelled)?.map_err(|panic| panic.claim())
+impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R, F> {
+    fn wait(&self, limit: Duration) -> Result<(), WaitError> {
+        if !limit.is_zero() {
+            poll(|| self.hint.get());
+        }
+        let mut deadline = Deadline::after(limit);
+        let mut state = self.state.lock();
+        while !matches!(state.stage, Stage::Finished(_)) {
+            if deadline.passed() {
+                return Err(WaitError::TimedOut);
+            }
+            state.sleepers = true;
+            state = deadline.sleep(&self.finished, state);
+        }
+        Ok(())
+    }
+
+    fn take(&self, mut waker: Option<Waker>) -> Option<Result<R, JoinError>> {
+        // An argument is dropped after the guard, so no waker is dropped under the lock (G13).
+        let mut state = self.state.lock();
+        let Stage::Finished(outcome) = &mut state.stage else {
+            std::mem::swap(&mut state.waker, &mut waker);
+            return None;
+        };
+        let outcome = outcome.take().ok_or(JoinError::Cancelled);
+        drop(state);
+        Some(outcome.and_then(|result| result.map_err(|panic| panic.claim())))
+    }
+
+    fn hint(&self) -> bool {
+        self.hint.get()
+    }
+
+    fn offer_help(&self) {
+        let state = self.state.lock();
+        let home = state.home.as_ref().filter(|_| matches!(state.stage, Stage::Unstarted(_)));
+        let pool = home.and_then(|home| home.pool.upgrade());
+        drop(state);
+        if let Some(pool) = pool {
+            pool.help(self);
+        }
+    }
 }

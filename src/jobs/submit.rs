@@ -82,22 +82,16 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     pub(crate) fn offer_call<A: Send + 'static, R: Send + 'static>(
         &self,
         input: A,
-        call: fn(A) -> R,
+        call: impl Fn(A) -> R + Send + Sync + 'static,
         wrap: impl FnOnce(Job) -> T,
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Result<Handle<R>, Rejected<A>> {
-        let promise = Promise::new(
-            input,
-            call,
-            Some(self.kernel.0.hooks.on_panic.clone()),
-            Some(self.downgrade()),
-        );
-        if let Err(rejected) =
-            self.offer_bound(wrap(Job::promised(promise.clone())), when_full, timeout)
-        {
+        let promise = Promise::new(input, call, Some(self.home.clone()));
+        let task = wrap(Job::promised(promise.clone()));
+        if let Err(rejected) = self.offer_at_home(task, when_full, timeout) {
             // Always `Some`: only the refused job could have taken it, and that is dropped after.
-            if let Some((input, _)) = promise.take_input() {
+            if let Some(input) = promise.take_input() {
                 return Err(Rejected::new(rejected.reason(), input));
             }
         }

@@ -14,9 +14,9 @@ pub enum Call {
     Failed { reserved: Count, with_task: bool },
     /// A worker has ended a task, and takes the next if the queue has one. This is the only call
     /// that is made without collecting the inbox.
-    CarryOn,
+    TakeQueued,
     /// A worker asks what to do.
-    Next(Origin),
+    FindWork(Origin),
     /// A former worker's stop hook has returned.
     Exit,
     /// A queued task is taken out: cancelled or, if `to_run`, to be run by the caller.
@@ -28,7 +28,7 @@ pub enum Call {
     /// The bounds change.
     Resize { core: Count, max: Count },
     /// The second half of a shutdown call, whose first half has advanced the word to Shutdown.
-    Close { stop: bool },
+    ShutDown { stop: bool },
     /// A caller will sleep unless this holds.
     Watch(Event),
     /// A caller wants the counters up to date.
@@ -41,7 +41,7 @@ pub struct Request {
     pub when_full: WhenFull,
     pub caller: Caller,
     /// Whether this submit has already tried to start a worker.
-    pub spawned: bool,
+    pub start_tried: bool,
     /// The round in which the submitter is blocked, if it is.
     pub round: Option<Round>,
 }
@@ -81,8 +81,9 @@ pub enum Round {
 /// Where a worker comes from when it asks what to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
-    Task,
-    /// Its set-up, or a sleep from which the pool woke it.
+    /// A task. If it `polls`, it would stay awake for a moment rather than sleep at once.
+    Task { polls: bool },
+    /// Its set-up, a poll, or a sleep from which the pool woke it.
     Awake,
     /// A sleep that lasted its whole keep-alive, from which nobody woke it.
     Timeout,
@@ -91,8 +92,8 @@ pub enum Origin {
 /// What a caller can wait for, other than room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
-    /// A submitter that will not wait for room can be given an answer.
-    Answer,
+    /// A submitter that will not wait for room can be admitted or refused.
+    Admission,
     /// No queued task has a free worker on its way.
     Dispatched,
     /// No task is left, and no thread is starting.
@@ -101,7 +102,7 @@ pub enum Event {
 }
 
 impl Event {
-    pub const ALL: [Self; 4] = [Self::Answer, Self::Dispatched, Self::Idle, Self::Terminated];
+    pub const ALL: [Self; 4] = [Self::Admission, Self::Dispatched, Self::Idle, Self::Terminated];
 }
 
 /// What the protocol tells the thread to do.
@@ -129,6 +130,8 @@ pub enum Verdict {
     NoWorker,
     /// Pop a task and run it.
     Run,
+    /// Stay awake for a moment, as an idle worker, and then ask again.
+    Poll,
     /// Sleep until woken or, if `timed`, until the keep-alive has passed.
     Sleep {
         timed: bool,

@@ -14,12 +14,14 @@ pub const FOREVER: Duration = Duration::MAX;
 pub struct Deadline {
     limit: Duration,
     start: Option<Instant>,
+    /// Whether the caller has had its one chance to poll instead of sleeping.
+    pub(super) polled: bool,
 }
 
 impl Deadline {
     /// A deadline `limit` after its first use.
     pub fn after(limit: Duration) -> Self {
-        Self { limit, start: None }
+        Self { limit, start: None, polled: false }
     }
 
     fn left(&mut self) -> Option<Duration> {
@@ -30,7 +32,7 @@ impl Deadline {
 
     /// Whether the time is up.
     pub fn passed(&mut self) -> bool {
-        self.left() == Some(Duration::ZERO)
+        self.limit.is_zero() || self.left() == Some(Duration::ZERO)
     }
 
     /// Sleeps until notified, until the deadline, or for no reason: the caller must look again.

@@ -13,7 +13,7 @@ use super::sync::{JoinHandle, ThreadBuilder};
 /// What a panic carries.
 pub type Payload = Box<dyn Any + Send>;
 
-/// What a pool runs, and what it does around that. Only `gather` runs under a lock (G13).
+/// What a pool runs, and what it does around that. None of it runs under a lock (G13).
 pub trait Hooks: Send + Sync + Sized + 'static {
     /// A unit of work.
     type Task: Send + 'static;
@@ -23,7 +23,7 @@ pub trait Hooks: Send + Sync + Sized + 'static {
     /// Does the work.
     fn run(&self, task: Self::Task) -> Outcome;
 
-    /// Spawns a thread that runs `body`, or else drops it.
+    /// Spawns a thread that runs `body`, or else drops it. This must not panic.
     ///
     /// # Errors
     ///
@@ -42,23 +42,13 @@ pub trait Hooks: Send + Sync + Sized + 'static {
         f()
     }
 
-    /// A chance to pause, with the main lock held, before a worker turns to the inbox. The last
-    /// `batch` of tasks from there has been taken, and the inbox has `room`.
-    fn gather(_batch: usize, _room: usize) {}
-
-    /// A chance to pause when a submitter has found the inbox full for the `nth` time. Returns
-    /// whether to try it again before asking the protocol.
-    fn linger(_nth: u32) -> bool {
-        false
-    }
-
     /// Sets a new thread up. If this panics, the thread never becomes a worker.
     fn on_start(&self, _index: usize) {}
 
     /// Runs last on every thread that has called [`on_start`](Self::on_start).
     fn on_stop(&self, _index: usize) {}
 
-    /// Takes a panic from any of the above.
+    /// Takes a panic from a task or a hook.
     fn on_panic(&self, _payload: Payload) {}
 }
 

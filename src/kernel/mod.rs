@@ -22,6 +22,7 @@ mod protocol;
 // What it is made of.
 mod deadline;
 mod hooks;
+mod mailbox;
 mod role;
 mod stats;
 mod storage;
@@ -33,6 +34,7 @@ mod monitor;
 mod pool;
 mod start;
 mod submit;
+mod waits;
 mod withdraw;
 mod worker;
 

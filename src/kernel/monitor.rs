@@ -15,16 +15,20 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::call::{Call, Caller, Event, Verdict, Wakes};
+use super::call::{Call, Caller, Verdict, Wakes};
 use super::ctl::{AtomicCtl, Ctl};
 use super::hooks::Hooks;
 use super::limits::Limits;
 use super::protocol::Protocol;
-use super::role::Role;
+use super::role;
 use super::stats::Stats;
 use super::storage::{Place, Storage};
-use super::sync::{orderly_locals, unique_id, Condvar, Guard, Mutex};
+use super::sync::{orderly_locals, unique_id, Guard, Mutex};
 use super::threads::Threads;
+use super::waits::Waits;
+
+/// So many tasks make a large batch, or ample room. This only guides polling: any number is correct.
+pub const MANY: usize = 128;
 
 /// What a pool's owner and its workers share.
 pub struct Kernel<H: Hooks> {
@@ -36,12 +40,11 @@ pub struct Kernel<H: Hooks> {
     main: Padded<Mutex<Locked<H>>>,
     /// Only a first-in, first-out queue has one.
     pub(super) inbox: Option<Padded<Mutex<Inbox<H::Task>>>>,
-    /// Where blocked submitters sleep: those of even rounds, and those of odd ones.
-    pub(super) rounds: [Condvar; 2],
-    events: [Condvar; Event::ALL.len()],
+    pub(super) waits: Waits,
 }
 
 /// Keeps a value's cache lines to itself.
+#[derive(Default)]
 #[repr(align(128))]
 pub struct Padded<T>(pub T);
 
@@ -55,10 +58,10 @@ pub struct Locked<H: Hooks> {
     pub batch: usize,
     /// The number of the round that a submitter would block in now.
     pub next_round: usize,
-    /// How often those who wait for [`Event::Idle`] have been woken.
+    /// How often those who wait for idleness have been woken.
     pub idle_moments: u64,
     pub threads: Threads,
-    /// The totals. Of the gauges, `workers` is kept here, and `active` for carried tasks only.
+    /// The totals and the peak. The other figures are worked out when asked for.
     pub stats: Stats,
 }
 
@@ -66,6 +69,8 @@ pub struct Inbox<T> {
     pub tasks: VecDeque<T>,
     /// How many tasks it may hold.
     pub room: usize,
+    /// Whether the queue was far from full when that room was lent.
+    pub roomy: bool,
 }
 
 impl<H: Hooks> Kernel<H> {
@@ -76,9 +81,10 @@ impl<H: Hooks> Kernel<H> {
         limits: Limits,
         keep_alive: Duration,
     ) -> Self {
-        let inbox = queue.fifo().map(|_| Padded(Mutex::new(Inbox { tasks, room: 0 })));
+        let inbox =
+            queue.fifo().map(|_| Padded(Mutex::new(Inbox { tasks, room: 0, roomy: false })));
         let protocol = Protocol { limits, ..Protocol::default() };
-        let (threads, stats, rounds, events) = Default::default();
+        let (threads, stats) = Default::default();
         let locked = Locked {
             protocol,
             queue,
@@ -90,7 +96,8 @@ impl<H: Hooks> Kernel<H> {
             stats,
         };
         let (id, ctl) = (unique_id(), AtomicCtl::new(Ctl::default()));
-        Self { hooks, id, keep_alive, ctl, main: Padded(Mutex::new(locked)), inbox, rounds, events }
+        let main = Padded(Mutex::new(locked));
+        Self { hooks, id, keep_alive, ctl, main, inbox, waits: Waits::default() }
     }
 
     #[inline]
@@ -104,13 +111,15 @@ impl<H: Hooks> Kernel<H> {
     pub(super) fn unlock(mut locked: Guard<'_, Locked<H>>) {
         let deferred = locked.queue.deferred();
         drop(locked);
-        deferred.into_iter().for_each(|deferred| deferred());
+        if let Some(deferred) = deferred {
+            deferred();
+        }
     }
 
     /// Makes one step, and wakes whoever it lets go on. Nothing else changes the protocol.
     #[inline(always)]
     pub(super) fn decide(&self, locked: &mut Locked<H>, call: Call) -> Verdict {
-        let inbox = self.inbox.as_ref().filter(|_| call != Call::CarryOn);
+        let inbox = self.inbox.as_ref().filter(|_| call != Call::TakeQueued);
         let mut held = inbox.filter(|_| locked.lent > 0).map(|inbox| inbox.0.lock());
         let _collected = held.as_mut().map_or(0, |inbox| locked.collect(&mut inbox.tasks));
         let verdict = locked.protocol.step(&self.ctl, call);
@@ -118,9 +127,13 @@ impl<H: Hooks> Kernel<H> {
         if let Some(inbox) = inbox {
             locked.lent = locked.protocol.lendable();
             if held.is_some() || locked.lent > 0 {
-                held.get_or_insert_with(|| inbox.0.lock()).room = locked.lent;
+                let Protocol { limits, queued, .. } = locked.protocol;
+                let inbox = held.get_or_insert_with(|| inbox.0.lock());
+                inbox.room = locked.lent;
+                inbox.roomy = limits.capacity.saturating_sub(queued) > MANY;
             }
         }
+        self.waits.set_hints(&locked.protocol, call);
         #[cfg(selvedge_observed)]
         crate::observe(self.id, _collected, call, verdict, wakes, locked.lent, &locked.protocol);
         drop(held);
@@ -133,33 +146,11 @@ impl<H: Hooks> Kernel<H> {
         verdict
     }
 
-    #[cold]
-    fn wake(&self, locked: &mut Locked<H>, wakes: Wakes) {
-        locked.next_round = locked.next_round.wrapping_add(usize::from(wakes.new_round));
-        if wakes.submitter {
-            self.round(locked.next_round.wrapping_sub(1)).notify_one();
-        }
-        for (event, _) in Event::ALL.into_iter().zip(wakes.events).filter(|both| both.1) {
-            locked.idle_moments = locked.idle_moments.wrapping_add(u64::from(event == Event::Idle));
-            self.event(event).notify_all();
-        }
-    }
-
-    #[expect(clippy::indexing_slicing, reason = "the index is 0 or 1")]
-    pub(super) fn round(&self, number: usize) -> &Condvar {
-        &self.rounds[number % 2]
-    }
-
-    #[expect(clippy::indexing_slicing, reason = "the array has a place for every event")]
-    pub(super) fn event(&self, event: Event) -> &Condvar {
-        &self.events[event as usize]
-    }
-
     /// What the calling thread is to this pool. The lock must be free.
     pub(super) fn caller(&self) -> Caller {
-        match Role::current().toward(self.id) {
+        match role::toward(self.id) {
             // Here an ending thread may have lost its role along with its other thread-locals.
-            Caller::Outside if !orderly_locals() && self.lock().threads.left.has_caller() => {
+            Caller::Outside if !orderly_locals() && self.lock().threads.unjoined.has_caller() => {
                 Caller::Own
             }
             caller => caller,
@@ -168,6 +159,11 @@ impl<H: Hooks> Kernel<H> {
 }
 
 impl<H: Hooks> Locked<H> {
+    /// [`Stats::workers`].
+    pub fn spawned_workers(&self) -> usize {
+        self.protocol.workers.saturating_add(self.threads.starting.0.len())
+    }
+
     /// Moves the inbox's tasks to the back of the queue, and returns how many there were.
     #[inline]
     fn collect(&mut self, inbox: &mut VecDeque<H::Task>) -> usize {

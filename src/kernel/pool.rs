@@ -12,7 +12,7 @@ use super::hooks::Hooks;
 use super::limits::{BadLimits, Limits, UNBOUNDED};
 use super::monitor::Kernel;
 use super::stats::Stats;
-use super::worker::Join;
+use super::threads::Join;
 
 /// Owns a [`Kernel`]. Dropping it runs what is queued, and joins every thread.
 pub struct Pool<H: Hooks>(pub Arc<Kernel<H>>);
@@ -58,12 +58,16 @@ impl<H: Hooks> Kernel<H> {
     ///
     /// # Errors
     ///
-    /// The first start that failed.
+    /// A start failed.
     pub fn prestart(self: &Arc<Self>) -> io::Result<()> {
         let verdict = self.decide(&mut self.lock(), Call::Prestart);
         let Verdict::Grow(reserved) = verdict else { return Ok(()) };
-        let starts: io::Result<Vec<_>> = self.grow(reserved).into_iter().collect();
-        starts?.iter().try_for_each(|start| start.wait(&mut None))
+        self.grow(reserved)?;
+        _ = self.wait_idle(FOREVER);
+        if self.lock().protocol.workers < reserved {
+            return Err(io::Error::other("the thread ended during its set-up"));
+        }
+        Ok(())
     }
 
     /// Changes the bounds, and returns whether the pool was still running. If a spawn fails, the
@@ -79,7 +83,7 @@ impl<H: Hooks> Kernel<H> {
             return Ok(false);
         };
         drop(locked);
-        self.grow(reserved);
+        _ = self.grow(reserved);
         Ok(true)
     }
 
@@ -92,7 +96,7 @@ impl<H: Hooks> Kernel<H> {
         #[cfg(selvedge_observed)]
         crate::observe_shutdown(self.id, _advanced);
         let mut locked = self.lock();
-        let verdict = self.decide(&mut locked, Call::Close { stop });
+        let verdict = self.decide(&mut locked, Call::ShutDown { stop });
         let tasks = locked.take(verdict);
         Self::unlock(locked);
         tasks
@@ -114,7 +118,7 @@ impl<H: Hooks> Kernel<H> {
     /// As [`wait_idle`](Self::wait_idle).
     pub fn wait_terminated(&self, timeout: Duration) -> Result<(), WaitError> {
         self.wait_for(Event::Terminated, timeout)?;
-        self.join(Join::All);
+        self.join(self.lock(), Join::All);
         Ok(())
     }
 
@@ -130,7 +134,7 @@ impl<H: Hooks> Kernel<H> {
             if deadline.passed() {
                 return Err(WaitError::TimedOut);
             }
-            locked = deadline.sleep(self.event(event), locked);
+            locked = self.wait(locked, None, &mut deadline);
             // An idle moment counts even if it is over by now.
             if event == Event::Idle && locked.idle_moments != idle_moments {
                 break;
@@ -159,11 +163,11 @@ impl<H: Hooks> Kernel<H> {
     pub fn stats(&self) -> Stats {
         let mut locked = self.lock();
         self.decide(&mut locked, Call::Inspect);
-        let (protocol, stats) = (&locked.protocol, locked.stats);
+        let (protocol, workers) = (&locked.protocol, locked.spawned_workers());
         let Limits { core: core_workers, max: max_workers, capacity, .. } = protocol.limits;
-        let active =
-            stats.active.saturating_add(protocol.busy()).saturating_add(protocol.dispatched());
-        let capacity = Some(capacity).filter(|&capacity| capacity != UNBOUNDED);
-        Stats { active, queued: protocol.backlog(), core_workers, max_workers, capacity, ..stats }
+        let carried = locked.threads.starting.0.iter().filter(|thread| thread.carries).count();
+        let active = carried.saturating_add(protocol.busy()).saturating_add(protocol.dispatched());
+        let (queued, capacity) = (protocol.backlog(), (capacity != UNBOUNDED).then_some(capacity));
+        Stats { workers, active, queued, core_workers, max_workers, capacity, ..locked.stats }
     }
 }

@@ -69,19 +69,19 @@ impl Protocol {
     /// Makes one transition.
     #[inline(always)]
     pub fn step(&mut self, word: &impl Word, call: Call) -> Verdict {
-        if call != Call::CarryOn {
+        if call != Call::TakeQueued {
             self.ctl = word.load();
         }
         match call {
             Call::Submit(request) => return self.submit(word, request),
             Call::Started { with_task } => self.started(with_task),
             Call::Failed { reserved, with_task } => return self.failed(word, reserved, with_task),
-            Call::CarryOn if self.queued > 0 && self.busy() <= self.limits.max => {
+            Call::TakeQueued if self.queued > 0 && self.busy() <= self.limits.max => {
                 self.queued -= 1;
                 return Verdict::Run;
             }
-            Call::CarryOn | Call::Inspect => return Verdict::Done,
-            Call::Next(origin) => return self.next_for_worker(word, origin),
+            Call::TakeQueued | Call::Inspect => return Verdict::Done,
+            Call::FindWork(origin) => return self.find_work(word, origin),
             Call::Exit => self.leaving -= 1,
             Call::Withdraw { to_run } => {
                 // It is 0 only if a custom queue has lost the task.
@@ -91,8 +91,8 @@ impl Protocol {
             Call::Helped => self.helping -= 1,
             Call::Prestart => return self.reserve(word, self.limits.core),
             Call::Resize { core, max } => return self.resize(word, core, max),
-            Call::Close { stop: true } => return self.stop(word),
-            Call::Close { stop: false } => {}
+            Call::ShutDown { stop: true } => return self.stop(word),
+            Call::ShutDown { stop: false } => {}
             Call::Watch(event) if self.holds(event) => return Verdict::Done,
             Call::Watch(event) => return self.watch(event),
         }
@@ -104,7 +104,9 @@ impl Protocol {
     #[inline(always)]
     pub fn wakes(&mut self) -> Wakes {
         let mut wakes = Wakes::default();
-        if self.all_idle_asleep() && (self.has_task_for_free_worker() || self.may_close()) {
+        if self.all_idle_asleep()
+            && (self.has_task_for_free_worker() || self.may_leave_at_shutdown())
+        {
             self.asleep -= 1;
         }
         if self.next > 0 && self.current == 0 {
@@ -125,7 +127,7 @@ impl Protocol {
     }
 
     /// How many submits in a row would each be queued, and neither start nor wake anyone. That
-    /// much room can be lent to the inbox, until the next call other than `CarryOn`.
+    /// much room can be lent to the inbox, until the next call other than `TakeQueued`.
     #[inline]
     pub fn lendable(&self) -> Count {
         let Limits { core, max, growth, .. } = self.limits;
@@ -189,11 +191,14 @@ impl Protocol {
     /// What a submit would be told now. The first case that applies decides.
     #[inline]
     fn admission(&self, request: Request) -> Verdict {
-        let Request { when_full, caller, spawned, .. } = request;
-        let wait =
-            if when_full == WhenFull::Wait { Verdict::Block } else { Verdict::Wait(Event::Answer) };
+        let Request { when_full, caller, start_tried, .. } = request;
+        let wait = if when_full == WhenFull::Wait {
+            Verdict::Block
+        } else {
+            Verdict::Wait(Event::Admission)
+        };
         let must_yield = self.is_behind(request) && self.overtakes_left() == 0;
-        let may_start = !(spawned && self.start_failed);
+        let may_start = !(start_tried && self.start_failed);
         // A starting thread would wait for itself. Any other caller must not queue a task behind
         // a start, which may yet fail (G3).
         let no_worker = self.workers == 0 && caller != Caller::Starting;
@@ -273,14 +278,14 @@ impl Protocol {
         self.idle += Count::from(!with_task);
         // Tasks of failed starts may still overfill the queue, and then no more must be risked.
         self.start_failed &= self.is_overfull();
-        self.restart_clocks();
+        self.restart_keep_alives();
     }
 
     fn failed(&mut self, word: &impl Word, reserved: Count, with_task: bool) -> Verdict {
         self.apply(word, |ctl| ctl.release(reserved));
         self.queued += Count::from(with_task);
         self.start_failed = true;
-        self.restart_clocks();
+        self.restart_keep_alives();
         // With no thread left, what start hooks have queued falls to the caller (G3).
         let stranded = if self.ctl.count() == 0 { std::mem::take(&mut self.queued) } else { ZERO };
         self.helping += stranded;
@@ -290,16 +295,16 @@ impl Protocol {
 
     /// A worker that went to sleep while others were starting may have no keep-alive running, so
     /// the end of the last start wakes them all.
-    fn restart_clocks(&mut self) {
+    fn restart_keep_alives(&mut self) {
         if self.ctl.count() == self.workers && self.workers > self.limits.core {
             self.asleep = ZERO;
         }
     }
 
     #[inline]
-    fn next_for_worker(&mut self, word: &impl Word, origin: Origin) -> Verdict {
+    fn find_work(&mut self, word: &impl Word, origin: Origin) -> Verdict {
         match origin {
-            Origin::Task => self.idle += 1,
+            Origin::Task { .. } => self.idle += 1,
             Origin::Timeout => self.asleep -= 1,
             Origin::Awake => {}
         }
@@ -316,6 +321,8 @@ impl Protocol {
             self.idle -= 1;
             self.leaving += 1;
             Verdict::Leave
+        } else if origin == (Origin::Task { polls: true }) {
+            Verdict::Poll
         } else {
             self.asleep += 1;
             Verdict::Sleep { timed: !expired && self.workers > self.limits.core }
@@ -328,7 +335,7 @@ impl Protocol {
     }
 
     #[inline]
-    fn may_close(&self) -> bool {
+    fn may_leave_at_shutdown(&self) -> bool {
         !self.ctl.is_running() && !self.last_worker_must_stay()
     }
 }
@@ -363,9 +370,9 @@ impl Protocol {
 
     fn holds(&self, event: Event) -> bool {
         let (when_full, caller) = (WhenFull::Refuse, Caller::Outside);
-        let newcomer = Request { when_full, caller, spawned: false, round: None };
+        let newcomer = Request { when_full, caller, start_tried: false, round: None };
         match event {
-            Event::Answer => self.admission(newcomer) != Verdict::Wait(event),
+            Event::Admission => self.admission(newcomer) != Verdict::Wait(event),
             Event::Dispatched => !self.has_task_for_free_worker(),
             Event::Idle => self.idle == self.ctl.count() && self.queued + self.helping == 0,
             Event::Terminated => self.ctl.state() == State::Terminated,

@@ -1,45 +1,37 @@
 //! What the calling thread is to a pool (G13). Pools are told apart by their ids.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 
 use super::call::Caller;
 use super::sync::thread_local;
 
-/// The pool that started this thread, and the pool for which it is starting one. 0 is none.
-#[derive(Clone, Copy)]
-pub struct Role {
-    pub owner: usize,
-    pub starting: usize,
-}
-
-// It has no destructor, so users' destructors can read it, and its first use does not allocate.
+// Neither has a destructor, so users' destructors can read them, and reading does not allocate.
 thread_local! {
-    static ROLE: Cell<Role> = const { Cell::new(Role { owner: 0, starting: 0 }) };
+    /// The pool that started this thread, or 0.
+    static OWNER: Cell<usize> = const { Cell::new(0) };
+    /// What it is to other pools for now, innermost last. One pool's hook can start another's worker.
+    static ROLES: ManuallyDrop<RefCell<Vec<(usize, Caller)>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 
-impl Role {
-    pub fn current() -> Self {
-        ROLE.with(Cell::get)
-    }
+/// Makes this thread one of `pool`'s own, for the rest of its life.
+pub fn adopt(pool: usize) {
+    OWNER.with(|owner| owner.set(pool));
+}
 
-    /// Gives the thread this role for the rest of its life.
-    pub fn adopt(self) {
-        ROLE.with(|role| role.set(self));
-    }
+/// Runs `f`, which does not unwind, as such a `caller` of `pool`.
+pub fn during<R>(pool: usize, caller: Caller, f: impl FnOnce() -> R) -> R {
+    let outer = ROLES.with(|roles| roles.take());
+    ROLES.with(|roles| roles.replace([&outer[..], &[(pool, caller)]].concat()));
+    let result = f();
+    ROLES.with(|roles| roles.replace(outer));
+    result
+}
 
-    /// Runs `f`, which does not unwind, in this role.
-    pub fn during<R>(self, f: impl FnOnce() -> R) -> R {
-        let outer = ROLE.with(|role| role.replace(self));
-        let result = f();
-        outer.adopt();
-        result
-    }
-
-    pub fn toward(self, pool: usize) -> Caller {
-        match pool {
-            _ if pool == self.starting => Caller::Starting,
-            _ if pool == self.owner => Caller::Own,
-            _ => Caller::Outside,
-        }
+pub fn toward(pool: usize) -> Caller {
+    match ROLES.with(|roles| roles.borrow().iter().rfind(|role| role.0 == pool).copied()) {
+        Some((_, caller)) => caller,
+        None if OWNER.with(Cell::get) == pool => Caller::Own,
+        None => Caller::Outside,
     }
 }

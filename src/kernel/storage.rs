@@ -13,6 +13,8 @@ pub enum Place {
     Carried,
     /// With a worker.
     Taken,
+    /// Cancelled, or run by a joiner. What is left of it in the queue is a *shell*.
+    Withdrawn,
 }
 
 /// A queue, as the kernel uses it. These methods run under a lock, and must not panic.

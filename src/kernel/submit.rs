@@ -8,9 +8,11 @@ use super::call::{Call, Caller, Request, Round, Verdict, WhenFull};
 use super::ctl::Word;
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::Kernel;
+use super::monitor::{Kernel, Padded};
+use super::start::NotStarted;
 use super::stats::Outcome;
 use super::storage::{Place, Storage};
+use super::sync::{poll, polls, spin};
 
 /// Why a task was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,22 +48,45 @@ impl<H: Hooks> Kernel<H> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Submitted<H::Task> {
-        let mut tries = 0..;
-        while let Some(inbox) = &self.inbox {
-            let mut inbox = inbox.0.lock();
-            // A shutdown advances the word before it can recall the room.
-            if inbox.tasks.len() < inbox.room && self.ctl.load().is_running() {
-                H::Queue::note(&task, Place::Queued);
-                inbox.tasks.push_back(task);
-                return Ok(None);
-            }
-            let lent = inbox.room > 0;
-            drop(inbox);
-            if !(lent && tries.next().is_some_and(H::linger)) {
-                break;
+        match self.post(task) {
+            Ok(()) => Ok(None),
+            Err(task) => self.ask_protocol(task, when_full, timeout),
+        }
+    }
+
+    /// Puts a task in the inbox, if that has room.
+    #[inline(always)]
+    fn post(&self, task: H::Task) -> Result<(), H::Task> {
+        let Some(inbox) = &self.inbox else { return Err(task) };
+        let mut inbox = inbox.0.lock();
+        // A shutdown advances the word before it can recall the room.
+        if inbox.tasks.len() >= inbox.room || !self.ctl.load().is_running() {
+            return Err(task);
+        }
+        H::Queue::note(&task, Place::Queued);
+        inbox.tasks.push_back(task);
+        drop(inbox);
+        self.waits.has_work.0.set(true);
+        Ok(())
+    }
+
+    /// Lets a worker empty a full inbox, and a woken submitter take its turn. Either is usually
+    /// about to happen, and waiting for it costs less than blocking or spawning.
+    fn wait_a_moment(&self) {
+        if let Some(Padded(inbox)) = &self.inbox {
+            let is_over = || {
+                let inbox = inbox.lock();
+                inbox.room == 0 || inbox.tasks.len() < inbox.room
+            };
+            // A submitter that yields is in no round, so in a full pool others would overtake it.
+            let roomy = inbox.lock().roomy;
+            if roomy {
+                poll(is_over);
+            } else {
+                spin(is_over);
             }
         }
-        self.ask_protocol(task, when_full, timeout)
+        poll(|| !self.waits.turn_is_due.0.get());
     }
 
     /// Asks until the task is accepted or refused.
@@ -71,9 +96,15 @@ impl<H: Hooks> Kernel<H> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Submitted<H::Task> {
+        if polls() && when_full == WhenFull::Wait {
+            self.wait_a_moment();
+            let Err(returned) = self.post(task) else { return Ok(None) };
+            task = returned;
+        }
         let caller = self.caller();
-        let mut request = Request { when_full, caller, spawned: false, round: None };
+        let mut request = Request { when_full, caller, start_tried: false, round: None };
         let mut deadline = Deadline::after(timeout.unwrap_or(FOREVER));
+        let mut forever = Deadline::after(FOREVER);
         let mut spawn_error = None;
         let mut blocked_in = None;
         let mut locked = self.lock();
@@ -107,31 +138,33 @@ impl<H: Hooks> Kernel<H> {
                     return Ok(None);
                 }
                 Verdict::Start { awaited } => {
-                    let Some((returned, error)) = self.start_with(locked, task, awaited) else {
+                    let Err((why, returned)) = self.start_with(locked, task, awaited) else {
                         return Ok(None);
                     };
-                    task = returned;
-                    request.spawned = error.is_some();
-                    spawn_error = error.or(spawn_error);
-                    locked = self.lock();
+                    if let NotStarted::Failed(kind) = why {
+                        spawn_error = Some(kind);
+                    }
+                    request.start_tried = matches!(why, NotStarted::Failed(_));
+                    (task, locked) = (returned, self.lock());
                 }
                 Verdict::Grow(reserved) => {
                     drop(locked);
-                    self.grow(reserved);
-                    request.spawned = true;
+                    _ = self.grow(reserved);
+                    request.start_tried = true;
                     locked = self.lock();
                 }
                 // One more try, as a caller that will not wait, takes this one out of its round.
                 Verdict::Block if deadline.passed() => request.when_full = WhenFull::Refuse,
-                Verdict::Block => locked = deadline.sleep(self.round(round), locked),
-                Verdict::Wait(event) => locked = self.event(event).wait(locked, None),
+                Verdict::Block => locked = self.wait(locked, Some(round), &mut deadline),
+                // That comes without waiting for any task, so even a caller with no time left waits.
+                Verdict::Wait(_) => locked = self.wait(locked, None, &mut forever),
                 Verdict::Full if when_full == WhenFull::Wait => break Reason::TimedOut,
                 Verdict::Full => break Reason::Full,
                 // It has only started a worker for others' tasks, so it has a try of its own left.
                 Verdict::NoWorker
                     if spawn_error.is_none() && request.caller != Caller::Starting =>
                 {
-                    request.spawned = false
+                    request.start_tried = false
                 }
                 Verdict::NoWorker => {
                     break Reason::SpawnFailed(spawn_error.unwrap_or(ErrorKind::Other))

@@ -11,13 +11,30 @@ use super::sync::{current_thread, thread_local, Condvar, JoinHandle, Mutex, Thre
 /// One of the pool's threads.
 pub struct Thread {
     pub index: usize,
-    pub id: ThreadId,
+    id: ThreadId,
+    /// Whether it was spawned with a task.
+    pub carries: bool,
     /// Where it sleeps.
     pub condvar: Condvar,
     /// Locked while it is being joined, so that a second joiner waits for the first (G8).
     pub handle: Mutex<Option<JoinHandle>>,
     /// Whether its thread-locals are gone, so that joining it waits for nothing.
-    pub ended: Arc<Mutex<bool>>,
+    ended: Arc<Mutex<bool>>,
+}
+
+impl Thread {
+    pub fn new(index: usize, handle: JoinHandle, carries: bool, ended: Arc<Mutex<bool>>) -> Self {
+        let (id, condvar) = (handle.thread().id(), Condvar::default());
+        Self { index, id, carries, condvar, handle: Mutex::new(Some(handle)), ended }
+    }
+}
+
+/// Which of the unjoined threads to join.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Join {
+    /// Those that have ended, which takes no waiting.
+    Ended,
+    All,
 }
 
 /// Sets a flag as its thread ends. It is the thread's first thread-local, and so the last to go.
@@ -50,8 +67,8 @@ pub struct Threads {
     last_sleeper: u64,
     /// The threads whose spawn has returned, and whose set-up has not.
     pub starting: List,
-    /// The threads that have left, and that nobody has finished joining.
-    pub left: List,
+    /// Former workers and failed starts that nobody has finished joining.
+    pub unjoined: List,
 }
 
 impl Threads {
@@ -62,7 +79,7 @@ impl Threads {
         // Now, so that neither going to sleep nor leaving allocates (G15).
         self.free.reserve(self.indices.saturating_sub(self.free.len()));
         self.sleepers.reserve(self.indices.saturating_sub(self.sleepers.len()));
-        self.left.0.reserve(self.indices);
+        self.unjoined.0.reserve(self.indices);
         index
     }
 
@@ -82,10 +99,8 @@ impl Threads {
         self.sleepers.binary_search_by_key(&number, |sleeper| sleeper.0).ok()
     }
 
-    /// Whether there are threads to join. A caller that is one of them joins none: its ending must
-    /// not wait for another's, or for its own (G8).
-    pub fn caller_may_join(&self) -> bool {
-        !self.left.0.is_empty() && !self.left.has_caller()
+    pub fn to_join(&self, which: Join) -> Option<Arc<Thread>> {
+        self.unjoined.0.iter().find(|thread| which == Join::All || *thread.ended.lock()).cloned()
     }
 
     /// Wakes all but `asleep` workers, newest first, so that the others can retire (G5).

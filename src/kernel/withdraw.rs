@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::call::{Call, Event, Verdict};
+use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::monitor::{Kernel, Locked};
 use super::stats::Outcome;
@@ -28,42 +29,40 @@ impl<H: Hooks> Kernel<H> {
     }
 
     /// For one of the pool's own threads that is about to wait for a task (G13). If the task is
-    /// queued and no worker is free to take it, calls `withdraw` and then `run`. Returns where the
-    /// task was in the end.
+    /// queued and no worker is free to take it, calls `withdraw` and then `run`. A task that has been
+    /// handed back has no worker coming either, so that is run too.
     pub fn help(
         self: &Arc<Self>,
         place: impl Fn(&H::Queue) -> Place,
         withdraw: impl FnOnce(&mut H::Queue),
         run: impl FnOnce() -> Outcome,
-    ) -> Place {
+    ) {
         let mut locked = self.lock();
+        let (dispatched, mut forever) = (Call::Watch(Event::Dispatched), Deadline::after(FOREVER));
         loop {
             match place(&locked.queue) {
-                Place::Queued
-                    if self.decide(&mut locked, Call::Watch(Event::Dispatched))
-                        == Verdict::Done =>
-                {
-                    break
-                }
+                Place::Queued if self.decide(&mut locked, dispatched) == Verdict::Done => break,
                 // The end of a start also notifies here, and may have queued the task.
-                Place::Queued | Place::Carried => {
-                    locked = self.event(Event::Dispatched).wait(locked, None)
+                Place::Queued | Place::Carried => locked = self.wait(locked, None, &mut forever),
+                Place::Taken | Place::Withdrawn => return,
+                Place::Outside => {
+                    drop(locked);
+                    run();
+                    return;
                 }
-                elsewhere => return elsewhere,
             }
         }
         self.free_place(&mut locked, true);
         withdraw(&mut locked.queue);
         Self::unlock(locked);
         self.run_withdrawn(run);
-        Place::Queued
     }
 
     fn free_place(&self, locked: &mut Locked<H>, to_run: bool) {
         self.decide(locked, Call::Withdraw { to_run });
         // With no worker, only a start hook can use the place, and the protocol cannot tell one.
         if locked.protocol.workers == 0 {
-            self.wake_all(Event::Answer);
+            self.waits.wake_all();
         }
     }
 

@@ -6,62 +6,63 @@ use std::sync::Arc;
 use super::call::{Call, Origin, Verdict};
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Kernel, Locked};
+use super::monitor::{Kernel, Locked, MANY};
 use super::stats::Outcome;
 use super::storage::Storage;
-use super::sync::{orderly_locals, Guard};
-use super::threads::Thread;
-
-/// Which of the threads that have left to join.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Join {
-    /// Those that have ended, which takes no waiting.
-    Ended,
-    All,
-}
+use super::sync::{orderly_locals, poll, polls, spin, Guard};
+use super::threads::{Join, Thread};
 
 impl<H: Hooks> Kernel<H> {
     /// Runs `first`, and then the queue's tasks until the protocol says to leave.
     pub(super) fn work(&self, thread: &Arc<Thread>, first: Option<H::Task>) {
-        let mut origin = if first.is_some() { Origin::Task } else { Origin::Awake };
+        let after_task = Origin::Task { polls: polls() };
+        let mut origin = if first.is_some() { after_task } else { Origin::Awake };
+        if first.is_none() {
+            poll(|| self.waits.has_work.0.get());
+        }
         let mut task = first;
         loop {
             let outcome =
                 task.map(|task| self.contain(|| self.hooks.run(task)).unwrap_or(Outcome::Panicked));
             let mut locked = self.lock();
-            outcome.into_iter().for_each(|outcome| locked.stats.count(outcome));
-            if origin != Origin::Task || self.decide(&mut locked, Call::CarryOn) != Verdict::Run {
+            if let Some(outcome) = outcome {
+                locked.stats.count(outcome);
+            }
+            if origin == Origin::Awake || self.decide(&mut locked, Call::TakeQueued) != Verdict::Run
+            {
                 let Some(relocked) = self.wait_for_task(locked, origin, thread) else { break };
                 locked = relocked;
             }
             // `None` only if a custom queue has lost a task. The counts stay right all the same.
-            (task, origin) = (locked.queue.pop(), Origin::Task);
+            (task, origin) = (locked.queue.pop(), after_task);
             Self::unlock(locked);
         }
         self.contain(|| self.hooks.on_stop(thread.index));
         let mut locked = self.lock();
         locked.threads.free_index(thread.index);
         self.decide(&mut locked, Call::Exit);
-        let may_join = locked.protocol.ctl.is_running() && self.ended_is_final();
-        let others_have_left = locked.threads.left.0.len() > 1;
-        drop(locked);
-        if may_join && others_have_left {
-            self.join(Join::Ended);
+        // Elsewhere a thread that counts as ended may still have destructors to run, and no
+        // thread's ending may wait for another's (G8).
+        if locked.protocol.ctl.is_running() && orderly_locals() && !self.hooks.wraps_body() {
+            self.join(locked, Join::Ended);
         }
     }
 
     /// Returns the lock when the worker is to pop a task, or `None` when it is to leave.
     #[inline(never)]
     fn wait_for_task<'a>(
-        &self,
+        &'a self,
         mut locked: Guard<'a, Locked<H>>,
         mut origin: Origin,
         thread: &Arc<Thread>,
     ) -> Option<Guard<'a, Locked<H>>> {
-        H::gather(locked.batch, locked.lent);
+        // Each batch takes the inbox's cache lines from the submitters, so let a small one grow.
+        if (2..MANY).contains(&locked.batch) && locked.lent > MANY {
+            spin(|| false);
+        }
         let mut keep_alive = Deadline::after(self.keep_alive);
         loop {
-            let verdict = self.decide(&mut locked, Call::Next(origin));
+            let verdict = self.decide(&mut locked, Call::FindWork(origin));
             if verdict == Verdict::Run {
                 return Some(locked);
             }
@@ -69,45 +70,32 @@ impl<H: Hooks> Kernel<H> {
                 inbox.0.lock().tasks.shrink_to(slots);
             }
             (locked, origin) = match verdict {
+                Verdict::Poll => (self.poll(locked, &self.waits.has_work.0), Origin::Awake),
                 Verdict::Sleep { timed: true } => sleep(locked, thread, &mut keep_alive),
                 Verdict::Sleep { timed: false } => {
                     sleep(locked, thread, &mut Deadline::after(FOREVER))
                 }
                 // The only other answer is `Leave`.
                 _ => {
-                    locked.leave(thread);
+                    locked.threads.unjoined.0.push_back(thread.clone());
                     return None;
                 }
             };
         }
     }
 
-    /// Whether a thread that is marked as ended surely has none of the user's destructors to run.
-    /// Only then may it be joined by a retiring worker, or by a caller that holds a reservation.
-    pub(super) fn ended_is_final(&self) -> bool {
-        orderly_locals() && !self.hooks.wraps_body()
-    }
-
     /// Joins threads that have left, which frees their stacks. Only what a spawn put
     /// around a thread's body can have panicked.
-    pub(super) fn join(&self, which: Join) {
-        let chosen = |thread: &&Arc<Thread>| which == Join::All || *thread.ended.lock();
-        let next = || self.lock().threads.left.0.iter().find(chosen).cloned();
-        while let Some(thread) = next() {
+    pub(super) fn join<'a>(&'a self, mut locked: Guard<'a, Locked<H>>, which: Join) {
+        while let Some(thread) = locked.threads.to_join(which) {
+            drop(locked);
             let mut handle = thread.handle.lock();
             let panic = handle.take().and_then(|handle| handle.join().err());
             drop(handle);
-            self.lock().threads.left.remove(&thread);
             self.contain(|| panic.map(resume_unwind));
+            locked = self.lock();
+            locked.threads.unjoined.remove(&thread);
         }
-    }
-}
-
-impl<H: Hooks> Locked<H> {
-    /// Lists a thread as one to join.
-    pub fn leave(&mut self, thread: &Arc<Thread>) {
-        self.stats.workers = self.stats.workers.saturating_sub(1);
-        self.threads.left.0.push_back(thread.clone());
     }
 }
 

@@ -4,17 +4,6 @@
 
 #[cfg(all(feature = "parking_lot", not(selvedge_backend)))]
 pub mod parking_lot;
-#[cfg(all(feature = "parking_lot", not(selvedge_backend)))]
-pub use self::parking_lot::{gather, linger};
-
-/// Only the default back end ever spins.
-#[cfg(not(all(feature = "parking_lot", not(selvedge_backend))))]
-pub fn gather(_batch: usize, _room: usize) {}
-
-#[cfg(not(all(feature = "parking_lot", not(selvedge_backend))))]
-pub fn linger(_nth: u32) -> bool {
-    false
-}
 
 /// Makes a value `Sync` by never lending it. The mutex is never locked, only consumed.
 pub struct Sealed<T>(std::sync::Mutex<T>);

@@ -199,10 +199,9 @@ fn check((((origin, exit), (target, entry)), ending): Case) {
     first.map(Host::finish).inspect(|(_, now)| assert_eq!(*now, cancelled_before));
     let before = if target == Target::Same { cancelled_before } else { 0 };
     assert_eq!(cancelled - before, u64::from(ending == Ending::Cancelled));
-    let reports = match (ending, target, origin) {
-        (Ending::PanicsDetached, Target::Same, _) => [1, 1],
-        (Ending::PanicsDetached, _, Origin::Submit) => [1, 0],
-        (Ending::PanicsDetached, _, Origin::WithHandle) => [0, 1],
+    let reports = match (ending, target) {
+        (Ending::PanicsDetached, Target::Same) => [1, 1],
+        (Ending::PanicsDetached, _) => [0, 1],
         _ => [0, 0],
     };
     assert_eq!([first_panics.entries().len(), second_panics], reports, "G12: who hears of it");

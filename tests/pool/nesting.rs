@@ -22,6 +22,8 @@ enum Place {
 enum Way {
     Inline,
     Full,
+    /// `spawn_with` submits it, and then fails.
+    FailedStart,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,6 +73,16 @@ fn run_as_guest(builder: Builder, way: Way, guest: &Later, task: Job) -> Arc<Poo
             pool.execute_or_run(task).unwrap();
             pool
         }
+        Way::FailedStart => {
+            let (own, task) = (guest.clone(), std::sync::Mutex::new(Some(task)));
+            let pool = guest.start(builder.prestart(false).spawn_with(move |_, _, _| {
+                let task = task.lock().unwrap().take();
+                task.into_iter().for_each(|task| own.pool().execute(task).unwrap());
+                Err(NO_THREADS.into())
+            }));
+            pool.execute(|| ()).unwrap_err();
+            pool
+        }
     }
 }
 
@@ -102,7 +114,7 @@ fn visit(builder: Builder, place: Place, host: &Later, call: Job) -> Arc<Pool> {
 #[test]
 fn a_guest_task_leaves_its_host_as_it_was() {
     let places = [Place::Task, Place::TaskRunByJoin, Place::StartHook, Place::StopHook];
-    let ways = product(places, [Way::Inline, Way::Full]);
+    let ways = product(places, [Way::Inline, Way::Full, Way::FailedStart]);
     let endings = [Ending::Returns, Ending::Panics, Ending::PanicsDetached];
     let fates = product(endings, [Stopped::Host, Stopped::Guest]);
     check_each(product(ways, fates), |((place, way), (ending, stopped))| {
@@ -131,9 +143,10 @@ fn a_guest_task_leaves_its_host_as_it_was() {
         let inside = View {
             stop_requested: stopped == Stopped::Guest,
             is_hosts_thread: true,
-            is_guests_thread: false,
+            is_guests_thread: way == Way::FailedStart,
         };
-        let after = View { stop_requested: stopped == Stopped::Host, ..inside };
+        let after =
+            View { stop_requested: stopped == Stopped::Host, is_guests_thread: false, ..inside };
         assert_eq!(views.entries(), [inside, after]);
         let panics = usize::from(ending != Ending::Returns);
         assert_eq!(guest_panics.entries(), ["guest"][..panics], "G12: the guest's reports");

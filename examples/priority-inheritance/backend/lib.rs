@@ -62,6 +62,15 @@ pub fn cpus() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// A thread that spun would hold up those of lower priority, which it may be waiting for.
+pub fn polls() -> bool {
+    false
+}
+
+pub fn poll(_ready: impl Fn() -> bool) {}
+
+pub fn spin(_ready: impl Fn() -> bool) {}
+
 pub fn orderly_locals() -> bool {
     true
 }

@@ -8,5 +8,6 @@ pub mod clock;
 pub mod condvar;
 pub mod local;
 pub mod mutex;
+pub mod polling;
 pub mod thread;
 mod timeouts;

@@ -52,11 +52,12 @@ impl Action {
             Self::EndStart(Start::Carrying, failed(ONE, false)),
             Self::EndStart(Start::Carrying, failed(ONE, true)),
         ];
-        let mut calls = vec![Call::CarryOn, Call::Exit, Call::Helped, Call::Prestart];
+        let mut calls = vec![Call::TakeQueued, Call::Exit, Call::Helped, Call::Prestart];
         calls.extend([Call::Inspect, Call::Resize { core: first, max: second }]);
-        calls.extend([Origin::Task, Origin::Awake, Origin::Timeout].map(Call::Next));
+        calls.extend([false, true].map(|polls| Call::FindWork(Origin::Task { polls })));
+        calls.extend([Origin::Awake, Origin::Timeout].map(Call::FindWork));
         calls.extend([false, true].map(|to_run| Call::Withdraw { to_run }));
-        calls.extend([false, true].map(|stop| Call::Close { stop }));
+        calls.extend([false, true].map(|stop| Call::ShutDown { stop }));
         calls.extend([Event::Dispatched, Event::Idle, Event::Terminated].map(Call::Watch));
         calls.extend(requests().into_iter().map(Call::Submit));
         actions.extend(calls.into_iter().map(Self::Call));
@@ -72,7 +73,7 @@ impl Action {
 
     /// Whether it empties the inbox first, and lends room afterwards.
     pub fn collects(self) -> bool {
-        !matches!(self.call(), None | Some(Call::CarryOn))
+        !matches!(self.call(), None | Some(Call::TakeQueued))
     }
 }
 
@@ -82,7 +83,7 @@ fn requests() -> Vec<Request> {
     for caller in [Caller::Outside, Caller::Own, Caller::Starting] {
         for round in [None, Some(Round::Current), Some(Round::Next)] {
             for when_full in [Wait, Refuse, Overflow, Displace, RunInCaller] {
-                let request = |spawned| Request { when_full, caller, spawned, round };
+                let request = |start_tried| Request { when_full, caller, start_tried, round };
                 requests.extend([false, true].map(request));
             }
         }
@@ -129,15 +130,15 @@ impl Census {
                 };
                 is_in_round && (caller != Caller::Starting || self.starting() > 0)
             }
-            Call::Started { .. } | Call::Failed { .. } | Call::Watch(Event::Answer) => false,
-            Call::CarryOn | Call::Next(Origin::Task) => self.running > 0,
-            Call::Next(Origin::Awake) => self.awake > 0,
-            Call::Next(Origin::Timeout) => self.asleep > 0,
+            Call::Started { .. } | Call::Failed { .. } | Call::Watch(Event::Admission) => false,
+            Call::TakeQueued | Call::FindWork(Origin::Task { .. }) => self.running > 0,
+            Call::FindWork(Origin::Awake) => self.awake > 0,
+            Call::FindWork(Origin::Timeout) => self.asleep > 0,
             Call::Exit => self.leaving > 0,
             Call::Withdraw { .. } => self.tasks() > 0,
             Call::Helped => self.helping > 0,
             Call::Resize { core, max } => Limits { core, max, ..self.limits }.check().is_ok(),
-            Call::Close { .. } => !self.word.is_running(),
+            Call::ShutDown { .. } => !self.word.is_running(),
             Call::Prestart => !self.limits.inline,
             Call::Watch(_) | Call::Inspect => true,
         }

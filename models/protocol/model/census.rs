@@ -32,7 +32,7 @@ pub struct Census {
     pub carrying: Count,
     /// Workers that hold a task.
     pub running: Count,
-    /// Idle workers on their way to the lock.
+    /// Idle workers that are polling, or on their way to the lock.
     pub awake: Count,
     /// Idle workers on the list of sleepers.
     pub asleep: Count,
@@ -155,7 +155,7 @@ impl Census {
     /// Whether whoever waits for `event` has no more reason to.
     pub fn holds(&self, event: Event) -> bool {
         match event {
-            Event::Answer => {
+            Event::Admission => {
                 let awaits_start = self.workers() == 0 && self.starting() > 0;
                 let awaits_turn =
                     self.notified.get() && self.overtaken >= self.overtaking_allowed();

@@ -112,7 +112,7 @@ impl<A: Fields, B: Fields> Fields for (A, B) {
 }
 
 /// Every verdict that the protocol gives. Those that carry a number carry this one.
-pub fn verdicts(number: Count) -> [Verdict; 20] {
+pub fn verdicts(number: Count) -> [Verdict; 21] {
     [
         Verdict::Queue,
         Verdict::Displace,
@@ -121,7 +121,7 @@ pub fn verdicts(number: Count) -> [Verdict; 20] {
         Verdict::Grow(number),
         Verdict::RunInCaller,
         Verdict::Block,
-        Verdict::Wait(Event::Answer),
+        Verdict::Wait(Event::Admission),
         Verdict::Wait(Event::Dispatched),
         Verdict::Wait(Event::Idle),
         Verdict::Wait(Event::Terminated),
@@ -129,6 +129,7 @@ pub fn verdicts(number: Count) -> [Verdict; 20] {
         Verdict::ShutDown,
         Verdict::NoWorker,
         Verdict::Run,
+        Verdict::Poll,
         Verdict::Sleep { timed: false },
         Verdict::Sleep { timed: true },
         Verdict::Leave,

@@ -111,7 +111,7 @@ fn check_sleepers(c: &Census, check: &mut impl Check) {
     rule!(check, "G2: a submitter or a wake-up waits for a round that is empty",
         c.next > 0 || c.notified.get() => c.current > 0);
     rule!(check, "G9: a try sleeps, and not for a start or for a submitter that has been woken",
-        c.is_watched(Event::Answer) && !closing() => !c.holds(Event::Answer));
+        c.is_watched(Event::Admission) && !closing() => !c.holds(Event::Admission));
     rule!(check, "G2: a join sleeps, and no worker is on its way to a task",
         c.is_watched(Event::Dispatched) => !c.holds(Event::Dispatched));
     rule!(check, "G2: wait_idle sleeps through an idle moment",

@@ -10,10 +10,11 @@ use super::submit_rules::check_submit;
 pub fn check_step(step: &Step, check: &mut impl Check) {
     check_word(step, check);
     check_wake_ups(step, check);
+    check_lending(step, check);
     check_progress(step, check);
     match step.action.call() {
         Some(Call::Submit(request)) => check_submit(step, request, check),
-        Some(Call::Next(origin)) => check_worker(step, origin, check),
+        Some(Call::FindWork(origin)) => check_worker(step, origin, check),
         Some(call) => check_other_call(step, call, check),
         None => {}
     }
@@ -38,7 +39,8 @@ fn check_wake_ups(Step { before: c, action, verdict, after, .. }: &Step, check: 
     let call = action.call();
     // A step that does not collect the inbox goes by the queue alone.
     let seen = Census { inbox: ZERO, ..*after };
-    let stay_asleep = || c.asleep - Count::from(matches!(call, Some(Call::Next(Origin::Timeout))));
+    let stay_asleep =
+        || c.asleep - Count::from(matches!(call, Some(Call::FindWork(Origin::Timeout))));
     let restarts_clocks = match action {
         Action::EndStart(..) => after.starting() == 0 && after.workers() > after.limits.core,
         _ => matches!(call, Some(Call::Resize { .. })),
@@ -66,14 +68,23 @@ fn check_wake_ups(Step { before: c, action, verdict, after, .. }: &Step, check: 
     }
 }
 
+/// The invariant says that no more is lent than is safe. This says that no less is.
+fn check_lending(Step { action, after: c, .. }: &Step, check: &mut impl Check) {
+    let full = || Census { inbox: c.lent, ..*c };
+    let may_overtake = || c.lent < c.overtaking_allowed().saturating_sub(c.overtaken);
+    rule!(check, "G2: the inbox is refused room for a task that would just be queued",
+        action.collects() && c.word.is_running() && c.workers() > 0 && !c.all_idle_asleep()
+            => !full().has_room() || full().should_grow() || (c.current > 0 && !may_overtake()));
+}
+
 /// G8: once a shutdown call has been through the lock, only so many steps are left to make.
 fn check_progress(Step { before: c, action, verdict, after, .. }: &Step, check: &mut impl Check) {
     let closed = || !c.word.is_running() && !c.closing.get();
     // These are sure to come, once tasks and hooks end. They need no timeout and no new caller.
     let is_owed = match action.call() {
         Some(Call::Started { .. } | Call::Failed { .. } | Call::Exit | Call::Helped) => true,
-        Some(Call::Next(origin)) => origin != Origin::Timeout,
-        Some(Call::CarryOn) => matches!(verdict, Verdict::Run),
+        Some(Call::FindWork(origin)) => origin != Origin::Timeout,
+        Some(Call::TakeQueued) => matches!(verdict, Verdict::Run),
         Some(Call::Submit(request)) => request.round.is_some(),
         _ => false,
     };
@@ -102,7 +113,11 @@ fn check_worker(
     rule!(check, "G5: a worker retires early, or below core",
         matches!(verdict, Verdict::Leave) && c.word.is_running() => surplus());
     rule!(check, "G5: a surplus worker stays idle",
-        matches!(verdict, Verdict::Sleep { .. }) && surplus() => c.last_worker_must_stay());
+        matches!(verdict, Verdict::Poll | Verdict::Sleep { .. }) && surplus()
+            => c.last_worker_must_stay());
+    rule!(check, "G2: a worker polls unasked, or sleeps when it asked to poll",
+        matches!(verdict, Verdict::Poll | Verdict::Sleep { .. })
+            => (*verdict == Verdict::Poll) == (origin == Origin::Task { polls: true }));
     rule!(check, "G5: a worker sleeps with a keep-alive that it does not need, or without one",
         matches!(verdict, Verdict::Sleep { .. })
             => *verdict == Verdict::Sleep { timed: !expired && c.workers() > c.limits.core });
@@ -111,7 +126,7 @@ fn check_worker(
 fn check_other_call(step: &Step, call: Call, check: &mut impl Check) {
     let Step { before: c, verdict, after, .. } = step;
     match call {
-        Call::CarryOn => {
+        Call::TakeQueued => {
             rule!(check, "G4: a worker within max passes by the next task in the queue",
                 c.queue > 0 && c.running <= c.limits.max => matches!(verdict, Verdict::Run));
         }
@@ -124,7 +139,7 @@ fn check_other_call(step: &Step, call: Call, check: &mut impl Check) {
                 after.word.is_running() && c.reserved() == 0 => after.bare == c.limits.core);
         }
         Call::Resize { .. } => check_resize(step, check),
-        Call::Close { stop } => {
+        Call::ShutDown { stop } => {
             rule!(check, "G1: shutdown hands back tasks, or shutdown_now not just the backlog",
                 true => c.tasks() - after.tasks() == if stop { c.backlog() } else { ZERO });
             rule!(check, "G6: Stop is not set by shutdown_now, or is by shutdown",

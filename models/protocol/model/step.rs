@@ -116,6 +116,7 @@ impl Census {
                 *watchers = watchers.saturating_add(1);
             }
             Verdict::Run => (self.queue, self.running) = (self.queue - 1, self.running + 1),
+            Verdict::Poll => self.awake += 1,
             Verdict::Sleep { timed } => {
                 self.asleep += 1;
                 self.untimed += Count::from(!timed);
@@ -151,9 +152,11 @@ impl Census {
     fn record_call(&mut self, call: Call, verdict: Verdict) {
         match (call, verdict) {
             (Call::Submit(request), _) => self.record_submit(request, verdict),
-            (Call::CarryOn, Verdict::Run) | (Call::Next(Origin::Task), _) => self.running -= 1,
-            (Call::Next(Origin::Awake), _) => self.awake -= 1,
-            (Call::Next(Origin::Timeout), _) => {
+            (Call::TakeQueued, Verdict::Run) | (Call::FindWork(Origin::Task { .. }), _) => {
+                self.running -= 1
+            }
+            (Call::FindWork(Origin::Awake), _) => self.awake -= 1,
+            (Call::FindWork(Origin::Timeout), _) => {
                 self.asleep -= 1;
                 self.untimed = self.untimed.min(self.asleep);
             }
@@ -168,7 +171,7 @@ impl Census {
                 self.start_failed.set(false);
                 self.stretched.set(true);
             }
-            (Call::Close { .. }, _) => self.closing.set(false),
+            (Call::ShutDown { .. }, _) => self.closing.set(false),
             _ => {}
         }
     }
@@ -181,7 +184,7 @@ impl Census {
             }
         }
         if matches!(verdict, Verdict::Queue) {
-            self.short_handed.set_if(request.spawned);
+            self.short_handed.set_if(request.start_tried);
             self.stretched.set_if(!self.has_room());
         }
         // Nobody can tell who was notified, so take the worse case for G2: it was this one.
@@ -204,6 +207,7 @@ impl Census {
         self.untimed = self.untimed.min(asleep);
         if wakes.new_round {
             assert!(self.current == 0, "G16: a round begins before the last has been served");
+            assert!(self.next > 0, "G16: a round begins with nobody in it");
             self.current = take(&mut self.next);
         }
         self.notified.set_if(wakes.submitter);

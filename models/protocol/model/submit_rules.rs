@@ -73,7 +73,7 @@ fn check_refusal(step: &Step, request: Request, check: &mut impl Check) {
 
 /// Whether this submit has had its one try at a start.
 fn has_failed(c: &Census, request: Request) -> bool {
-    request.spawned && c.start_failed.get()
+    request.start_tried && c.start_failed.get()
 }
 
 /// Whether a queued task would depend on a start. A starting thread cannot wait for one (G13).

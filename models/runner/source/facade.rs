@@ -55,9 +55,9 @@ const ALLOWED: [&str; 28] = [
 const READS_A_COUNT: [&str; 5] =
     ["strong_count", "weak_count", "try_unwrap", "upgrade", "unwrap_or_clone"];
 
-/// A ticket holds its pool weakly, or a queued task would keep the pool alive. No checker has a
+/// A promise holds its pool weakly, or a queued task would keep the pool alive. No checker has a
 /// `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
-const EXCEPTION: (&str, &str) = ("src/jobs/ticket.rs", "upgrade");
+const EXCEPTION: (&str, &str) = ("src/jobs/promise.rs", "upgrade");
 
 /// A line for each place in a file that goes around the facade.
 pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {

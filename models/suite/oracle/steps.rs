@@ -22,7 +22,6 @@ pub fn observe(
     trace::record(step);
     let followed = update(|world| {
         world.pool = protocol;
-        world.verdicts.push(verdict);
         world.replay.as_mut().map_or(Ok(()), |replay| replay.follow(step))
     });
     followed.unwrap_or_else(|broken| panic!("{broken}"));

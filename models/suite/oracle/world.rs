@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use harness::Parker;
 
 use super::ledger::{Fate, Ledger};
-use crate::kernel::inside::{Protocol, Verdict};
+use crate::kernel::inside::Protocol;
 use crate::replay::Replay;
 use crate::trace;
 
@@ -16,8 +16,6 @@ use crate::trace;
 pub struct World {
     /// The counters after the latest transition.
     pub pool: Protocol,
-    /// The protocol's answers so far.
-    pub verdicts: Vec<Verdict>,
     pub ledger: Ledger,
     /// The pool's threads that have been spawned and have not ended.
     pub threads: usize,
@@ -91,11 +89,6 @@ impl World {
             && queued + helping == 0
             && asleep == ctl.count()
             && asleep == self.threads
-    }
-
-    /// How often the protocol has given this answer.
-    pub fn times(&self, verdict: Verdict) -> usize {
-        self.verdicts.iter().filter(|&&other| other == verdict).count()
     }
 }
 

@@ -1,9 +1,6 @@
 //! Submits that take only the inbox's lock, against everything that must recall its room.
 
-use std::collections::VecDeque;
-
 use super::prelude::*;
-use crate::kernel::{self, Hooks, Limits, Outcome, WhenFull, FOREVER};
 use crate::{Job, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
@@ -20,7 +17,6 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("displace", "G10 G1", displace),
         Scenario::new("wait-idle", "G11 G2", wait_idle),
         Scenario::new("shrinks", "G1 G2", shrinks),
-        Scenario::new("lingers", "G2 G1", lingers).checkers_only(),
     ]
 }
 
@@ -162,42 +158,4 @@ fn shrinks() {
         stays.open();
         drop(pool);
     });
-}
-
-/// The kernel alone, with a second look at a full inbox. The default back end takes one, and the
-/// checkers' does not.
-struct Lingering;
-
-impl Hooks for Lingering {
-    type Task = Job;
-    type Queue = VecDeque<Job>;
-
-    fn run(&self, job: Job) -> Outcome {
-        job.run();
-        Outcome::Returned
-    }
-
-    fn linger(nth: u32) -> bool {
-        nth == 0
-    }
-}
-
-/// Between the two looks, the worker may empty the inbox, recall its room and go to sleep.
-fn lingers() {
-    fn execute(pool: &kernel::Pool<Lingering>, work: impl FnOnce() + Send + 'static) {
-        pool.0.submit(task(work).1.into(), WhenFull::Wait, None).unwrap();
-    }
-    let gate = Gate::new();
-    let pool = set_up(|| {
-        let limits = Limits { core: 1, max: 1, capacity: 1, ..Limits::default() };
-        let (queue, inbox) = Default::default();
-        let pool = kernel::Pool::new(Lingering, queue, inbox, limits, FOREVER).unwrap();
-        execute(&pool, move || gate.wait());
-        execute(&pool, || ());
-        pool
-    });
-    gate.open();
-    execute(&pool, || ());
-    until(|world| world.ledger.count(Fate::Ran) == 3);
-    set_up(|| drop(pool));
 }

@@ -11,6 +11,7 @@ mod joins;
 mod maps;
 mod pairs;
 mod panics;
+mod polling;
 mod queues;
 mod reentry;
 mod retirement;
@@ -56,6 +57,7 @@ pub fn all() -> Vec<Scenario> {
         ("admission", admission::scenarios()),
         ("inbox", inbox::scenarios()),
         ("turns", turns::scenarios()),
+        ("polling", polling::scenarios()),
         ("queues", queues::scenarios()),
         ("timeouts", timeouts::scenarios()),
         ("retirement", retirement::scenarios()),

@@ -127,8 +127,9 @@ pub fn scenarios() -> Vec<Scenario> {
         let submits = row(start, "submits", &SUBMITS);
         let owners = row(start, "owners", &OWNERS);
         rows.extend(match start {
-            Start::Lazy => [handles.large().deep(0), submits.deep(1), owners.waits(1)],
-            Start::Idle => [handles, submits.deep(1), owners.waits(1)],
+            Start::Lazy | Start::Idle => {
+                [handles.large().deep(0), submits.deep(1), owners.waits(1)]
+            }
             // A worker that is already moving makes three threads from the first step.
             Start::Busy => [handles.large(), submits, owners],
             Start::Full => [handles.large(), submits, owners.large().deep(0)],

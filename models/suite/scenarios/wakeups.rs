@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use harness::until_quiet;
+
 use super::prelude::*;
-use crate::kernel::inside::{Event, Verdict};
 use crate::Latch;
 
 pub fn scenarios() -> Vec<Scenario> {
@@ -22,8 +23,8 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("start-hook-ends", "G2 G5", start_hook_ends),
         Scenario::each("growth-serves-backlog", "G4 G2", GROWTHS, growth_serves_backlog),
         Scenario::each("idle-waiters", "G2 G9 G11", [Forever, MayTimeOut], idle_waiters),
-        Scenario::new("idle-moment", "G2", idle_moment),
-        Scenario::new("two-idle-moments", "G2", two_idle_moments).waits(0),
+        Scenario::new("idle-moment", "G2", idle_moment).checkers_only(),
+        Scenario::new("two-idle-moments", "G2", two_idle_moments).waits(0).checkers_only(),
         Scenario::each("latch", "G2 G9", [Forever, MayTimeOut, AlwaysTimesOut], latch),
     ]
 }
@@ -118,7 +119,7 @@ fn idle_moment() {
     let (rig, first) = Rig::busy(fixed(1, 0), 1, 0);
     let waiters = set_up(|| {
         let waiters = [(); 2].map(|()| rig.spawn(|rig| rig.wait_idle(Forever).unwrap()));
-        until(|world| world.times(Verdict::Wait(Event::Idle)) == 2);
+        until_quiet();
         waiters
     });
     first.open();
@@ -135,7 +136,7 @@ fn two_idle_moments() {
     let (rig, first) = Rig::busy(fixed(1, 0), 1, 0);
     let waiter = set_up(|| {
         let waiter = rig.spawn(|rig| rig.wait_idle(Forever).unwrap());
-        until(|world| world.times(Verdict::Wait(Event::Idle)) == 1);
+        until_quiet();
         waiter
     });
     first.open();

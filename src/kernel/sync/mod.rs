@@ -15,7 +15,9 @@ use os as backend;
 #[cfg(selvedge_backend)]
 use selvedge_backend as backend;
 
-pub use backend::{cpus, orderly_locals, thread_local, Condvar, Guard, Mutex, ThreadId};
+pub use backend::{
+    cpus, orderly_locals, poll, polls, spin, thread_local, Condvar, Guard, Mutex, ThreadId,
+};
 pub use std::sync::atomic::Ordering;
 
 // Aliases, since the lints see through a re-export.
@@ -31,6 +33,27 @@ pub type ThreadBuilder = backend::Builder;
 /// The calling thread's id. It can be asked for while thread-locals are being destroyed.
 pub fn current_thread() -> ThreadId {
     backend::current().id()
+}
+
+/// What a thread that polls looks at. It orders nothing, and the thread takes a lock before it acts,
+/// so no checker needs to see it.
+#[derive(Default)]
+pub struct Hint(std::sync::atomic::AtomicBool);
+
+impl Hint {
+    /// A recent value.
+    #[inline]
+    pub fn get(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// Writes only a change, since a write takes the cache line from those who poll.
+    #[inline]
+    pub fn set(&self, value: bool) {
+        if polls() && self.get() != value {
+            self.0.store(value, Ordering::Relaxed);
+        }
+    }
 }
 
 /// The next number from 1 up. It orders nothing, so no checker needs to see it.

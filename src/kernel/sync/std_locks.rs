@@ -44,3 +44,15 @@ impl Condvar {
         self.0.notify_all();
     }
 }
+
+/// Whether threads wait for a moment before they sleep. With these locks, none spins or yields.
+#[inline]
+pub fn polls() -> bool {
+    false
+}
+
+/// Returns once `ready`, or after a moment, and keeps the core meanwhile.
+pub fn spin(_ready: impl Fn() -> bool) {}
+
+/// Returns once `ready`, or after a moment, and may yield the core meanwhile.
+pub fn poll(_ready: impl Fn() -> bool) {}

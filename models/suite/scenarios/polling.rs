@@ -1,0 +1,65 @@
+//! Threads that poll before they sleep, as the default back end's do. A notification that is sent
+//! while one is polling reaches nobody, so it has to look again.
+//!
+//! These are for loom. Under shuttle, every scenario has executions that poll.
+
+use super::prelude::*;
+
+pub fn scenarios() -> Vec<Scenario> {
+    let all = [
+        Scenario::each("worker-sleeps", "G2 G1", SMALL, worker_sleeps),
+        Scenario::each("worker-retires", "G3 G2", GROWTHS, worker_retires),
+        Scenario::each("shutdown", "G7 G8", Shutdown::BOTH, shutdown),
+        Scenario::new("full-inbox", "G2 G1", full_inbox),
+        Scenario::each("blocked-submitters", "G2 G16", SMALL, blocked_submitters).waits(0),
+        Scenario::new("wait-idle", "G2 G11", wait_idle),
+    ];
+    all.map(Scenario::polling).into()
+}
+
+/// A task can arrive before the worker polls, while it does, or as it goes to sleep.
+fn worker_sleeps(Capacity(capacity): Capacity) {
+    let rig = Rig::finishing(fixed(1, capacity), 1, 0);
+    rig.execute(|| ());
+    rig.settle();
+}
+
+/// A worker that polls has room lent on its behalf, and must recall it before it retires.
+fn worker_retires(growth: Growth) {
+    let settings = pool(0, 1, 1).growth(growth).keep_alive(AlwaysTimesOut.duration());
+    let rig = Rig::finishing(settings, 1, 0);
+    rig.execute(|| ());
+    rig.settle();
+}
+
+/// A shutdown wakes no worker that is polling.
+fn shutdown(how: Shutdown) {
+    let rig = Rig::finishing(fixed(1, 1), 1, 0);
+    rig.shut_down(how);
+    rig.wait_terminated(Forever).unwrap();
+    rig.release();
+}
+
+/// Between two looks at a full inbox, the worker may empty it, recall its room and go to sleep.
+fn full_inbox() {
+    let rig = Rig::finishing(fixed(1, 1), 1, 1);
+    rig.execute(|| ());
+    rig.settle();
+}
+
+/// One sleeps, and the other may be polling when its turn comes.
+fn blocked_submitters(Capacity(capacity): Capacity) {
+    let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
+    let [sleeper] = rig.blocked([Form::Execute]);
+    gate.open();
+    rig.execute(|| ());
+    sleeper().unwrap();
+    rig.settle();
+}
+
+/// The pool can become idle while its waiter is polling, and while its worker is.
+fn wait_idle() {
+    let rig = Rig::finishing(fixed(1, 1), 1, 1);
+    rig.wait_idle(Forever).unwrap();
+    rig.settle();
+}
