@@ -50,7 +50,6 @@ impl Event for Deed {
             (_, Verdict::Displace) => "displaces the oldest task of",
             (_, Verdict::Start { .. }) => "gives a task to a new worker of",
             (_, Verdict::Grow(1..)) => "adds workers to",
-            (_, Verdict::RunInCaller) => "must run the task itself, for",
             (_, Verdict::Block) => "must wait for room in",
             (_, Verdict::Wait(inside::Event::Idle)) => "must wait for idleness of",
             (_, Verdict::Wait(inside::Event::Terminated)) => "must wait for termination of",

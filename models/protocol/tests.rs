@@ -163,7 +163,7 @@ fn a_step_from_a_state_that_has_lost_a_wake_up_breaks_a_rule() {
 
 #[test]
 fn the_search_does_not_claim_a_state_that_no_pool_comes_to() {
-    let mut pool = Pool::new(Limits { inline: true, ..Limits::default() });
+    let mut pool = Pool::new(Limits { max: 1, ..Limits::default() });
     pool.census.queue = 1;
     let report = reach(&pool);
     assert!(report.starts_with("The search did not reach that state"), "{report}");

@@ -67,7 +67,6 @@ impl Observed {
             (_, Verdict::Queue) => "queues the task",
             (_, Verdict::Displace) => "displaces the oldest task",
             (_, Verdict::Start { .. }) => "reserves a worker",
-            (_, Verdict::RunInCaller) => "must run the task itself",
             (_, Verdict::Block) => "must wait for its turn",
             (_, Verdict::Full) => "finds the pool full",
             (_, Verdict::ShutDown) => "finds the pool shut down",
@@ -86,7 +85,7 @@ impl Observed {
 fn awaited(event: Event) -> &'static str {
     match event {
         Event::Admission => "an answer",
-        Event::Dispatched => "the free workers",
+        Event::NoneDispatched => "the free workers",
         Event::Idle => "idleness",
         Event::Terminated => "termination",
     }

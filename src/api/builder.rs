@@ -330,15 +330,13 @@ impl Builder {
         let pool =
             self.start(queue).map_err(|error| Rejected::new(error, tasks.by_ref().collect()))?;
         while let Some(task) = tasks.next() {
-            if let Err(rejected) = pool.offer(task, WhenFull::Overflow, None) {
-                let error = match rejected.reason() {
+            if let Err((reason, task)) = pool.offer(task, WhenFull::Overflow, None) {
+                let error = match reason {
                     Reason::SpawnFailed(kind) => BuildError::SpawnFailed(kind.into()),
                     reason => BuildError::TaskRefused(reason),
                 };
-                return Err(Rejected::new(
-                    error,
-                    [rejected.into_task()].into_iter().chain(tasks).collect(),
-                ));
+                let task = pool.refused((reason, task)).into_task();
+                return Err(Rejected::new(error, [task].into_iter().chain(tasks).collect()));
             }
         }
         Ok(pool)
@@ -385,7 +383,8 @@ impl Builder {
             }
         };
         let capacity = self.capacity.unwrap_or(UNBOUNDED);
-        Limits { core, max, capacity, growth: self.growth, inline: self.inline }
+        // An inline pool may ask for no worker. It starts none whatever its max.
+        Limits { core, max: max.max(usize::from(self.inline)), capacity, growth: self.growth }
     }
 }
 

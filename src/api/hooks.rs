@@ -11,7 +11,7 @@ use super::queue::Queue;
 use super::store::Store;
 use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::sync::{JoinHandle, Mutex, ThreadBuilder};
-use crate::kernel::{catch, Hooks, Kernel, Outcome, Payload};
+use crate::kernel::{catch, Hooks, Kernel, Location, Outcome, Payload};
 
 type Body = Box<dyn FnOnce() + Send>;
 type Spawn = Box<dyn Fn(usize, ThreadBuilder, Body) -> io::Result<JoinHandle> + Send + Sync>;
@@ -97,14 +97,18 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
     }
 
     fn cancel(&self, work: &dyn Work) {
-        let place = |store: &Store<T, Q>| store.place_of(work, self);
-        self.cancel(place, |store| store.withdraw(work));
+        self.withdraw(false, |store| store.find(work, self), |store| store.withdraw(work));
     }
 
     fn help(self: Arc<Self>, work: &dyn Work) {
-        if self.is_own_thread() {
-            let place = |store: &Store<T, Q>| store.place_of(work, &*self);
-            Kernel::help(&self, place, |store| store.withdraw(work), || work.run());
+        if !self.is_own_thread() {
+            return;
+        }
+        match self.withdraw(true, |store| store.find(work, &*self), |store| store.withdraw(work)) {
+            Location::Queued => self.run_withdrawn(|| work.run()),
+            // A job that has been handed back has no worker coming.
+            Location::Outside => _ = work.run(),
+            _ => {}
         }
     }
 }

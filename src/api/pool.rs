@@ -58,7 +58,7 @@ use crate::kernel::{self, Hooks, State, Stats, WaitError, FOREVER};
 pub struct Pool<T: Task = Job, Q: Queue<T> = VecDeque<T>> {
     pub(crate) kernel: kernel::Pool<UserHooks<T, Q>>,
     pub(crate) home: Arc<Home>,
-    /// An inline pool has no worker to run its stop hook, so `drop` does.
+    /// An inline pool gives the kernel no task, and `drop` runs its stop hook.
     pub(crate) inline: bool,
 }
 
@@ -117,7 +117,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// # anyhow::Ok(())
     /// ```
     pub fn resize(&self, core: usize, max: usize) -> Result<(), ResizeError> {
-        match self.kernel.0.resize(core, max) {
+        match self.kernel.0.resize(core, max.max(usize::from(self.inline))) {
             Ok(true) => Ok(()),
             Ok(false) => Err(ResizeError::ShutDown),
             Err(problem) => Err(ResizeError::Bounds(BuildError::bounds(problem, core, max))),

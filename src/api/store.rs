@@ -10,7 +10,7 @@ use std::ptr;
 use super::context::{AnyPool, OnPanic};
 use super::queue::Queue;
 use crate::jobs::{job::Task, promise::Work};
-use crate::kernel::{catch, Place, Storage};
+use crate::kernel::{catch, Location, Storage};
 
 /// A queue whose `pop` panics this many times in a row is given up.
 const POP_TRIES: usize = 8;
@@ -39,8 +39,8 @@ pub fn work_of(task: &impl Task) -> Option<&dyn Work> {
 
 /// Tells a task's promise where it is. Returns false for a shell.
 #[inline]
-fn move_to(task: &impl Task, place: Place) -> bool {
-    work_of(task).is_none_or(|work| work.move_to(place))
+fn move_to(task: &impl Task, location: Location) -> bool {
+    work_of(task).is_none_or(|work| work.move_to(location))
 }
 
 impl<T: Task, Q: Queue<T>> Store<T, Q> {
@@ -69,18 +69,18 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
 
     /// Where a job is in `pool`. One in a queue that has been given up is as good as taken:
     /// withdrawing it would take another task's count, and strand that task (G12).
-    pub fn place_of(&self, work: &dyn Work, pool: &dyn AnyPool) -> Place {
+    pub fn find(&self, work: &dyn Work, pool: &dyn AnyPool) -> Location {
         let given_up = !Self::is_fifo() && self.custom.is_none();
         let held = || self.fifo.iter().filter_map(work_of).any(|own| ptr::addr_eq(own, work));
-        match work.place_in(pool) {
-            Place::Queued if given_up && !held() => Place::Taken,
-            place => place,
+        match work.location_in(pool) {
+            Location::Queued if given_up && !held() => Location::Taken,
+            location => location,
         }
     }
 
     /// Turns a queued job into a shell.
     pub fn withdraw(&mut self, work: &dyn Work) {
-        work.move_to(Place::Withdrawn);
+        work.move_to(Location::Withdrawn);
         self.shells = self.shells.saturating_add(1);
         self.sweep();
     }
@@ -119,10 +119,10 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
         self.fifo.pop_front()
     }
 
-    /// Lets a task go to `place`, and keeps a shell as litter.
+    /// Lets a task go to `location`, and keeps a shell as litter.
     #[inline(always)]
-    fn release(&mut self, task: T, place: Place) -> Option<T> {
-        if move_to(&task, place) {
+    fn release(&mut self, task: T, location: Location) -> Option<T> {
+        if move_to(&task, location) {
             return Some(task);
         }
         self.shells = self.shells.saturating_sub(1);
@@ -135,7 +135,7 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
             return;
         }
         for _ in 0..self.fifo.len() {
-            let task = self.fifo.pop_front().and_then(|task| self.release(task, Place::Queued));
+            let task = self.fifo.pop_front().and_then(|task| self.release(task, Location::Queued));
             self.fifo.extend(task);
         }
         // Popping and pushing back reverses a stack, and doing it twice restores it.
@@ -144,7 +144,7 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
             let pop = |_| (0..POP_TRIES).find_map(|_| self.custom(Q::pop)).flatten();
             let all: Vec<T> = (0..len).map_while(pop).collect();
             for task in all {
-                if let Some(task) = self.release(task, Place::Queued) {
+                if let Some(task) = self.release(task, Location::Queued) {
                     self.push(task);
                 }
             }
@@ -156,7 +156,7 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
 impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     #[inline]
     fn push(&mut self, task: T) {
-        move_to(&task, Place::Queued);
+        move_to(&task, Location::Queued);
         match self.custom {
             Some(_) => _ = self.custom(|queue| queue.push(task)),
             None => self.fifo.push_back(task),
@@ -168,7 +168,7 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     fn pop(&mut self) -> Option<T> {
         loop {
             let task = self.pop_any()?;
-            let Some(task) = self.release(task, Place::Taken) else { continue };
+            let Some(task) = self.release(task, Location::Taken) else { continue };
             if self.shells > 0 {
                 self.sweep();
             }
@@ -179,19 +179,19 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     fn remove(&mut self, skip: usize) -> Option<T> {
         let mut at = 0;
         loop {
-            if at < skip && move_to(self.fifo.get(at)?, Place::Queued) {
+            if at < skip && move_to(self.fifo.get(at)?, Location::Queued) {
                 at = at.saturating_add(1);
                 continue;
             }
             let task = self.fifo.remove(at)?;
-            if let Some(task) = self.release(task, Place::Outside) {
+            if let Some(task) = self.release(task, Location::Outside) {
                 return Some(task);
             }
         }
     }
 
     #[inline]
-    fn fifo(&mut self) -> Option<&mut VecDeque<T>> {
+    fn as_fifo(&mut self) -> Option<&mut VecDeque<T>> {
         self.peak = self.peak.max(self.fifo.capacity());
         Self::is_fifo().then_some(&mut self.fifo)
     }
@@ -210,7 +210,7 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     }
 
     #[inline(always)]
-    fn deferred(&mut self) -> Option<Box<dyn FnOnce()>> {
+    fn take_cleanup(&mut self) -> Option<Box<dyn FnOnce()>> {
         if self.litter.is_empty() {
             return None;
         }
@@ -219,7 +219,7 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     }
 
     #[inline]
-    fn note(task: &T, place: Place) -> bool {
-        move_to(task, place)
+    fn set_location(task: &T, location: Location) -> bool {
+        move_to(task, location)
     }
 }

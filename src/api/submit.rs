@@ -8,7 +8,7 @@ use super::pool::Pool;
 use super::queue::Queue;
 use super::store::work_of;
 use crate::jobs::job::{Job, Task};
-use crate::kernel::{Reason, WhenFull};
+use crate::kernel::{Reason, State, Submitted, WhenFull};
 
 impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// Gives the pool a task, and blocks while the pool is full.
@@ -33,7 +33,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, None).map(drop)
+        self.offer(task.into(), WhenFull::Wait, None).map(drop).map_err(|it| self.refused(it))
     }
 
     /// [`execute`](Self::execute), without waiting for room. It may block while a thread
@@ -52,7 +52,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn try_execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Refuse, None).map(drop)
+        self.offer(task.into(), WhenFull::Refuse, None).map(drop).map_err(|it| self.refused(it))
     }
 
     /// [`execute`](Self::execute), blocking for room for at most `timeout`, on the pool's own
@@ -73,7 +73,9 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         task: impl Into<T>,
         timeout: Duration,
     ) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, Some(timeout)).map(drop)
+        self.offer(task.into(), WhenFull::Wait, Some(timeout))
+            .map(drop)
+            .map_err(|it| self.refused(it))
     }
 
     /// [`execute`](Self::execute), but a full pool runs the task in the caller, which blocks for
@@ -94,7 +96,12 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// # anyhow::Ok(())
     /// ```
     pub fn execute_or_run(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::RunInCaller, None).map(drop)
+        match self.offer(task.into(), WhenFull::Refuse, None) {
+            Err((Reason::Full, task)) => self.kernel.0.run_in_caller(task),
+            Err(refusal) => return Err(self.refused(refusal)),
+            Ok(_) => {}
+        }
+        Ok(())
     }
 
     /// Submits a task that the user has made, and that may hold a job with a handle.
@@ -104,7 +111,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         task: T,
         when_full: WhenFull,
         timeout: Option<Duration>,
-    ) -> Result<Option<T>, Rejected<T>> {
+    ) -> Submitted<T> {
         if let Some(work) = self.kernel.0.contain(|| task.job()).flatten().and_then(Job::work) {
             work.set_home(Some(self.home.clone()));
         }
@@ -118,22 +125,26 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         task: T,
         when_full: WhenFull,
         timeout: Option<Duration>,
-    ) -> Result<Option<T>, Rejected<T>> {
+    ) -> Submitted<T> {
         let kernel = &self.kernel.0;
         if kernel.contain(|| Q::check(&task)).is_none() {
-            kernel.count_refusal();
-            return Err(refused(Reason::QueuePanicked, task));
+            Err((Reason::QueuePanicked, task))
+        } else if self.inline && self.state() == State::Running {
+            kernel.run_in_caller(task);
+            Ok(None)
+        } else {
+            kernel.submit(task, when_full, timeout)
         }
-        kernel.submit(task, when_full, timeout).map_err(|(reason, task)| refused(reason, task))
     }
-}
 
-#[cold]
-fn refused<T: Task>(reason: Reason, task: T) -> Rejected<T> {
-    if let Some(work) = work_of(&task) {
-        work.set_home(None);
+    #[cold]
+    pub(super) fn refused(&self, (reason, task): (Reason, T)) -> Rejected<T> {
+        self.kernel.0.count_refusal();
+        if let Some(work) = work_of(&task) {
+            work.set_home(None);
+        }
+        Rejected::new(reason, task)
     }
-    Rejected::new(reason, task)
 }
 
 impl<T: Task> Pool<T, VecDeque<T>> {
@@ -153,6 +164,6 @@ impl<T: Task> Pool<T, VecDeque<T>> {
     /// # anyhow::Ok(())
     /// ```
     pub fn force_execute(&self, task: impl Into<T>) -> Result<Option<T>, Rejected<T>> {
-        self.offer(task.into(), WhenFull::Displace, None)
+        self.offer(task.into(), WhenFull::Displace, None).map_err(|it| self.refused(it))
     }
 }

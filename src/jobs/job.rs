@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::promise::Work;
 use crate::api::context::record_outcome;
-use crate::kernel::{Outcome, Place};
+use crate::kernel::{Location, Outcome};
 
 /// A unit of work. Implement it to queue plain values, with no boxing.
 ///
@@ -120,7 +120,7 @@ impl Drop for Promised {
     #[inline]
     fn drop(&mut self) {
         // A withdrawn job's work belongs to whoever withdrew it.
-        if let Some(work) = self.0.take().filter(|work| work.move_to(Place::Outside)) {
+        if let Some(work) = self.0.take().filter(|work| work.move_to(Location::Outside)) {
             work.cancel();
         }
     }

@@ -12,15 +12,15 @@ use std::time::Duration;
 use crate::api::context::{AnyPool, Home, OnPanic, Unclaimed};
 use crate::api::error::JoinError;
 use crate::kernel::sync::{poll, AtomicU32, Condvar, Hint, Mutex, Ordering};
-use crate::kernel::{catch, Deadline, Outcome, Place, WaitError};
+use crate::kernel::{catch, Deadline, Location, Outcome, WaitError};
 
 /// The work is `call(input)`, so that a refused submit can return the input alone.
 pub struct Promise<A, R, F> {
     call: F,
     state: Mutex<State<A, R>>,
-    /// Where the job is in its pool, as a [`Place`]. It has one writer at a time: whoever has the
+    /// Where the job is in its pool, as a [`Location`]. It has one writer at a time: whoever has the
     /// job, and for a queued job that is the holder of the pool's main lock.
-    place: AtomicU32,
+    location: AtomicU32,
     finished: Condvar,
     /// Set just after it has finished, for a waiter that polls.
     hint: Hint,
@@ -49,9 +49,9 @@ pub trait Work: Send + Sync {
     fn cancel(&self) -> bool;
     fn set_home(&self, home: Option<Arc<Home>>);
     /// A job that has been withdrawn, or has gone to another pool, is as good as taken.
-    fn place_in(&self, pool: &dyn AnyPool) -> Place;
+    fn location_in(&self, pool: &dyn AnyPool) -> Location;
     /// Returns false if the job has been withdrawn, and then it stays so.
-    fn move_to(&self, place: Place) -> bool;
+    fn move_to(&self, location: Location) -> bool;
 }
 
 /// A promise, as its handle sees it.
@@ -67,9 +67,15 @@ pub trait Pending<R>: Work {
 
 impl<A, R, F> Promise<A, R, F> {
     pub fn new(input: A, call: F, home: Option<Arc<Home>>) -> Arc<Self> {
-        let (stage, place) = (Stage::Unstarted(input), AtomicU32::new(Place::Outside as u32));
+        let (stage, location) = (Stage::Unstarted(input), AtomicU32::new(Location::Outside as u32));
         let state = Mutex::new(State { stage, home, sleepers: false, waker: None });
-        Arc::new(Self { call, state, place, finished: Condvar::default(), hint: Hint::default() })
+        Arc::new(Self {
+            call,
+            state,
+            location,
+            finished: Condvar::default(),
+            hint: Hint::default(),
+        })
     }
 
     pub fn take_input(&self) -> Option<A> {
@@ -113,7 +119,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         let Some(input) = self.take_input() else { return false };
         let home = self.state.lock().home.clone();
         // First, since the input's destructor may want the place.
-        if self.place.load(Ordering::Acquire) != Place::Outside as u32 {
+        if self.location.load(Ordering::Acquire) != Location::Outside as u32 {
             home.as_ref().and_then(|home| home.pool.upgrade()).inspect(|pool| pool.cancel(self));
         }
         OnPanic::of(home.as_deref()).contain(|| drop(input));
@@ -126,18 +132,21 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         let _last = replace(&mut self.state.lock().home, home);
     }
 
-    fn place_in(&self, pool: &dyn AnyPool) -> Place {
+    fn location_in(&self, pool: &dyn AnyPool) -> Location {
         let state = self.state.lock();
         let home = state.home.as_ref().filter(|home| ptr::addr_eq(home.pool.as_ptr(), pool));
-        let now = home.map(|_| self.place.load(Ordering::Acquire));
-        let places = [Place::Outside, Place::Queued, Place::Carried];
-        places.into_iter().find(|&place| Some(place as u32) == now).unwrap_or(Place::Taken)
+        let now = home.map(|_| self.location.load(Ordering::Acquire));
+        let locations = [Location::Outside, Location::Queued, Location::Carried];
+        locations
+            .into_iter()
+            .find(|&location| Some(location as u32) == now)
+            .unwrap_or(Location::Taken)
     }
 
-    fn move_to(&self, place: Place) -> bool {
-        let live = self.place.load(Ordering::Acquire) != Place::Withdrawn as u32;
+    fn move_to(&self, location: Location) -> bool {
+        let live = self.location.load(Ordering::Acquire) != Location::Withdrawn as u32;
         if live {
-            self.place.store(place as u32, Ordering::Release);
+            self.location.store(location as u32, Ordering::Release);
         }
         live
     }

@@ -89,10 +89,11 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     ) -> Result<Handle<R>, Rejected<A>> {
         let promise = Promise::new(input, call, Some(self.home.clone()));
         let task = wrap(Job::promised(promise.clone()));
-        if let Err(rejected) = self.offer_at_home(task, when_full, timeout) {
+        if let Err((reason, _job)) = self.offer_at_home(task, when_full, timeout) {
+            self.kernel.0.count_refusal();
             // Always `Some`: only the refused job could have taken it, and that is dropped after.
             if let Some(input) = promise.take_input() {
-                return Err(Rejected::new(rejected.reason(), input));
+                return Err(Rejected::new(reason, input));
             }
         }
         Ok(Handle(promise))

@@ -57,8 +57,6 @@ pub enum WhenFull {
     Overflow,
     /// To take the place of the oldest queued task.
     Displace,
-    /// To run its task itself.
-    RunInCaller,
 }
 
 /// What a calling thread is to the pool.
@@ -95,14 +93,15 @@ pub enum Event {
     /// A submitter that will not wait for room can be admitted or refused.
     Admission,
     /// No queued task has a free worker on its way.
-    Dispatched,
+    NoneDispatched,
     /// No task is left, and no thread is starting.
     Idle,
     Terminated,
 }
 
 impl Event {
-    pub const ALL: [Self; 4] = [Self::Admission, Self::Dispatched, Self::Idle, Self::Terminated];
+    pub const ALL: [Self; 4] =
+        [Self::Admission, Self::NoneDispatched, Self::Idle, Self::Terminated];
 }
 
 /// What the protocol tells the thread to do.
@@ -119,7 +118,6 @@ pub enum Verdict {
     },
     /// This many workers are reserved: spawn them with no task. A submitter then tries again.
     Grow(Count),
-    RunInCaller,
     /// Sleep in a round of blocked submitters, then try again.
     Block,
     /// Sleep until this event, then call again.

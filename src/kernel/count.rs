@@ -5,6 +5,7 @@ pub type Count = usize;
 /// The bits of the control word.
 pub type Bits = u32;
 
+// For where a symbolic count cannot be a literal, such as an argument.
 pub const ZERO: Count = 0;
 pub const ONE: Count = 1;
 

@@ -13,7 +13,7 @@ use super::sync::{JoinHandle, ThreadBuilder};
 /// What a panic carries.
 pub type Payload = Box<dyn Any + Send>;
 
-/// What a pool runs, and what it does around that. None of it runs under a lock (G13).
+/// What a pool runs, and what it does around that. Only the queue is called under a lock (G13).
 pub trait Hooks: Send + Sync + Sized + 'static {
     /// A unit of work.
     type Task: Send + 'static;

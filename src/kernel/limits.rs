@@ -28,8 +28,6 @@ pub struct Limits {
     pub capacity: Count,
     /// When to start workers above core.
     pub growth: Growth,
-    /// Every task runs in its caller, whatever the other limits say.
-    pub inline: bool,
 }
 
 /// Why no pool could keep some [`Limits`].
@@ -52,8 +50,8 @@ impl Limits {
     ///
     /// The first thing that is wrong with them.
     pub fn check(self) -> Result<Self, BadLimits> {
-        let Self { core, max, capacity, growth, inline } = self;
-        if max == 0 && !inline {
+        let Self { core, max, capacity, growth } = self;
+        if max == 0 {
             Err(BadLimits::NoWorkers)
         } else if max > MAX_WORKERS {
             Err(BadLimits::MaxTooLarge)

@@ -1,13 +1,15 @@
 //! The kernel: a complete pool of typed tasks. This file also builds as the root of a crate.
 //!
-//! A submitter takes the pool's lock and tells the *protocol* that it has a task. The protocol is
-//! only counters. Its *verdict* is to queue the task, to *reserve* a worker and start a thread that
-//! *carries* it, to block, or to take it back. A worker asks in the same way whether to run a task,
-//! sleep or leave. While a pool is busy, the protocol lends its spare room to an *inbox*, and most
-//! submits go no further than that. Blocked submitters are served in *rounds*.
+//! The pool decides in the *protocol*, which is only counters, and acts under a lock. A submitter
+//! tells the protocol that it has a task, and gets a *verdict*: queue it, start a thread with it,
+//! block, or take it back. A worker asks in the same way whether to run a task, sleep or leave.
+//!
+//! While a pool is busy, the protocol lets submitters add a set number of tasks to a second buffer,
+//! the *inbox*, without asking. That is called *lending* it room.
 //!
 //! A thread is *starting* until its start hook returns, then a *worker*, then *leaving* while its
-//! stop hook runs. It has *ended* once its thread-locals are gone, and last it is joined.
+//! stop hook runs. It has *ended* once its thread-locals are gone. Last it is *reaped*: another
+//! thread joins it. Elsewhere, `join` means waiting for a task's result.
 //!
 //! Read `call`, `protocol`, `monitor`, `submit` and `worker` first, in that order. G1 to G16 are the
 //! guarantees in `docs/guarantees.md`, and `docs/design.md` has the glossary.
@@ -46,8 +48,8 @@ pub use limits::{BadLimits, Growth, Limits, UNBOUNDED};
 pub use monitor::Kernel;
 pub use pool::{Pool, WaitError};
 pub use stats::{Outcome, Stats};
-pub use storage::{Place, Storage};
-pub use submit::Reason;
+pub use storage::{Location, Storage};
+pub use submit::{Reason, Submitted};
 
 /// What the models may see.
 #[cfg(selvedge_observed)]

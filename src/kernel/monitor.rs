@@ -7,10 +7,6 @@
 //! - A worker that finds another task in the queue takes only the main lock.
 //! - Every other step holds the main lock, and then the inbox's while any room is lent. It moves
 //!   the inbox's tasks to the queue, makes its decision, and lends what room is left.
-//!
-//! Every notification is sent with the main lock held. Those that the counters call for come from
-//! `decide`. `start.rs` and `withdraw.rs` add some for what the counters cannot see: what has become
-//! of one particular start, and that a blocked submitter is a start hook.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -22,13 +18,13 @@ use super::limits::Limits;
 use super::protocol::Protocol;
 use super::role;
 use super::stats::Stats;
-use super::storage::{Place, Storage};
+use super::storage::{Location, Storage};
 use super::sync::{orderly_locals, unique_id, Guard, Mutex};
 use super::threads::Threads;
 use super::waits::Waits;
 
 /// So many tasks make a large batch, or ample room. This only guides polling: any number is correct.
-pub const MANY: usize = 128;
+pub const LARGE_BATCH: usize = 128;
 
 /// What a pool's owner and its workers share.
 pub struct Kernel<H: Hooks> {
@@ -70,7 +66,7 @@ pub struct Inbox<T> {
     /// How many tasks it may hold.
     pub room: usize,
     /// Whether the queue was far from full when that room was lent.
-    pub roomy: bool,
+    pub far_from_full: bool,
 }
 
 impl<H: Hooks> Kernel<H> {
@@ -81,8 +77,9 @@ impl<H: Hooks> Kernel<H> {
         limits: Limits,
         keep_alive: Duration,
     ) -> Self {
-        let inbox =
-            queue.fifo().map(|_| Padded(Mutex::new(Inbox { tasks, room: 0, roomy: false })));
+        let inbox = queue
+            .as_fifo()
+            .map(|_| Padded(Mutex::new(Inbox { tasks, room: 0, far_from_full: false })));
         let protocol = Protocol { limits, ..Protocol::default() };
         let (threads, stats) = Default::default();
         let locked = Locked {
@@ -109,10 +106,10 @@ impl<H: Hooks> Kernel<H> {
     /// Unlocks after using the queue, and then runs whatever that has put off.
     #[inline(always)]
     pub(super) fn unlock(mut locked: Guard<'_, Locked<H>>) {
-        let deferred = locked.queue.deferred();
+        let cleanup = locked.queue.take_cleanup();
         drop(locked);
-        if let Some(deferred) = deferred {
-            deferred();
+        if let Some(cleanup) = cleanup {
+            cleanup();
         }
     }
 
@@ -130,7 +127,7 @@ impl<H: Hooks> Kernel<H> {
                 let Protocol { limits, queued, .. } = locked.protocol;
                 let inbox = held.get_or_insert_with(|| inbox.0.lock());
                 inbox.room = locked.lent;
-                inbox.roomy = limits.capacity.saturating_sub(queued) > MANY;
+                inbox.far_from_full = limits.capacity.saturating_sub(queued) > LARGE_BATCH;
             }
         }
         self.waits.set_hints(&locked.protocol, call);
@@ -148,9 +145,9 @@ impl<H: Hooks> Kernel<H> {
 
     /// What the calling thread is to this pool. The lock must be free.
     pub(super) fn caller(&self) -> Caller {
-        match role::toward(self.id) {
+        match role::in_pool(self.id) {
             // Here an ending thread may have lost its role along with its other thread-locals.
-            Caller::Outside if !orderly_locals() && self.lock().threads.unjoined.has_caller() => {
+            Caller::Outside if !orderly_locals() && self.lock().threads.unreaped.has_caller() => {
                 Caller::Own
             }
             caller => caller,
@@ -168,7 +165,7 @@ impl<H: Hooks> Locked<H> {
     #[inline]
     fn collect(&mut self, inbox: &mut VecDeque<H::Task>) -> usize {
         let tasks = inbox.len();
-        match self.queue.fifo() {
+        match self.queue.as_fifo() {
             // Changing buffers copies no task.
             Some(fifo) if fifo.is_empty() && tasks > 0 => std::mem::swap(fifo, inbox),
             Some(fifo) => fifo.append(inbox),
@@ -187,7 +184,7 @@ impl<H: Hooks> Locked<H> {
         // The first to come out have free workers, so they go back in.
         let kept = self.protocol.queued.min(tasks.len());
         tasks.drain(..kept).for_each(|task| self.queue.push(task));
-        tasks.iter().for_each(|task| _ = H::Queue::note(task, Place::Outside));
+        tasks.iter().for_each(|task| _ = H::Queue::set_location(task, Location::Outside));
         tasks
     }
 }

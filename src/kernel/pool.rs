@@ -12,7 +12,7 @@ use super::hooks::Hooks;
 use super::limits::{BadLimits, Limits, UNBOUNDED};
 use super::monitor::Kernel;
 use super::stats::Stats;
-use super::threads::Join;
+use super::threads::Reap;
 
 /// Owns a [`Kernel`]. Dropping it runs what is queued, and joins every thread.
 pub struct Pool<H: Hooks>(pub Arc<Kernel<H>>);
@@ -118,7 +118,7 @@ impl<H: Hooks> Kernel<H> {
     /// As [`wait_idle`](Self::wait_idle).
     pub fn wait_terminated(&self, timeout: Duration) -> Result<(), WaitError> {
         self.wait_for(Event::Terminated, timeout)?;
-        self.join(self.lock(), Join::All);
+        self.reap(self.lock(), Reap::All);
         Ok(())
     }
 

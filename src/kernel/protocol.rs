@@ -6,7 +6,8 @@
 //!
 //! The hard part is not losing a wake-up (G2), and one rule does it. No step says whom to wake.
 //! After each, `wakes` looks at the counters: if some sleeper could go on, and none of its kind is
-//! already awake, one is woken. That one makes a step of its own, which wakes the next.
+//! already awake, one is woken. That one makes a step of its own, which wakes the next. (`waits.rs`
+//! lists the few notifications that do not come from here.)
 
 #![expect(
     clippy::arithmetic_side_effects,
@@ -27,8 +28,8 @@ use super::limits::{Growth, Limits};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Protocol {
     pub limits: Limits,
-    /// The word as a step last saw it. Only the state can have moved since, and the shutdown call
-    /// that moved it has yet to make its own step.
+    /// A copy of the word. It is stale only while a shutdown call has set the state, and has not yet
+    /// taken the lock.
     pub ctl: Ctl,
     /// Threads that have finished their set-up, and have not been told to leave.
     pub workers: Count,
@@ -46,8 +47,8 @@ pub struct Protocol {
     /// so does a start that succeeds.
     pub start_failed: bool,
     /// The blocked submitters of the current round, and of the next.
-    pub current: Count,
-    pub next: Count,
+    pub in_current_round: Count,
+    pub in_next_round: Count,
     /// One of the current round has been woken, and will make a step.
     pub woken: bool,
     /// Outside submits that have overtaken the current round since one of it last had its turn.
@@ -61,7 +62,7 @@ impl Protocol {
     #[inline]
     pub fn collect(&mut self, tasks: Count) {
         self.queued += tasks;
-        if self.current > 0 {
+        if self.in_current_round > 0 {
             self.overtakes += tasks;
         }
     }
@@ -109,11 +110,11 @@ impl Protocol {
         {
             self.asleep -= 1;
         }
-        if self.next > 0 && self.current == 0 {
-            self.current = std::mem::take(&mut self.next);
+        if self.in_next_round > 0 && self.in_current_round == 0 {
+            self.in_current_round = std::mem::take(&mut self.in_next_round);
             wakes.new_round = true;
         }
-        if self.current > 0 && !self.woken && self.round_can_go_on() {
+        if self.in_current_round > 0 && !self.woken && self.blocked_can_go_on() {
             self.woken = true;
             wakes.submitter = true;
         }
@@ -137,7 +138,7 @@ impl Protocol {
         }
         let would_grow = growth == Growth::WorkersFirst && count < max;
         let room = if would_grow { self.free() } else { self.places() }.saturating_sub(self.queued);
-        if self.current > 0 {
+        if self.in_current_round > 0 {
             room.min(self.overtakes_left())
         } else {
             room
@@ -171,16 +172,17 @@ impl Protocol {
             Verdict::Wait(event) => _ = self.watch(event),
             _ => {}
         }
-        if matches!(verdict, Verdict::Queue | Verdict::Start { .. }) && self.is_behind(request) {
+        if matches!(verdict, Verdict::Queue | Verdict::Start { .. }) && self.would_overtake(request)
+        {
             self.overtakes = self.overtakes.saturating_add(ONE);
         }
         // This may be the submitter that was woken, so the round is owed another wake-up.
         self.woken &= request.round != Some(Round::Current);
         match (request.round, verdict == Verdict::Block) {
-            (None, true) => self.next += 1,
-            (Some(Round::Next), false) => self.next -= 1,
+            (None, true) => self.in_next_round += 1,
+            (Some(Round::Next), false) => self.in_next_round -= 1,
             (Some(Round::Current), false) => {
-                self.current -= 1;
+                self.in_current_round -= 1;
                 self.overtakes = ZERO;
             }
             _ => {}
@@ -197,21 +199,20 @@ impl Protocol {
         } else {
             Verdict::Wait(Event::Admission)
         };
-        let must_yield = self.is_behind(request) && self.overtakes_left() == 0;
+        let out_of_overtakes = self.would_overtake(request) && self.overtakes_left() == 0;
         let may_start = !(start_tried && self.start_failed);
         // A starting thread would wait for itself. Any other caller must not queue a task behind
         // a start, which may yet fail (G3).
         let no_worker = self.workers == 0 && caller != Caller::Starting;
         if !self.ctl.is_running() {
             Verdict::ShutDown
-        } else if self.limits.inline {
-            Verdict::RunInCaller
-        } else if must_yield && self.round_can_go_on() {
+        } else if out_of_overtakes && self.blocked_can_go_on() {
             wait
         } else if may_start && self.should_grow() {
-            // A failed start's task is queued, room or not. So that failures cannot fill the queue
-            // without end, or overtake a round, such a start carries no task.
-            let no_task = self.start_failed && !no_worker && (must_yield || self.is_overfull());
+            // A failed set-up queues its task, even past the capacity. So after a failure, a thread
+            // starts with no task while the queue is overfull or a blocked submitter is due.
+            let no_task =
+                self.start_failed && !no_worker && (out_of_overtakes || self.is_overfull());
             if no_task {
                 Verdict::Grow(ONE)
             } else {
@@ -225,11 +226,10 @@ impl Protocol {
             Verdict::Queue
         } else {
             match when_full {
-                // A starting thread whose own spawn failed would be woken at once to try another.
+                // Blocking would loop: it would be woken to spawn, fail, and block again.
                 WhenFull::Wait if self.workers == 0 && !may_start => Verdict::NoWorker,
                 WhenFull::Wait => Verdict::Block,
                 WhenFull::Overflow => Verdict::Queue,
-                WhenFull::RunInCaller => Verdict::RunInCaller,
                 WhenFull::Displace if self.backlog() > 0 => Verdict::Displace,
                 WhenFull::Displace | WhenFull::Refuse => Verdict::Full,
             }
@@ -250,7 +250,7 @@ impl Protocol {
 
     /// Whether any submitter of the current round, once woken, would stop being blocked.
     #[inline]
-    fn round_can_go_on(&self) -> bool {
+    fn blocked_can_go_on(&self) -> bool {
         !self.ctl.is_running()
             || self.workers > 0 && self.has_room()
             || self.should_grow() && (!self.start_failed || self.workers == 0)
@@ -258,13 +258,13 @@ impl Protocol {
 
     /// Whether admitting this request would overtake the current round (G16).
     #[inline]
-    fn is_behind(&self, request: Request) -> bool {
-        self.current > 0
+    fn would_overtake(&self, request: Request) -> bool {
+        self.in_current_round > 0
             && request.round != Some(Round::Current)
             && request.caller == Caller::Outside
     }
 
-    /// With no overtaking at all, a full pool would switch threads for every task.
+    /// Up to `capacity` newcomers may pass, since strict order costs a thread switch for each task.
     #[inline]
     fn overtakes_left(&self) -> Count {
         self.limits.capacity.saturating_sub(self.overtakes)
@@ -373,7 +373,7 @@ impl Protocol {
         let newcomer = Request { when_full, caller, start_tried: false, round: None };
         match event {
             Event::Admission => self.admission(newcomer) != Verdict::Wait(event),
-            Event::Dispatched => !self.has_task_for_free_worker(),
+            Event::NoneDispatched => !self.has_task_for_free_worker(),
             Event::Idle => self.idle == self.ctl.count() && self.queued + self.helping == 0,
             Event::Terminated => self.ctl.state() == State::Terminated,
         }
@@ -418,6 +418,7 @@ impl Protocol {
         self.asleep > 0 && self.asleep == self.idle
     }
 
+    /// Its callers stay within max, so the word refuses only if the pool is shut down.
     fn reserve(&mut self, word: &impl Word, n: Count) -> Verdict {
         let max = self.limits.max;
         if self.apply(word, |ctl| ctl.reserve(n, max)) {

@@ -15,12 +15,12 @@ thread_local! {
 }
 
 /// Makes this thread one of `pool`'s own, for the rest of its life.
-pub fn adopt(pool: usize) {
+pub fn set_owner(pool: usize) {
     OWNER.with(|owner| owner.set(pool));
 }
 
 /// Runs `f`, which does not unwind, as such a `caller` of `pool`.
-pub fn during<R>(pool: usize, caller: Caller, f: impl FnOnce() -> R) -> R {
+pub fn with<R>(pool: usize, caller: Caller, f: impl FnOnce() -> R) -> R {
     let outer = ROLES.with(|roles| roles.take());
     ROLES.with(|roles| roles.replace([&outer[..], &[(pool, caller)]].concat()));
     let result = f();
@@ -28,7 +28,7 @@ pub fn during<R>(pool: usize, caller: Caller, f: impl FnOnce() -> R) -> R {
     result
 }
 
-pub fn toward(pool: usize) -> Caller {
+pub fn in_pool(pool: usize) -> Caller {
     match ROLES.with(|roles| roles.borrow().iter().rfind(|role| role.0 == pool).copied()) {
         Some((_, caller)) => caller,
         None if OWNER.with(Cell::get) == pool => Caller::Own,

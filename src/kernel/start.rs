@@ -1,7 +1,8 @@
 //! From a reservation to a worker, or back (G3).
 //!
 //! A start can fail in three places: the spawn, a wrapper that drops the thread's body, and the start
-//! hook. Each drops the [`Start`], which gives the reservation back.
+//! hook. Each drops the [`Start`], which gives the reservation back. If that leaves no thread for
+//! tasks that hooks have submitted, the same drop runs them, even while a wrapper is unwinding.
 
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -12,9 +13,9 @@ use super::mailbox::Mailbox;
 use super::monitor::{Kernel, Locked};
 use super::role;
 use super::stats::Outcome;
-use super::storage::{Place, Storage};
+use super::storage::{Location, Storage};
 use super::sync::{Guard, Mutex};
-use super::threads::{set_at_end, Join, Thread};
+use super::threads::{set_at_end, Reap, Thread};
 
 /// A reservation that is not yet a worker.
 struct Start<H: Hooks> {
@@ -34,43 +35,41 @@ type Reply<T> = Arc<Mailbox<Option<T>>>;
 /// What a new thread is given to run.
 struct Body<H: Hooks> {
     pool: usize,
-    /// The spawner leaves the start here. Either side leaves `None` to say that it has given up.
+    /// Once the spawn has returned, the spawner leaves the start here, or `None` if it failed. A body
+    /// that is dropped leaves `None`. That drops a start which is already here; otherwise the
+    /// spawner finds the `None`, and drops the start itself.
     gate: Arc<Mailbox<Option<Start<H>>>>,
     /// The thread's [`Thread::ended`].
     ended: Arc<Mutex<bool>>,
 }
 
-/// Why a task has come back from a start.
-pub enum NotStarted {
-    Failed(ErrorKind),
-    /// The spawn failed, but threads have since been joined, and may have held what it lacked (G8).
-    TryAgain,
-}
-
 impl<H: Hooks> Kernel<H> {
     /// Starts a reserved worker that carries `task`. If `awaited`, also waits for its set-up.
+    ///
+    /// If that fails, the task comes back with the error. There is none if another try is worth it:
+    /// what the OS lacked may have been held by a thread that has since been reaped (G8).
     pub(super) fn start_with(
         self: &Arc<Self>,
         locked: Guard<'_, Locked<H>>,
         task: H::Task,
         awaited: bool,
-    ) -> Result<(), (NotStarted, H::Task)> {
+    ) -> Result<(), (Option<ErrorKind>, H::Task)> {
         // With no worker to fall back on, it is worth waiting for threads that are still ending.
-        let which = if awaited { Join::All } else { Join::Ended };
-        let may_join = self.may_join(&locked) && locked.threads.to_join(which).is_some();
+        let which = if awaited { Reap::All } else { Reap::Ended };
+        let may_reap = self.may_reap(&locked) && locked.threads.to_reap(which).is_some();
         let (mut task, reply) = (Some(task), awaited.then(Reply::default));
-        let why = match self.spawn(locked, 1, &mut task, reply.clone()) {
+        let error = match self.spawn(locked, 1, &mut task, reply.clone()) {
             Ok(()) => {
                 task = reply.and_then(|reply| reply.take());
-                NotStarted::Failed(ErrorKind::Other)
+                Some(ErrorKind::Other)
             }
-            Err(_) if may_join => {
-                self.join(self.lock(), which);
-                NotStarted::TryAgain
+            Err(_) if may_reap => {
+                self.reap(self.lock(), which);
+                None
             }
-            Err(error) => NotStarted::Failed(error.kind()),
+            Err(error) => Some(error.kind()),
         };
-        task.map_or(Ok(()), |task| Err((why, task)))
+        task.map_or(Ok(()), |task| Err((error, task)))
     }
 
     /// Spawns reserved workers that carry no task, until one spawn fails.
@@ -94,13 +93,13 @@ impl<H: Hooks> Kernel<H> {
         let body = Body { pool: self.id, gate: gate.clone(), ended: ended.clone() };
         let spawn = || self.hooks.spawn(index, Box::new(|| body.run()));
         let handle =
-            role::during(self.id, Caller::Starting, spawn).inspect_err(|_| _ = gate.put(None))?;
+            role::with(self.id, Caller::Starting, spawn).inspect_err(|_| _ = gate.put(None))?;
 
         let thread = Arc::new(Thread::new(index, handle, task.is_some(), ended));
         (start.reserved, start.thread, start.task) = (1, Some(thread.clone()), task.take());
         let mut locked = self.lock();
         if let (Some(task), None) = (&start.task, &start.reply) {
-            H::Queue::note(task, Place::Carried);
+            H::Queue::set_location(task, Location::Carried);
         }
         locked.threads.starting.0.push_back(thread);
         locked.stats.peak_workers = locked.stats.peak_workers.max(locked.spawned_workers());
@@ -115,16 +114,16 @@ impl<H: Hooks> Kernel<H> {
             locked = self.lock();
         }
         // Only now that the reservation is the new thread's.
-        if self.may_join(&locked) {
-            self.join(locked, Join::Ended);
+        if self.may_reap(&locked) {
+            self.reap(locked, Reap::Ended);
         }
         Ok(())
     }
 
-    /// A caller that is ending joins no thread, nor does one that holds a reservation: a
+    /// A caller that is ending reaps no thread, nor does one that holds a reservation: a
     /// destructor on the other thread may be waiting for it (G8).
-    fn may_join(&self, locked: &Locked<H>) -> bool {
-        !locked.threads.unjoined.has_caller() && role::toward(self.id) != Caller::Starting
+    fn may_reap(&self, locked: &Locked<H>) -> bool {
+        !locked.threads.unreaped.has_caller() && role::in_pool(self.id) != Caller::Starting
     }
 }
 
@@ -134,7 +133,7 @@ impl<H: Hooks> Body<H> {
         // Now, so that the thread-local which this sets comes before any of the user's.
         drop(self);
         let kernel = start.kernel.clone();
-        role::adopt(kernel.id);
+        role::set_owner(kernel.id);
         H::enter(&kernel, || start.set_up().map(|(thread, task)| kernel.work(&thread, task)));
     }
 }
@@ -142,10 +141,9 @@ impl<H: Hooks> Body<H> {
 impl<H: Hooks> Drop for Body<H> {
     fn drop(&mut self) {
         // Unless this is still the spawner, it is the new thread.
-        if role::toward(self.pool) != Caller::Starting {
+        if role::in_pool(self.pool) != Caller::Starting {
             set_at_end(&self.ended);
         }
-        // If the body has not run, this drops the start or has the spawner do so.
         self.gate.put(None);
     }
 }
@@ -154,7 +152,7 @@ impl<H: Hooks> Start<H> {
     /// Runs the start hook. If that returns, the thread is a worker, and has this first task.
     fn set_up(mut self) -> Option<(Arc<Thread>, Option<H::Task>)> {
         let (kernel, index) = (&self.kernel, self.index);
-        role::during(kernel.id, Caller::Starting, || {
+        role::with(kernel.id, Caller::Starting, || {
             kernel.contain(|| kernel.hooks.on_start(index)).or_else(|| {
                 kernel.contain(|| kernel.hooks.on_stop(index));
                 None
@@ -166,8 +164,8 @@ impl<H: Hooks> Start<H> {
         locked.threads.starting.remove(&thread);
         kernel.decide(&mut locked, Call::Started { with_task: task.is_some() });
         if let Some(task) = &task {
-            H::Queue::note(task, Place::Taken);
-            // A joiner may be waiting to see whether it has to run the task.
+            H::Queue::set_location(task, Location::Taken);
+            // A thread in the task's `join` may be waiting to see whether it has to run it.
             kernel.waits.events.notify_all();
         }
         drop(locked);
@@ -184,10 +182,11 @@ impl<H: Hooks> Drop for Start<H> {
         locked.threads.free_index(self.index);
         if let Some(thread) = self.thread.take() {
             locked.threads.starting.remove(&thread);
-            locked.threads.unjoined.0.push_back(thread);
+            locked.threads.unreaped.0.push_back(thread);
         }
         let task = self.task.take_if(|_| self.reply.is_none());
-        let with_task = task.as_ref().is_some_and(|task| H::Queue::note(task, Place::Queued));
+        let with_task =
+            task.as_ref().is_some_and(|task| H::Queue::set_location(task, Location::Queued));
         let verdict = kernel.decide(&mut locked, Call::Failed { reserved, with_task });
         if let Some(task) = task {
             locked.queue.push(task);
@@ -195,7 +194,7 @@ impl<H: Hooks> Drop for Start<H> {
                 locked.stats.count(Outcome::Cancelled);
             }
         }
-        // Each blocked submitter may try a spawn of its own, and a joiner may have to help.
+        // Each blocked submitter may try a spawn of its own, and a task's `join` may have to run it.
         kernel.waits.wake_all();
         let stranded = locked.take(verdict);
         Kernel::unlock(locked);
@@ -203,9 +202,7 @@ impl<H: Hooks> Drop for Start<H> {
             reply.put(self.task.take());
         }
         for task in stranded {
-            role::during(kernel.id, Caller::Own, || {
-                kernel.run_withdrawn(|| kernel.hooks.run(task))
-            });
+            role::with(kernel.id, Caller::Own, || kernel.run_withdrawn(|| kernel.hooks.run(task)));
         }
     }
 }

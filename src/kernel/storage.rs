@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 /// Where a task is. Only one that can be withdrawn needs to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Location {
     /// Not in the pool: yet to be accepted, or handed back.
     Outside,
     /// In the queue or the inbox.
@@ -13,7 +13,7 @@ pub enum Place {
     Carried,
     /// With a worker.
     Taken,
-    /// Cancelled, or run by a joiner. What is left of it in the queue is a *shell*.
+    /// Cancelled, or run by its `join`. The queue may keep what is left of it, a *shell*.
     Withdrawn,
 }
 
@@ -29,7 +29,7 @@ pub trait Storage<T>: Send + 'static {
     fn remove(&mut self, skip: usize) -> Option<T>;
 
     /// The buffer that the inbox is emptied into, if the order is first in, first out.
-    fn fifo(&mut self) -> Option<&mut VecDeque<T>>;
+    fn as_fifo(&mut self) -> Option<&mut VecDeque<T>>;
 
     /// Frees the memory that a spike has left. If there was one, returns the slots to keep.
     fn shrink(&mut self) -> Option<usize> {
@@ -37,13 +37,13 @@ pub trait Storage<T>: Send + 'static {
     }
 
     /// Users' code that the last calls had to put off until the lock is free (G13).
-    fn deferred(&mut self) -> Option<Box<dyn FnOnce()>> {
+    fn take_cleanup(&mut self) -> Option<Box<dyn FnOnce()>> {
         None
     }
 
     /// Tells a task that it has moved, other than by `push`, `pop` or `remove`. Returns false if it
     /// has been withdrawn, and then `pop` will never return it.
-    fn note(_task: &T, _place: Place) -> bool {
+    fn set_location(_task: &T, _location: Location) -> bool {
         true
     }
 }
@@ -61,7 +61,7 @@ impl<T: Send + 'static> Storage<T> for VecDeque<T> {
         self.remove(skip)
     }
 
-    fn fifo(&mut self) -> Option<&mut Self> {
+    fn as_fifo(&mut self) -> Option<&mut Self> {
         Some(self)
     }
 }

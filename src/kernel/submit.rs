@@ -9,9 +9,8 @@ use super::ctl::Word;
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::monitor::{Kernel, Padded};
-use super::start::NotStarted;
 use super::stats::Outcome;
-use super::storage::{Place, Storage};
+use super::storage::{Location, Storage};
 use super::sync::{poll, polls, spin};
 
 /// Why a task was refused.
@@ -27,12 +26,13 @@ pub enum Reason {
     /// The pool has no worker and could not start one (G3). A start hook or a wrapper that
     /// panicked gives [`ErrorKind::Other`].
     SpawnFailed(ErrorKind),
+    // The kernel never gives this one: the layer with users' queues does.
     /// The queue panicked when it checked the task, as a heap does on a NaN.
     QueuePanicked,
 }
 
 /// The task that a submit displaced, if any, or else its own task and why that was refused.
-type Submitted<T> = Result<Option<T>, (Reason, T)>;
+pub type Submitted<T> = Result<Option<T>, (Reason, T)>;
 
 impl<H: Hooks> Kernel<H> {
     /// Gives the pool a task. `timeout` limits [`WhenFull::Wait`]. With none, the pool's own threads
@@ -40,7 +40,8 @@ impl<H: Hooks> Kernel<H> {
     ///
     /// # Errors
     ///
-    /// The task comes back, with the reason (G1).
+    /// The task comes back, with the reason (G1). If the caller gives up on it, that is one for
+    /// [`count_refusal`](Self::count_refusal).
     #[inline(always)]
     pub fn submit(
         self: &Arc<Self>,
@@ -48,7 +49,7 @@ impl<H: Hooks> Kernel<H> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Submitted<H::Task> {
-        match self.post(task) {
+        match self.try_inbox(task) {
             Ok(()) => Ok(None),
             Err(task) => self.ask_protocol(task, when_full, timeout),
         }
@@ -56,14 +57,14 @@ impl<H: Hooks> Kernel<H> {
 
     /// Puts a task in the inbox, if that has room.
     #[inline(always)]
-    fn post(&self, task: H::Task) -> Result<(), H::Task> {
+    fn try_inbox(&self, task: H::Task) -> Result<(), H::Task> {
         let Some(inbox) = &self.inbox else { return Err(task) };
         let mut inbox = inbox.0.lock();
         // A shutdown advances the word before it can recall the room.
         if inbox.tasks.len() >= inbox.room || !self.ctl.load().is_running() {
             return Err(task);
         }
-        H::Queue::note(&task, Place::Queued);
+        H::Queue::set_location(&task, Location::Queued);
         inbox.tasks.push_back(task);
         drop(inbox);
         self.waits.has_work.0.set(true);
@@ -78,9 +79,9 @@ impl<H: Hooks> Kernel<H> {
                 let inbox = inbox.lock();
                 inbox.room == 0 || inbox.tasks.len() < inbox.room
             };
-            // A submitter that yields is in no round, so in a full pool others would overtake it.
-            let roomy = inbox.lock().roomy;
-            if roomy {
+            // This submitter is in no round yet. If it yielded in a full pool, others would overtake it.
+            let far_from_full = inbox.lock().far_from_full;
+            if far_from_full {
                 poll(is_over);
             } else {
                 spin(is_over);
@@ -89,7 +90,8 @@ impl<H: Hooks> Kernel<H> {
         poll(|| !self.waits.turn_is_due.0.get());
     }
 
-    /// Asks until the task is accepted or refused.
+    /// Asks until the task is accepted or refused. It asks again after each wait, and after a start
+    /// that has failed or has carried no task.
     fn ask_protocol(
         self: &Arc<Self>,
         mut task: H::Task,
@@ -98,18 +100,17 @@ impl<H: Hooks> Kernel<H> {
     ) -> Submitted<H::Task> {
         if polls() && when_full == WhenFull::Wait {
             self.wait_a_moment();
-            let Err(returned) = self.post(task) else { return Ok(None) };
+            let Err(returned) = self.try_inbox(task) else { return Ok(None) };
             task = returned;
         }
         let caller = self.caller();
         let mut request = Request { when_full, caller, start_tried: false, round: None };
         let mut deadline = Deadline::after(timeout.unwrap_or(FOREVER));
-        let mut forever = Deadline::after(FOREVER);
         let mut spawn_error = None;
         let mut blocked_in = None;
         let mut locked = self.lock();
         let reason = loop {
-            // Before it runs its body, a new thread is known only by the list.
+            // A wrapper may submit before its thread has a role, so look among the starting threads.
             let listed = locked.protocol.workers == 0 && locked.threads.starting.has_caller();
             request.caller = if listed { Caller::Starting } else { caller };
             if when_full == WhenFull::Wait && timeout.is_none() {
@@ -120,8 +121,7 @@ impl<H: Hooks> Kernel<H> {
             request.round =
                 blocked_in.map(|n| if n == next_round { Round::Next } else { Round::Current });
             let verdict = self.decide(&mut locked, Call::Submit(request));
-            let round = blocked_in.unwrap_or(next_round);
-            blocked_in = (verdict == Verdict::Block).then_some(round);
+            blocked_in = (verdict == Verdict::Block).then_some(blocked_in.unwrap_or(next_round));
             match verdict {
                 Verdict::Queue | Verdict::Displace => {
                     let dispatched = locked.protocol.dispatched();
@@ -131,20 +131,12 @@ impl<H: Hooks> Kernel<H> {
                     Self::unlock(locked);
                     return Ok(displaced.flatten());
                 }
-                Verdict::RunInCaller => {
-                    drop(locked);
-                    let outcome = self.run_here(|| self.hooks.run(task));
-                    self.lock().stats.count(outcome);
-                    return Ok(None);
-                }
                 Verdict::Start { awaited } => {
-                    let Err((why, returned)) = self.start_with(locked, task, awaited) else {
+                    let Err((error, returned)) = self.start_with(locked, task, awaited) else {
                         return Ok(None);
                     };
-                    if let NotStarted::Failed(kind) = why {
-                        spawn_error = Some(kind);
-                    }
-                    request.start_tried = matches!(why, NotStarted::Failed(_));
+                    request.start_tried = error.is_some();
+                    spawn_error = error.or(spawn_error);
                     (task, locked) = (returned, self.lock());
                 }
                 Verdict::Grow(reserved) => {
@@ -153,28 +145,26 @@ impl<H: Hooks> Kernel<H> {
                     request.start_tried = true;
                     locked = self.lock();
                 }
-                // One more try, as a caller that will not wait, takes this one out of its round.
-                Verdict::Block if deadline.passed() => request.when_full = WhenFull::Refuse,
-                Verdict::Block => locked = self.wait(locked, Some(round), &mut deadline),
-                // That comes without waiting for any task, so even a caller with no time left waits.
-                Verdict::Wait(_) => locked = self.wait(locked, None, &mut forever),
+                // Time is up. Ask on as a `try_` call, so that the protocol no longer counts this
+                // one as blocked. Such a call waits for no task, and so has no deadline.
+                Verdict::Block if deadline.passed() => {
+                    (request.when_full, deadline) = (WhenFull::Refuse, Deadline::after(FOREVER));
+                }
+                Verdict::Block | Verdict::Wait(_) => {
+                    locked = self.wait(locked, blocked_in, &mut deadline);
+                }
                 Verdict::Full if when_full == WhenFull::Wait => break Reason::TimedOut,
                 Verdict::Full => break Reason::Full,
-                // It has only started a worker for others' tasks, so it has a try of its own left.
-                Verdict::NoWorker
-                    if spawn_error.is_none() && request.caller != Caller::Starting =>
-                {
-                    request.start_tried = false
-                }
-                Verdict::NoWorker => {
-                    break Reason::SpawnFailed(spawn_error.unwrap_or(ErrorKind::Other))
-                }
+                Verdict::NoWorker => match (spawn_error, request.caller) {
+                    (Some(kind), _) => break Reason::SpawnFailed(kind),
+                    (None, Caller::Starting) => break Reason::SpawnFailed(ErrorKind::Other),
+                    // Its start did not carry this task. Try one that does before refusing.
+                    (None, _) => request.start_tried = false,
+                },
                 // The only other answer is `ShutDown`.
                 _ => break Reason::ShutDown,
             }
         };
-        drop(locked);
-        self.count_refusal();
         Err((reason, task))
     }
 
@@ -182,6 +172,12 @@ impl<H: Hooks> Kernel<H> {
     pub fn count_refusal(&self) {
         let stats = &mut self.lock().stats;
         stats.rejected = stats.rejected.wrapping_add(1);
+    }
+
+    /// Runs a task that the pool has not accepted, as if it had. No wait covers it.
+    pub fn run_in_caller(self: &Arc<Self>, task: H::Task) {
+        let outcome = self.run_here(|| self.hooks.run(task));
+        self.lock().stats.count(outcome);
     }
 
     /// Runs a task on a thread that may be in the middle of another, or of another pool.

@@ -1,4 +1,4 @@
-//! Which thread is which: their indices, the order in which they sleep, and those yet to be joined.
+//! Which thread is which: their indices, the order in which they sleep, and those yet to be reaped.
 //! The protocol only counts them.
 
 use std::cell::Cell;
@@ -29,9 +29,9 @@ impl Thread {
     }
 }
 
-/// Which of the unjoined threads to join.
+/// Which of the unreaped threads to reap.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Join {
+pub enum Reap {
     /// Those that have ended, which takes no waiting.
     Ended,
     All,
@@ -67,8 +67,8 @@ pub struct Threads {
     last_sleeper: u64,
     /// The threads whose spawn has returned, and whose set-up has not.
     pub starting: List,
-    /// Former workers and failed starts that nobody has finished joining.
-    pub unjoined: List,
+    /// Former workers and failed starts that nobody has finished reaping.
+    pub unreaped: List,
 }
 
 impl Threads {
@@ -79,7 +79,7 @@ impl Threads {
         // Now, so that neither going to sleep nor leaving allocates (G15).
         self.free.reserve(self.indices.saturating_sub(self.free.len()));
         self.sleepers.reserve(self.indices.saturating_sub(self.sleepers.len()));
-        self.unjoined.0.reserve(self.indices);
+        self.unreaped.0.reserve(self.indices);
         index
     }
 
@@ -99,8 +99,8 @@ impl Threads {
         self.sleepers.binary_search_by_key(&number, |sleeper| sleeper.0).ok()
     }
 
-    pub fn to_join(&self, which: Join) -> Option<Arc<Thread>> {
-        self.unjoined.0.iter().find(|thread| which == Join::All || *thread.ended.lock()).cloned()
+    pub fn to_reap(&self, which: Reap) -> Option<Arc<Thread>> {
+        self.unreaped.0.iter().find(|thread| which == Reap::All || *thread.ended.lock()).cloned()
     }
 
     /// Wakes all but `asleep` workers, newest first, so that the others can retire (G5).

@@ -1,8 +1,11 @@
 //! Where callers wait, and how they are woken. Each worker sleeps on a condvar of its own.
 //!
-//! Every notification is sent with the main lock held. A back end may have a thread *poll* before it
-//! sleeps: it frees the lock and watches a hint for a moment. It then asks the protocol again,
-//! whatever it saw, so a wrong hint can only cost time.
+//! Every notification is sent with the main lock held. Those that the counters call for come from
+//! `decide`. `start.rs` and `withdraw.rs` add four for what the counters cannot see: that one start
+//! has been spawned, has succeeded or has failed, and that a start hook can use a freed place.
+//!
+//! A back end may have a thread *poll* before it sleeps: it frees the lock, and watches a hint for a
+//! moment. It then asks the protocol again, whatever it saw, so a wrong hint can only cost time.
 
 use super::call::{Call, Wakes};
 use super::deadline::Deadline;

@@ -1,73 +1,58 @@
 //! Taking a task back before a worker has it: to cancel it, or to run it in a thread that joins it.
-//!
-//! The caller supplies `place`, which tells where the task is, and `withdraw`, after which the queue
-//! never returns it. Both run under the main lock, which is what decides the race with a worker.
 
 use std::sync::Arc;
 
 use super::call::{Call, Event, Verdict};
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Kernel, Locked};
+use super::monitor::Kernel;
 use super::stats::Outcome;
-use super::storage::Place;
+use super::storage::Location;
 
 impl<H: Hooks> Kernel<H> {
-    /// Cancels a task if `place` finds that no worker has it. `withdraw` then marks it so.
-    pub fn cancel(&self, place: impl Fn(&H::Queue) -> Place, withdraw: impl FnOnce(&mut H::Queue)) {
+    /// Takes a task out of the pool, if `find` says that no worker has it, and returns where it was.
+    /// After `mark`, the queue must never return it. Both run under the main lock, which is what
+    /// decides the race with a worker.
+    ///
+    /// With `to_run`, it leaves the task to any free or new worker that can take it (G13). If it was
+    /// `Queued` all the same, the caller must [run it](Self::run_withdrawn).
+    pub fn withdraw(
+        &self,
+        to_run: bool,
+        find: impl Fn(&H::Queue) -> Location,
+        mark: impl FnOnce(&mut H::Queue),
+    ) -> Location {
+        let (watch, mut forever) = (Call::Watch(Event::NoneDispatched), Deadline::after(FOREVER));
         let mut locked = self.lock();
-        let place = place(&locked.queue);
-        if place == Place::Queued {
-            self.free_place(&mut locked, false);
-            locked.stats.count(Outcome::Cancelled);
-        }
-        // A carried task is counted when its thread's set-up ends.
-        if place == Place::Queued || place == Place::Carried {
-            withdraw(&mut locked.queue);
-        }
-        Self::unlock(locked);
-    }
-
-    /// For one of the pool's own threads that is about to wait for a task (G13). If the task is
-    /// queued and no worker is free to take it, calls `withdraw` and then `run`. A task that has been
-    /// handed back has no worker coming either, so that is run too.
-    pub fn help(
-        self: &Arc<Self>,
-        place: impl Fn(&H::Queue) -> Place,
-        withdraw: impl FnOnce(&mut H::Queue),
-        run: impl FnOnce() -> Outcome,
-    ) {
-        let mut locked = self.lock();
-        let (dispatched, mut forever) = (Call::Watch(Event::Dispatched), Deadline::after(FOREVER));
-        loop {
-            match place(&locked.queue) {
-                Place::Queued if self.decide(&mut locked, dispatched) == Verdict::Done => break,
-                // The end of a start also notifies here, and may have queued the task.
-                Place::Queued | Place::Carried => locked = self.wait(locked, None, &mut forever),
-                Place::Taken | Place::Withdrawn => return,
-                Place::Outside => {
-                    drop(locked);
-                    run();
-                    return;
+        let found = loop {
+            match find(&locked.queue) {
+                Location::Queued if !to_run || self.decide(&mut locked, watch) == Verdict::Done => {
+                    break Location::Queued
                 }
+                // The end of a start also notifies here, and may have queued the task.
+                Location::Queued | Location::Carried if to_run => {
+                    locked = self.wait(locked, None, &mut forever)
+                }
+                // It is counted when its thread's set-up ends.
+                Location::Carried => break Location::Carried,
+                elsewhere => return elsewhere,
+            }
+        };
+        if found == Location::Queued {
+            self.decide(&mut locked, Call::Withdraw { to_run });
+            locked.stats.cancelled = locked.stats.cancelled.wrapping_add(u64::from(!to_run));
+            // A blocked start hook can use the place, but to `wakes` a place is no use with no worker.
+            if locked.protocol.workers == 0 {
+                self.waits.wake_all();
             }
         }
-        self.free_place(&mut locked, true);
-        withdraw(&mut locked.queue);
+        mark(&mut locked.queue);
         Self::unlock(locked);
-        self.run_withdrawn(run);
-    }
-
-    fn free_place(&self, locked: &mut Locked<H>, to_run: bool) {
-        self.decide(locked, Call::Withdraw { to_run });
-        // With no worker, only a start hook can use the place, and the protocol cannot tell one.
-        if locked.protocol.workers == 0 {
-            self.waits.wake_all();
-        }
+        found
     }
 
     /// Runs a task that the caller has taken out of the queue. The pool is not idle until it ends.
-    pub(super) fn run_withdrawn(self: &Arc<Self>, run: impl FnOnce() -> Outcome) {
+    pub fn run_withdrawn(self: &Arc<Self>, run: impl FnOnce() -> Outcome) {
         let outcome = self.run_here(run);
         let mut locked = self.lock();
         locked.stats.count(outcome);

@@ -1,4 +1,4 @@
-//! A worker's life: take tasks, sleep, leave, and be joined.
+//! A worker's life: take tasks, sleep, leave, and be reaped.
 
 use std::panic::resume_unwind;
 use std::sync::Arc;
@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::call::{Call, Origin, Verdict};
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Kernel, Locked, MANY};
+use super::monitor::{Kernel, Locked, LARGE_BATCH};
 use super::stats::Outcome;
 use super::storage::Storage;
 use super::sync::{orderly_locals, poll, polls, spin, Guard};
-use super::threads::{Join, Thread};
+use super::threads::{Reap, Thread};
 
 impl<H: Hooks> Kernel<H> {
     /// Runs `first`, and then the queue's tasks until the protocol says to leave.
@@ -41,10 +41,10 @@ impl<H: Hooks> Kernel<H> {
         let mut locked = self.lock();
         locked.threads.free_index(thread.index);
         self.decide(&mut locked, Call::Exit);
-        // Elsewhere a thread that counts as ended may still have destructors to run, and no
-        // thread's ending may wait for another's (G8).
+        // Outside Linux, or with a wrapper, a thread that counts as ended may still have destructors
+        // to run. No thread's ending may wait for another's (G8).
         if locked.protocol.ctl.is_running() && orderly_locals() && !self.hooks.wraps_body() {
-            self.join(locked, Join::Ended);
+            self.reap(locked, Reap::Ended);
         }
     }
 
@@ -56,8 +56,9 @@ impl<H: Hooks> Kernel<H> {
         mut origin: Origin,
         thread: &Arc<Thread>,
     ) -> Option<Guard<'a, Locked<H>>> {
-        // Each batch takes the inbox's cache lines from the submitters, so let a small one grow.
-        if (2..MANY).contains(&locked.batch) && locked.lent > MANY {
+        // Each batch takes the inbox's cache lines from the submitters, so let a small one grow. This
+        // is a short delay with the main lock held, which keeps the other workers away too.
+        if (2..LARGE_BATCH).contains(&locked.batch) && locked.lent > LARGE_BATCH {
             spin(|| false);
         }
         let mut keep_alive = Deadline::after(self.keep_alive);
@@ -77,7 +78,7 @@ impl<H: Hooks> Kernel<H> {
                 }
                 // The only other answer is `Leave`.
                 _ => {
-                    locked.threads.unjoined.0.push_back(thread.clone());
+                    locked.threads.unreaped.0.push_back(thread.clone());
                     return None;
                 }
             };
@@ -86,15 +87,15 @@ impl<H: Hooks> Kernel<H> {
 
     /// Joins threads that have left, which frees their stacks. Only what a spawn put
     /// around a thread's body can have panicked.
-    pub(super) fn join<'a>(&'a self, mut locked: Guard<'a, Locked<H>>, which: Join) {
-        while let Some(thread) = locked.threads.to_join(which) {
+    pub(super) fn reap<'a>(&'a self, mut locked: Guard<'a, Locked<H>>, which: Reap) {
+        while let Some(thread) = locked.threads.to_reap(which) {
             drop(locked);
             let mut handle = thread.handle.lock();
             let panic = handle.take().and_then(|handle| handle.join().err());
             drop(handle);
             self.contain(|| panic.map(resume_unwind));
             locked = self.lock();
-            locked.threads.unjoined.remove(&thread);
+            locked.threads.unreaped.remove(&thread);
         }
     }
 }

@@ -58,7 +58,7 @@ impl Action {
         calls.extend([Origin::Awake, Origin::Timeout].map(Call::FindWork));
         calls.extend([false, true].map(|to_run| Call::Withdraw { to_run }));
         calls.extend([false, true].map(|stop| Call::ShutDown { stop }));
-        calls.extend([Event::Dispatched, Event::Idle, Event::Terminated].map(Call::Watch));
+        calls.extend([Event::NoneDispatched, Event::Idle, Event::Terminated].map(Call::Watch));
         calls.extend(requests().into_iter().map(Call::Submit));
         actions.extend(calls.into_iter().map(Self::Call));
         actions
@@ -78,11 +78,11 @@ impl Action {
 }
 
 fn requests() -> Vec<Request> {
-    use WhenFull::{Displace, Overflow, Refuse, RunInCaller, Wait};
+    use WhenFull::{Displace, Overflow, Refuse, Wait};
     let mut requests = Vec::new();
     for caller in [Caller::Outside, Caller::Own, Caller::Starting] {
         for round in [None, Some(Round::Current), Some(Round::Next)] {
-            for when_full in [Wait, Refuse, Overflow, Displace, RunInCaller] {
+            for when_full in [Wait, Refuse, Overflow, Displace] {
                 let request = |start_tried| Request { when_full, caller, start_tried, round };
                 requests.extend([false, true].map(request));
             }
@@ -139,8 +139,7 @@ impl Census {
             Call::Helped => self.helping > 0,
             Call::Resize { core, max } => Limits { core, max, ..self.limits }.check().is_ok(),
             Call::ShutDown { .. } => !self.word.is_running(),
-            Call::Prestart => !self.limits.inline,
-            Call::Watch(_) | Call::Inspect => true,
+            Call::Prestart | Call::Watch(_) | Call::Inspect => true,
         }
     }
 }

@@ -161,7 +161,7 @@ impl Census {
                     self.notified.get() && self.overtaken >= self.overtaking_allowed();
                 !self.word.is_running() || !(awaits_start || awaits_turn)
             }
-            Event::Dispatched => self.tasks().min(self.free()) == 0,
+            Event::NoneDispatched => self.tasks().min(self.free()) == 0,
             Event::Idle => self.tasks() + self.running + self.helping + self.starting() == 0,
             Event::Terminated => self.word.state() == State::Terminated,
         }

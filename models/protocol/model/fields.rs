@@ -30,10 +30,10 @@ macro_rules! fields {
     };
 }
 
-fields!(Limits: core max capacity growth inline);
+fields!(Limits: core max capacity growth);
 fields!(Wakes: new_round submitter events);
 fields!(Protocol: limits ctl workers idle asleep leaving helping queued start_failed
-    current next woken overtakes watchers);
+    in_current_round in_next_round woken overtakes watchers);
 fields!(Census: limits word closing queue inbox lent helping
     bare awaited carrying running awake asleep untimed leaving
     current next notified overtaken watchers start_failed hook_submitted short_handed stretched);
@@ -112,17 +112,16 @@ impl<A: Fields, B: Fields> Fields for (A, B) {
 }
 
 /// Every verdict that the protocol gives. Those that carry a number carry this one.
-pub fn verdicts(number: Count) -> [Verdict; 21] {
+pub fn verdicts(number: Count) -> [Verdict; 20] {
     [
         Verdict::Queue,
         Verdict::Displace,
         Verdict::Start { awaited: false },
         Verdict::Start { awaited: true },
         Verdict::Grow(number),
-        Verdict::RunInCaller,
         Verdict::Block,
         Verdict::Wait(Event::Admission),
-        Verdict::Wait(Event::Dispatched),
+        Verdict::Wait(Event::NoneDispatched),
         Verdict::Wait(Event::Idle),
         Verdict::Wait(Event::Terminated),
         Verdict::Full,

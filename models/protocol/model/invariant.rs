@@ -16,7 +16,7 @@ pub fn check_counters(Pool { protocol: p, census: c }: &Pool, check: &mut impl C
         true => (p.workers, p.idle) == (c.workers(), c.idle())
             && (p.asleep, p.leaving) == (c.asleep, c.leaving));
     rule!(check, "G2: the counters have lost track of a blocked submitter",
-        true => (p.current, p.next) == (c.current, c.next) && p.woken == c.notified.get());
+        true => (p.in_current_round, p.in_next_round) == (c.current, c.next) && p.woken == c.notified.get());
     rule!(check, "G2: the counters have lost track of a waiting caller",
         true => p.watchers == c.watchers);
     rule!(check, "G3: the protocol misremembers whether a start has failed",
@@ -53,7 +53,7 @@ fn check_word(c: &Census, check: &mut impl Check) {
 }
 
 fn check_tasks(c: &Census, check: &mut impl Check) {
-    let Limits { max, capacity, growth, inline, .. } = c.limits;
+    let Limits { max, capacity, growth, .. } = c.limits;
     rule!(check, "G3: a task is queued, with no thread to run it",
         c.tasks() > 0 => c.reserved() > 0);
     rule!(check, "G3: an accepted task depends on a start that may fail, and no hook submitted it",
@@ -65,8 +65,6 @@ fn check_tasks(c: &Census, check: &mut impl Check) {
         c.is_under_used() && !c.short_handed.get() => c.backlog() <= c.bare);
     rule!(check, "G5: the limits are ones that no pool could keep",
         true => c.limits.check().is_ok());
-    rule!(check, "G5: an inline pool has a thread, a task or a blocked submitter",
-        inline => c.reserved() + c.tasks() + c.blocked() == 0);
     rule!(check, "G5: more tasks wait than the capacity plus max, or more than max threads exist",
         !c.stretched.get()
             => c.tasks() + c.carrying <= capacity.saturating_add(max) && c.reserved() <= max);
@@ -113,7 +111,7 @@ fn check_sleepers(c: &Census, check: &mut impl Check) {
     rule!(check, "G9: a try sleeps, and not for a start or for a submitter that has been woken",
         c.is_watched(Event::Admission) && !closing() => !c.holds(Event::Admission));
     rule!(check, "G2: a join sleeps, and no worker is on its way to a task",
-        c.is_watched(Event::Dispatched) => !c.holds(Event::Dispatched));
+        c.is_watched(Event::NoneDispatched) => !c.holds(Event::NoneDispatched));
     rule!(check, "G2: wait_idle sleeps through an idle moment",
         c.is_watched(Event::Idle) => !c.holds(Event::Idle));
     rule!(check, "G2: wait_terminated sleeps in a terminated pool",

@@ -47,7 +47,7 @@ fn check_wake_ups(Step { before: c, action, verdict, after, .. }: &Step, check: 
     };
     rule!(check, "G2: a worker is woken for nothing, or while another is awake",
         after.asleep < stay_asleep() && !restarts_clocks => after.awake == 1
-            && (!after.holds(Event::Dispatched)
+            && (!after.holds(Event::NoneDispatched)
                 || (!after.word.is_running() && !after.last_worker_must_stay())));
     rule!(check, "G2: a worker is woken by the step that puts it to sleep",
         matches!(verdict, Verdict::Sleep { .. }) => after.asleep > stay_asleep());
@@ -62,7 +62,7 @@ fn check_wake_ups(Step { before: c, action, verdict, after, .. }: &Step, check: 
         rule!(check, "G2: a caller is woken by the step that tells it to wait",
             *verdict == Verdict::Wait(event) => after.is_watched(event));
     }
-    for event in [Event::Dispatched, Event::Idle, Event::Terminated] {
+    for event in [Event::NoneDispatched, Event::Idle, Event::Terminated] {
         rule!(check, "G9: a caller is woken for an event that has not come",
             c.is_watched(event) && !after.is_watched(event) => seen.holds(event));
     }

@@ -17,8 +17,6 @@ fn check_acceptance(step: &Step, request: Request, check: &mut impl Check) {
     let spawns = starts || matches!(verdict, Verdict::Grow(_));
     rule!(check, "G7: a submit is not refused after shutdown",
         !c.word.is_running() => matches!(verdict, Verdict::ShutDown));
-    rule!(check, "G5: an inline pool does not run a task in its caller",
-        c.limits.inline && c.word.is_running() => matches!(verdict, Verdict::RunInCaller));
     rule!(check, "G5: a task is admitted beyond capacity plus free workers",
         queues && request.when_full != WhenFull::Overflow => c.has_room());
     rule!(check, "G5: a worker is started that the limits do not call for",
@@ -57,9 +55,6 @@ fn check_refusal(step: &Step, request: Request, check: &mut impl Check) {
     rule!(check, "G1: a task is displaced unasked, with room, or from under a free worker",
         matches!(verdict, Verdict::Displace)
             => asked(WhenFull::Displace) && is_full() && c.backlog() > 0);
-    rule!(check, "G9: a task runs in its caller unasked, or with room",
-        matches!(verdict, Verdict::RunInCaller) && !c.limits.inline
-            => asked(WhenFull::RunInCaller) && is_full());
     rule!(check, "G13: a submitter blocks that asked to overflow or not to wait",
         matches!(verdict, Verdict::Block) => asked(WhenFull::Wait));
     rule!(check, "G2: a submitter blocks while there is room",
