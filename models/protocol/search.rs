@@ -47,7 +47,13 @@ pub fn exhaust(size: Size) -> Result<Explored> {
     let Size { growth, capacity, workers, callers } = size;
     let bounds: Vec<_> =
         (0..=workers).flat_map(|max| (0..=max).map(move |core| [core, max])).collect();
-    let limits = bounds.iter().map(|&[core, max]| Limits { core, max, capacity, growth });
+    let limits = bounds.iter().map(|&[core, max]| Limits {
+        core,
+        max,
+        capacity,
+        overtakes: capacity,
+        growth,
+    });
     let mut search = Search::new(limits, &bounds);
     let mut next = 0;
     while next < search.nodes.len() {

@@ -15,6 +15,7 @@ use super::store::Store;
 use crate::jobs::job::{Job, Task};
 use crate::kernel::sync::{cpus, JoinHandle, ThreadBuilder};
 use crate::kernel::{self, Growth, Hooks, Limits, Reason, WhenFull, UNBOUNDED};
+use crate::sync::EXTRA_OVERTAKES;
 
 impl Pool {
     /// A pool of `workers` threads, otherwise with the [`Builder`]'s defaults. Blocks until they
@@ -194,8 +195,9 @@ impl Builder {
     /// thread drops `body` instead, as it does when its own set-up panics.
     ///
     /// Before it calls `body` the thread may submit, but is not yet one of the pool's own (G13).
-    /// Once `body` has returned and the thread-locals that it used are gone, the next spawn joins
-    /// the thread. So that spawn waits for the destructors of any that the wrapper used first.
+    /// Once `body` has returned and the thread-locals that it used are gone, the next spawn or resize
+    /// that no hook makes joins the thread. So that call waits for the destructors of any that the
+    /// wrapper used first.
     ///
     /// ```
     /// let pool = selvedge::Pool::builder()
@@ -344,7 +346,8 @@ impl Builder {
 
     /// Builds a pool around an empty queue.
     pub(crate) fn start<T: Task, Q: Queue<T>>(self, queue: Q) -> Result<Pool<T, Q>, BuildError> {
-        let limits = self.limits();
+        let mut limits = self.limits();
+        limits.max = kernel_max(limits.core, limits.max, self.inline)?;
         let bounds = |problem| BuildError::bounds(problem, limits.core, limits.max);
         limits.check().map_err(bounds)?;
         if self.threads.name.contains('\0') {
@@ -383,8 +386,17 @@ impl Builder {
             }
         };
         let capacity = self.capacity.unwrap_or(UNBOUNDED);
-        // An inline pool may ask for no worker. It starts none whatever its max.
-        Limits { core, max: max.max(usize::from(self.inline)), capacity, growth: self.growth }
+        let overtakes = capacity.saturating_add(EXTRA_OVERTAKES);
+        Limits { core, max, capacity, overtakes, growth: self.growth }
+    }
+}
+
+/// An inline pool may have a max of 0. The kernel needs 1, and is given no task.
+pub(super) fn kernel_max(core: usize, max: usize, inline: bool) -> Result<usize, BuildError> {
+    match (inline, core, max) {
+        (true, 0, 0) => Ok(1),
+        (true, _, 0) => Err(BuildError::CoreAboveMax { core, max }),
+        _ => Ok(max),
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::builder::kernel_max;
 use super::context::Home;
 use super::error::{BuildError, ResizeError};
 use super::hooks::UserHooks;
@@ -103,8 +104,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     ///
     /// Growing starts workers for the queued tasks (up to `core` under `Growth::QueueFirst`) and
     /// lets blocked submitters go on; further workers start as tasks arrive. Surplus workers leave
-    /// after their current task. An inline pool stays inline. Blocks and allocates only to spawn,
-    /// and if a spawn fails, the workers that exist serve the queue.
+    /// after their current task. An inline pool stays inline. Blocks and allocates only to spawn
+    /// and to join retired threads. If a spawn fails, the workers that exist serve the queue.
     ///
     /// # Errors
     ///
@@ -117,7 +118,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// # anyhow::Ok(())
     /// ```
     pub fn resize(&self, core: usize, max: usize) -> Result<(), ResizeError> {
-        match self.kernel.0.resize(core, max.max(usize::from(self.inline))) {
+        let max = kernel_max(core, max, self.inline).map_err(ResizeError::Bounds)?;
+        match self.kernel.0.resize(core, max) {
             Ok(true) => Ok(()),
             Ok(false) => Err(ResizeError::ShutDown),
             Err(problem) => Err(ResizeError::Bounds(BuildError::bounds(problem, core, max))),

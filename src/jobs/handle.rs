@@ -38,7 +38,8 @@ impl<R> Handle<R> {
     /// allocated.
     ///
     /// On one of the pool's own threads, `join` runs an unstarted task itself if no other worker
-    /// can take it. So a task can wait for its subtasks even on one worker (G13). A worker is
+    /// can take it, even if its submit is still blocked. So a task can wait for its subtasks even on
+    /// one worker (G13). A worker is
     /// still busy for a moment after its task's handle has resolved, so do not hold a borrow of
     /// per-worker state across a `join` unless another worker is sure to be idle.
     ///
@@ -52,10 +53,11 @@ impl<R> Handle<R> {
     /// # anyhow::Ok(())
     /// ```
     pub fn join(self) -> Result<R, JoinError> {
-        if !self.0.hint() {
-            self.0.offer_help();
-            let _never_times_out = self.0.wait(FOREVER);
+        if let Some(outcome) = self.0.hint().then(|| self.0.take(None)).flatten() {
+            return outcome;
         }
+        self.0.offer_help();
+        let _never_times_out = self.0.wait(FOREVER);
         self.0.take(None).unwrap_or(Err(JoinError::Cancelled))
     }
 

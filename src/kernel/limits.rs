@@ -26,6 +26,9 @@ pub struct Limits {
     pub max: Count,
     /// The most tasks that may wait for a worker.
     pub capacity: Count,
+    /// How many later submits may overtake the blocked ones between two of their turns (G16). With
+    /// none, a full pool switches threads for every task.
+    pub overtakes: Count,
     /// When to start workers above core.
     pub growth: Growth,
 }
@@ -50,7 +53,7 @@ impl Limits {
     ///
     /// The first thing that is wrong with them.
     pub fn check(self) -> Result<Self, BadLimits> {
-        let Self { core, max, capacity, growth } = self;
+        let Self { core, max, capacity, growth, .. } = self;
         if max == 0 {
             Err(BadLimits::NoWorkers)
         } else if max > MAX_WORKERS {

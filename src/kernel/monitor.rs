@@ -65,7 +65,7 @@ pub struct Inbox<T> {
     pub tasks: VecDeque<T>,
     /// How many tasks it may hold.
     pub room: usize,
-    /// Whether the queue was far from full when that room was lent.
+    /// Whether the pool has ample room beyond that, and nobody is blocked.
     pub far_from_full: bool,
 }
 
@@ -124,10 +124,11 @@ impl<H: Hooks> Kernel<H> {
         if let Some(inbox) = inbox {
             locked.lent = locked.protocol.lendable();
             if held.is_some() || locked.lent > 0 {
-                let Protocol { limits, queued, .. } = locked.protocol;
+                let Protocol { limits, queued, in_current_round, .. } = locked.protocol;
+                let unlent = limits.capacity.saturating_sub(queued).saturating_sub(locked.lent);
                 let inbox = held.get_or_insert_with(|| inbox.0.lock());
                 inbox.room = locked.lent;
-                inbox.far_from_full = limits.capacity.saturating_sub(queued) > LARGE_BATCH;
+                inbox.far_from_full = unlent > LARGE_BATCH && in_current_round == 0;
             }
         }
         self.waits.set_hints(&locked.protocol, call);

@@ -62,7 +62,9 @@ impl<H: Hooks> Kernel<H> {
     pub fn prestart(self: &Arc<Self>) -> io::Result<()> {
         let verdict = self.decide(&mut self.lock(), Call::Prestart);
         let Verdict::Grow(reserved) = verdict else { return Ok(()) };
-        self.grow(reserved)?;
+        if let Err(Some(error)) = self.grow(reserved) {
+            return Err(error);
+        }
         _ = self.wait_idle(FOREVER);
         if self.lock().protocol.workers < reserved {
             return Err(io::Error::other("the thread ended during its set-up"));
@@ -78,6 +80,10 @@ impl<H: Hooks> Kernel<H> {
     /// Limits that no pool could keep.
     pub fn resize(self: &Arc<Self>, core: usize, max: usize) -> Result<bool, BadLimits> {
         let mut locked = self.lock();
+        // First, since its spawns are not tried again.
+        if self.may_reap(&locked) {
+            locked = self.reap(locked, Reap::Ended);
+        }
         Limits { core, max, ..locked.protocol.limits }.check()?;
         let Verdict::Grow(reserved) = self.decide(&mut locked, Call::Resize { core, max }) else {
             return Ok(false);
@@ -118,7 +124,7 @@ impl<H: Hooks> Kernel<H> {
     /// As [`wait_idle`](Self::wait_idle).
     pub fn wait_terminated(&self, timeout: Duration) -> Result<(), WaitError> {
         self.wait_for(Event::Terminated, timeout)?;
-        self.reap(self.lock(), Reap::All);
+        drop(self.reap(self.lock(), Reap::All));
         Ok(())
     }
 

@@ -264,10 +264,9 @@ impl Protocol {
             && request.caller == Caller::Outside
     }
 
-    /// Up to `capacity` newcomers may pass, since strict order costs a thread switch for each task.
     #[inline]
     fn overtakes_left(&self) -> Count {
-        self.limits.capacity.saturating_sub(self.overtakes)
+        self.limits.overtakes.saturating_sub(self.overtakes)
     }
 }
 

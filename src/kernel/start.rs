@@ -43,37 +43,29 @@ struct Body<H: Hooks> {
     ended: Arc<Mutex<bool>>,
 }
 
+/// Why a spawn failed. There is no error if another try is worth it: what the OS lacked may have
+/// been held by a thread that has since been reaped (G8).
+type SpawnError = Option<io::Error>;
+
 impl<H: Hooks> Kernel<H> {
-    /// Starts a reserved worker that carries `task`. If `awaited`, also waits for its set-up.
-    ///
-    /// If that fails, the task comes back with the error. There is none if another try is worth it:
-    /// what the OS lacked may have been held by a thread that has since been reaped (G8).
+    /// Starts a reserved worker that carries `task`, which comes back if that fails. If `awaited`,
+    /// also waits for its set-up.
     pub(super) fn start_with(
         self: &Arc<Self>,
         locked: Guard<'_, Locked<H>>,
         task: H::Task,
         awaited: bool,
-    ) -> Result<(), (Option<ErrorKind>, H::Task)> {
-        // With no worker to fall back on, it is worth waiting for threads that are still ending.
-        let which = if awaited { Reap::All } else { Reap::Ended };
-        let may_reap = self.may_reap(&locked) && locked.threads.to_reap(which).is_some();
+    ) -> Result<(), (SpawnError, H::Task)> {
         let (mut task, reply) = (Some(task), awaited.then(Reply::default));
-        let error = match self.spawn(locked, 1, &mut task, reply.clone()) {
-            Ok(()) => {
-                task = reply.and_then(|reply| reply.take());
-                Some(ErrorKind::Other)
-            }
-            Err(_) if may_reap => {
-                self.reap(self.lock(), which);
-                None
-            }
-            Err(error) => Some(error.kind()),
-        };
+        let error = self.spawn(locked, 1, &mut task, reply.clone()).err().unwrap_or_else(|| {
+            task = reply.and_then(|reply| reply.take());
+            Some(ErrorKind::Other.into())
+        });
         task.map_or(Ok(()), |task| Err((error, task)))
     }
 
     /// Spawns reserved workers that carry no task, until one spawn fails.
-    pub(super) fn grow(self: &Arc<Self>, reserved: usize) -> io::Result<()> {
+    pub(super) fn grow(self: &Arc<Self>, reserved: usize) -> Result<(), SpawnError> {
         (1..=reserved).rev().try_for_each(|left| self.spawn(self.lock(), left, &mut None, None))
     }
 
@@ -84,7 +76,10 @@ impl<H: Hooks> Kernel<H> {
         reserved: usize,
         task: &mut Option<H::Task>,
         reply: Option<Reply<H::Task>>,
-    ) -> io::Result<()> {
+    ) -> Result<(), SpawnError> {
+        // With no worker to fall back on, it is worth waiting for threads that are still ending.
+        let which = if reply.is_some() { Reap::All } else { Reap::Ended };
+        let has_stale = self.may_reap(&locked) && locked.threads.to_reap(which).is_some();
         let index = locked.threads.claim_index();
         drop(locked);
         let kernel = self.clone();
@@ -92,8 +87,17 @@ impl<H: Hooks> Kernel<H> {
         let (gate, ended) = (Arc::<Mailbox<_>>::default(), Arc::new(Mutex::new(false)));
         let body = Body { pool: self.id, gate: gate.clone(), ended: ended.clone() };
         let spawn = || self.hooks.spawn(index, Box::new(|| body.run()));
-        let handle =
-            role::with(self.id, Caller::Starting, spawn).inspect_err(|_| _ = gate.put(None))?;
+        let handle = match role::with(self.id, Caller::Starting, spawn) {
+            Ok(handle) => handle,
+            Err(error) => {
+                gate.put(None);
+                drop(start);
+                if has_stale {
+                    drop(self.reap(self.lock(), which));
+                }
+                return Err((!has_stale).then_some(error));
+            }
+        };
 
         let thread = Arc::new(Thread::new(index, handle, task.is_some(), ended));
         (start.reserved, start.thread, start.task) = (1, Some(thread.clone()), task.take());
@@ -113,16 +117,16 @@ impl<H: Hooks> Kernel<H> {
             drop(gate.take());
             locked = self.lock();
         }
-        // Only now that the reservation is the new thread's.
-        if self.may_reap(&locked) {
-            self.reap(locked, Reap::Ended);
+        // Only once the caller's last reservation is a new thread's.
+        if reserved == 1 && self.may_reap(&locked) {
+            drop(self.reap(locked, Reap::Ended));
         }
         Ok(())
     }
 
     /// A caller that is ending reaps no thread, nor does one that holds a reservation: a
     /// destructor on the other thread may be waiting for it (G8).
-    fn may_reap(&self, locked: &Locked<H>) -> bool {
+    pub(super) fn may_reap(&self, locked: &Locked<H>) -> bool {
         !locked.threads.unreaped.has_caller() && role::in_pool(self.id) != Caller::Starting
     }
 }

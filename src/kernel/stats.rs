@@ -18,13 +18,14 @@ pub struct Stats {
     pub completed: u64,
     /// Completed tasks that panicked, whether or not a handle received the panic.
     pub panicked: u64,
-    /// Tasks that were cancelled while the pool had them. They do not count as completed.
+    /// Tasks that were cancelled while the pool had them. They do not count as completed. A job
+    /// that `join` ran before the pool had accepted it counts here too.
     pub cancelled: u64,
     /// Submits that were refused.
     pub rejected: u64,
     /// The workers that stay when idle.
     pub core_workers: usize,
-    /// The most workers that the pool may have.
+    /// The most workers that the pool may have. It is at least 1, even in an inline pool.
     pub max_workers: usize,
     /// The most tasks that may wait for a worker, or `None` for an unbounded queue.
     pub capacity: Option<usize>,

@@ -8,10 +8,10 @@ use super::call::{Call, Caller, Request, Round, Verdict, WhenFull};
 use super::ctl::Word;
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Kernel, Padded};
+use super::monitor::{Inbox, Kernel};
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
-use super::sync::{poll, polls, spin};
+use super::sync::{poll, polls, spin, Mutex};
 
 /// Why a task was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,23 +71,20 @@ impl<H: Hooks> Kernel<H> {
         Ok(())
     }
 
-    /// Lets a worker empty a full inbox, and a woken submitter take its turn. Either is usually
-    /// about to happen, and waiting for it costs less than blocking or spawning.
-    fn wait_a_moment(&self) {
-        if let Some(Padded(inbox)) = &self.inbox {
-            let is_over = || {
-                let inbox = inbox.lock();
-                inbox.room == 0 || inbox.tasks.len() < inbox.room
-            };
-            // This submitter is in no round yet. If it yielded in a full pool, others would overtake it.
-            let far_from_full = inbox.lock().far_from_full;
-            if far_from_full {
-                poll(is_over);
-            } else {
-                spin(is_over);
-            }
+    /// Gives a worker a moment to empty a full inbox, which costs less than blocking or spawning.
+    fn wait_for_inbox(inbox: &Mutex<Inbox<H::Task>>) {
+        let is_over = || {
+            let inbox = inbox.lock();
+            inbox.room == 0 || inbox.tasks.len() < inbox.room
+        };
+        // This submitter is in no round yet. If it yielded where room is short, any number of others
+        // could overtake it (G16).
+        let far_from_full = inbox.lock().far_from_full;
+        if far_from_full {
+            poll(is_over);
+        } else {
+            spin(is_over);
         }
-        poll(|| !self.waits.turn_is_due.0.get());
     }
 
     /// Asks until the task is accepted or refused. It asks again after each wait, and after a start
@@ -98,8 +95,9 @@ impl<H: Hooks> Kernel<H> {
         when_full: WhenFull,
         timeout: Option<Duration>,
     ) -> Submitted<H::Task> {
-        if polls() && when_full == WhenFull::Wait {
-            self.wait_a_moment();
+        if let Some(inbox) = self.inbox.as_ref().filter(|_| polls() && when_full == WhenFull::Wait)
+        {
+            Self::wait_for_inbox(&inbox.0);
             let Err(returned) = self.try_inbox(task) else { return Ok(None) };
             task = returned;
         }
@@ -136,13 +134,12 @@ impl<H: Hooks> Kernel<H> {
                         return Ok(None);
                     };
                     request.start_tried = error.is_some();
-                    spawn_error = error.or(spawn_error);
+                    spawn_error = error.map(|error| error.kind()).or(spawn_error);
                     (task, locked) = (returned, self.lock());
                 }
                 Verdict::Grow(reserved) => {
                     drop(locked);
-                    _ = self.grow(reserved);
-                    request.start_tried = true;
+                    request.start_tried = !matches!(self.grow(reserved), Err(None));
                     locked = self.lock();
                 }
                 // Time is up. Ask on as a `try_` call, so that the protocol no longer counts this

@@ -23,7 +23,7 @@ pub struct Waits {
     /// A task may be waiting, or the pool is shut down.
     pub has_work: Padded<Hint>,
     /// A blocked submitter has been woken, and has yet to take its turn.
-    pub turn_is_due: Padded<Hint>,
+    turn_is_due: Padded<Hint>,
     /// Every event that a caller was waiting for has come.
     no_watchers: Hint,
 }

@@ -44,7 +44,7 @@ impl<H: Hooks> Kernel<H> {
         // Outside Linux, or with a wrapper, a thread that counts as ended may still have destructors
         // to run. No thread's ending may wait for another's (G8).
         if locked.protocol.ctl.is_running() && orderly_locals() && !self.hooks.wraps_body() {
-            self.reap(locked, Reap::Ended);
+            drop(self.reap(locked, Reap::Ended));
         }
     }
 
@@ -87,7 +87,11 @@ impl<H: Hooks> Kernel<H> {
 
     /// Joins threads that have left, which frees their stacks. Only what a spawn put
     /// around a thread's body can have panicked.
-    pub(super) fn reap<'a>(&'a self, mut locked: Guard<'a, Locked<H>>, which: Reap) {
+    pub(super) fn reap<'a>(
+        &'a self,
+        mut locked: Guard<'a, Locked<H>>,
+        which: Reap,
+    ) -> Guard<'a, Locked<H>> {
         while let Some(thread) = locked.threads.to_reap(which) {
             drop(locked);
             let mut handle = thread.handle.lock();
@@ -97,6 +101,7 @@ impl<H: Hooks> Kernel<H> {
             locked = self.lock();
             locked.threads.unreaped.remove(&thread);
         }
+        locked
     }
 }
 

@@ -169,3 +169,18 @@ fn join_leaves_a_refused_job_to_its_owner() {
     selvedge::Task::run(refused);
     assert_eq!(joiner.join().unwrap(), thread_name());
 }
+
+/// G13, G14: the job's submitter waits for the very worker that joins it, so the join runs it.
+#[test]
+fn a_join_runs_a_job_whose_submit_is_blocked() {
+    let _watchdog = watchdog();
+    let (pool, gate) = (start(fixed(1, 0)), Gate::new());
+    let ((job, handle), pass) = (Job::with_handle(|| 42), gate.pass());
+    let outer = pool.submit(move || (pass(), handle.join().unwrap()).1).unwrap();
+    let submitter = blocked(&pool, |pool| pool.execute(job).unwrap());
+    gate.open();
+    assert_eq!(outer.join().unwrap(), 42);
+    submitter.join().unwrap();
+    pool.wait_idle().unwrap();
+    assert_eq!(totals(&pool), [1, 0, 1, 0]);
+}

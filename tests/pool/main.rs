@@ -41,6 +41,7 @@ mod sizes;
 #[cfg(target_os = "linux")]
 mod sleeping;
 mod spawners;
+mod stacks;
 mod submitting;
 mod threads;
 mod timeouts;

@@ -1,0 +1,90 @@
+//! Threads that have ended are joined before their stacks are missed, whichever call spawns next.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::Arc;
+use std::time::Duration;
+
+use selvedge::Builder;
+
+use crate::fixtures::*;
+
+/// Room for so many stacks. A thread keeps its own until it is joined, which reports its panic.
+fn with_stacks(builder: Builder, stacks: usize) -> (Builder, Log<()>) {
+    let (free, ended) = (Arc::new(AtomicUsize::new(stacks)), Log::new());
+    let (freed, log) = (free.clone(), ended.clone());
+    let builder = builder.on_panic(move |payload| {
+        freed.fetch_add(usize::from(payload.downcast_ref() == Some(&"joined")), SeqCst);
+    });
+    let builder = builder.spawn_with(move |_, thread, body| {
+        free.fetch_update(SeqCst, SeqCst, |free| free.checked_sub(1)).or(Err(NO_THREADS))?;
+        let last = log.task(());
+        thread.spawn(|| (at_thread_exit(last), body(), fail("joined")).1)
+    });
+    (builder, ended)
+}
+
+/// G8: a thread that has ended causes no refusal, also when the next start carries no task.
+#[test]
+fn a_failed_starts_stack_causes_no_refusal() {
+    let _watchdog = watchdog();
+    let starts = AtomicUsize::new(0);
+    let builder = elastic(1, 2).queue_capacity(0).on_worker_start(move |_| {
+        (starts.fetch_add(1, SeqCst) == 1).then(|| fail("set-up"));
+    });
+    let (builder, ended) = with_stacks(builder, 2);
+    let pool = start(builder);
+    let _gate = hold(&pool, 1);
+    pool.execute(|| ()).unwrap();
+    ended.wait_for(1);
+    let refusals = [(); 3].map(|()| refusal(pool.try_execute(|| ())));
+    assert_eq!(gauges(&pool).0, 2, "no second worker, and the submits gave {refusals:?}");
+}
+
+/// G4, G8: nor does it cost a resize its worker.
+#[test]
+fn a_retired_threads_stack_does_not_stop_a_resize() {
+    let _watchdog = watchdog();
+    let (builder, ended) = with_stacks(elastic(1, 2).keep_alive(Duration::ZERO), 2);
+    let pool = start(builder);
+    hold(&pool, 2).open();
+    ended.wait_for(1);
+    pool.resize(1, 1).unwrap();
+    let _gate = hold(&pool, 1);
+    pool.execute(|| ()).unwrap();
+    pool.resize(2, 2).unwrap();
+    assert_eq!(gauges(&pool).0, 2);
+}
+
+/// G13: a resize joins no thread, and so runs no `on_panic`, while it holds reservations.
+#[test]
+fn a_resize_holds_no_reservation_while_it_joins() {
+    let _watchdog = watchdog();
+    let (later, waits, ended) = (Later::default(), Log::new(), Log::new());
+    let (shared, log, last) = (Later::clone(&later), waits.clone(), ended.clone());
+    let (busy, starts) = (Gate::new(), AtomicUsize::new(0));
+    let pass = busy.pass();
+    let busy = std::sync::Mutex::new(Some(busy));
+    let builder = elastic(0, 1).keep_alive(Duration::ZERO).on_panic(move |_| {
+        busy.lock().unwrap().take();
+        log.push(shared.pool().wait_idle());
+    });
+    let slow = Gate::new();
+    let ending = slow.pass();
+    let pool = later.start(builder.spawn_with(move |_, thread, body| {
+        if starts.fetch_add(1, SeqCst) > 0 {
+            return thread.spawn(body);
+        }
+        let last = last.task(());
+        thread.spawn(|| (at_thread_exit(last), body(), fail("joined")).1)
+    }));
+    thread_local!(static SLOW: Cell<Option<OnDrop>> = const { Cell::new(None) });
+    pool.execute(|| SLOW.set(Some(on_drop(ending)))).unwrap();
+    slow.wait_for(1);
+    pool.execute(pass).unwrap();
+    slow.open();
+    ended.wait_for(1);
+    (0..2).for_each(|_| pool.execute(|| ()).unwrap());
+    pool.resize(0, 3).unwrap();
+    assert_eq!(waits.entries(), [Ok(())]);
+}
