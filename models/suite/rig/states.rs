@@ -85,7 +85,7 @@ impl Rig {
     ) -> [impl FnOnce() -> Result<Accepted, Reason> + use<N>; N] {
         set_up(|| {
             let submitters = forms.map(|form| self.spawn(move |rig| rig.submit(form, || ())));
-            until(|world| world.pool.current + world.pool.next == N);
+            until(|world| world.pool.in_current_round + world.pool.in_next_round == N);
             submitters
         })
     }
