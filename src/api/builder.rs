@@ -346,8 +346,7 @@ impl Builder {
 
     /// Builds a pool around an empty queue.
     pub(crate) fn start<T: Task, Q: Queue<T>>(self, queue: Q) -> Result<Pool<T, Q>, BuildError> {
-        let mut limits = self.limits();
-        limits.max = kernel_max(limits.core, limits.max, self.inline)?;
+        let limits = self.limits();
         let bounds = |problem| BuildError::bounds(problem, limits.core, limits.max);
         limits.check().map_err(bounds)?;
         if self.threads.name.contains('\0') {
@@ -387,16 +386,7 @@ impl Builder {
         };
         let capacity = self.capacity.unwrap_or(UNBOUNDED);
         let overtakes = capacity.saturating_add(EXTRA_OVERTAKES);
-        Limits { core, max, capacity, overtakes, growth: self.growth }
-    }
-}
-
-/// An inline pool may have a max of 0. The kernel needs 1, and is given no task.
-pub(super) fn kernel_max(core: usize, max: usize, inline: bool) -> Result<usize, BuildError> {
-    match (inline, core, max) {
-        (true, 0, 0) => Ok(1),
-        (true, _, 0) => Err(BuildError::CoreAboveMax { core, max }),
-        _ => Ok(max),
+        Limits { core, max, capacity, overtakes, growth: self.growth, inline: self.inline }
     }
 }
 

@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::builder::kernel_max;
 use super::context::Home;
 use super::error::{BuildError, ResizeError};
 use super::hooks::UserHooks;
@@ -118,7 +117,6 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// # anyhow::Ok(())
     /// ```
     pub fn resize(&self, core: usize, max: usize) -> Result<(), ResizeError> {
-        let max = kernel_max(core, max, self.inline).map_err(ResizeError::Bounds)?;
         match self.kernel.0.resize(core, max) {
             Ok(true) => Ok(()),
             Ok(false) => Err(ResizeError::ShutDown),

@@ -129,11 +129,13 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         let kernel = &self.kernel.0;
         if kernel.contain(|| Q::check(&task)).is_none() {
             Err((Reason::QueuePanicked, task))
-        } else if self.inline && self.state() == State::Running {
+        } else if !self.inline {
+            kernel.submit(task, when_full, timeout)
+        } else if self.state() == State::Running {
             kernel.run_in_caller(task);
             Ok(None)
         } else {
-            kernel.submit(task, when_full, timeout)
+            Err((Reason::ShutDown, task))
         }
     }
 

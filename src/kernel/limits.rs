@@ -31,6 +31,8 @@ pub struct Limits {
     pub overtakes: Count,
     /// When to start workers above core.
     pub growth: Growth,
+    /// The owner runs every task itself, and neither submits nor prestarts. So max may be 0.
+    pub inline: bool,
 }
 
 /// Why no pool could keep some [`Limits`].
@@ -53,8 +55,8 @@ impl Limits {
     ///
     /// The first thing that is wrong with them.
     pub fn check(self) -> Result<Self, BadLimits> {
-        let Self { core, max, capacity, growth, .. } = self;
-        if max == 0 {
+        let Self { core, max, capacity, growth, inline, .. } = self;
+        if max == 0 && !inline {
             Err(BadLimits::NoWorkers)
         } else if max > MAX_WORKERS {
             Err(BadLimits::MaxTooLarge)

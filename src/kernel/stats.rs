@@ -25,7 +25,7 @@ pub struct Stats {
     pub rejected: u64,
     /// The workers that stay when idle.
     pub core_workers: usize,
-    /// The most workers that the pool may have. It is at least 1, even in an inline pool.
+    /// The most workers that the pool may have.
     pub max_workers: usize,
     /// The most tasks that may wait for a worker, or `None` for an unbounded queue.
     pub capacity: Option<usize>,

@@ -112,8 +112,7 @@ pub fn assert_unharmed<T: Task + From<Job>, Q: Queue<T>>(pool: &Pool<T, Q>) {
     pool.wait_idle().unwrap();
     let stats = pool.stats();
     assert_eq!((stats.active, stats.queued), (0, 0), "G12: an idle pool still counts a task");
-    let is_inline = stats.peak_workers == 0 && stats.completed > 0;
-    if pool.state() != State::Running || is_inline {
+    if pool.state() != State::Running || stats.max_workers == 0 {
         return;
     }
     let (gate, ran) = (hold(pool, stats.max_workers), Log::new());

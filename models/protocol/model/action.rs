@@ -122,6 +122,7 @@ impl Census {
 
     fn allows_call(&self, call: Call) -> bool {
         match call {
+            Call::Submit(_) | Call::Prestart if self.limits.inline => false,
             Call::Submit(Request { caller, round, .. }) => {
                 let is_in_round = match round {
                     Some(Round::Current) => self.current > 0,

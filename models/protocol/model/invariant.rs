@@ -53,7 +53,7 @@ fn check_word(c: &Census, check: &mut impl Check) {
 }
 
 fn check_tasks(c: &Census, check: &mut impl Check) {
-    let Limits { max, capacity, growth, .. } = c.limits;
+    let Limits { max, capacity, growth, inline, .. } = c.limits;
     rule!(check, "G3: a task is queued, with no thread to run it",
         c.tasks() > 0 => c.reserved() > 0);
     rule!(check, "G3: an accepted task depends on a start that may fail, and no hook submitted it",
@@ -65,6 +65,8 @@ fn check_tasks(c: &Census, check: &mut impl Check) {
         c.is_under_used() && !c.short_handed.get() => c.backlog() <= c.bare);
     rule!(check, "G5: the limits are ones that no pool could keep",
         true => c.limits.check().is_ok());
+    rule!(check, "G5: an inline pool has a thread, a task or a blocked submitter",
+        inline => c.reserved() + c.tasks() + c.blocked() == 0);
     rule!(check, "G5: more tasks wait than the capacity plus max, or more than max threads exist",
         !c.stretched.get()
             => c.tasks() + c.carrying <= capacity.saturating_add(max) && c.reserved() <= max);

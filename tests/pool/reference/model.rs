@@ -204,7 +204,7 @@ impl Model {
         let mut stats = self.stats;
         (stats.active, stats.queued) = (self.running.len(), self.queue.len());
         stats.cancelled = self.cancelled.len() as u64;
-        (stats.core_workers, stats.max_workers) = (self.settings.core, self.settings.max.max(1));
+        (stats.core_workers, stats.max_workers) = (self.settings.core, self.settings.max);
         stats.capacity = self.settings.capacity;
         let idle = self.running.is_empty();
         View { state, stats, idle, on_workers, in_caller: self.in_caller.clone(), unfinished }
