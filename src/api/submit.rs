@@ -8,7 +8,7 @@ use super::pool::Pool;
 use super::queue::Queue;
 use super::store::work_of;
 use crate::jobs::job::{Job, Task};
-use crate::kernel::{Reason, State, Submitted, WhenFull};
+use crate::kernel::{Reason, Submitted, WhenFull};
 
 impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// Gives the pool a task, and blocks while the pool is full.
@@ -96,12 +96,11 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// # anyhow::Ok(())
     /// ```
     pub fn execute_or_run(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        match self.offer(task.into(), WhenFull::Refuse, None) {
+        let submitted = match self.offer(task.into(), WhenFull::Refuse, None) {
             Err((Reason::Full, task)) => self.kernel.0.run_in_caller(task),
-            Err(refusal) => return Err(self.refused(refusal)),
-            Ok(_) => {}
-        }
-        Ok(())
+            submitted => submitted,
+        };
+        submitted.map(drop).map_err(|it| self.refused(it))
     }
 
     /// Submits a task that the user has made, and that may hold a job with a handle.
@@ -129,13 +128,10 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         let kernel = &self.kernel.0;
         if kernel.contain(|| Q::check(&task)).is_none() {
             Err((Reason::QueuePanicked, task))
-        } else if !self.inline {
-            kernel.submit(task, when_full, timeout)
-        } else if self.state() == State::Running {
-            kernel.run_in_caller(task);
-            Ok(None)
+        } else if self.inline {
+            kernel.run_in_caller(task)
         } else {
-            Err((Reason::ShutDown, task))
+            kernel.submit(task, when_full, timeout)
         }
     }
 

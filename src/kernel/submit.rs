@@ -171,10 +171,21 @@ impl<H: Hooks> Kernel<H> {
         stats.rejected = stats.rejected.wrapping_add(1);
     }
 
-    /// Runs a task that the pool has not accepted, as if it had. No wait covers it.
-    pub fn run_in_caller(self: &Arc<Self>, task: H::Task) {
+    /// Runs a task here and now, as one of the pool's. No wait covers it.
+    ///
+    /// # Errors
+    ///
+    /// The pool is shut down.
+    pub fn run_in_caller(self: &Arc<Self>, task: H::Task) -> Submitted<H::Task> {
+        // Under the lock, which a shutdown call that has returned has passed through (G7).
+        let locked = self.lock();
+        if !self.ctl.load().is_running() {
+            return Err((Reason::ShutDown, task));
+        }
+        drop(locked);
         let outcome = self.run_here(|| self.hooks.run(task));
         self.lock().stats.count(outcome);
+        Ok(None)
     }
 
     /// Runs a task on a thread that may be in the middle of another, or of another pool.
