@@ -106,6 +106,19 @@ fn a_detached_task_still_runs() {
     assert_eq!(ran.entries(), ["detached"]);
 }
 
+/// G14: a handle that has resolved keeps its outcome, and none of the user's hooks.
+#[test]
+fn a_finished_handle_lets_go_of_on_panic() {
+    let _watchdog = watchdog();
+    let captured = Arc::new(());
+    let share = captured.clone();
+    let pool = start(fixed(1, 1).on_panic(move |_| _ = &share));
+    let handle = pool.submit(|| 42).unwrap();
+    drop(pool);
+    assert_eq!(Arc::strong_count(&captured), 1, "G14: a finished handle keeps on_panic alive");
+    assert_eq!(handle.join().unwrap(), 42);
+}
+
 /// G14: no handle is orphaned when its task is displaced or handed back.
 #[test]
 fn a_returned_job_resolves_when_run_or_dropped() {

@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 use std::io::ErrorKind;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use harness::{pass_time, unjoined, until_quiet, Locals, DUE};
 
@@ -30,7 +31,10 @@ pub fn scenarios() -> Vec<Scenario> {
             Scenario::new(&name("destructor-is-own"), "G13 G8", destructor_is_own),
             Scenario::new(&name("destructor-drops-pool"), "G13 G8", destructor_drops_pool),
             submits.failing_spawns(1),
+            Scenario::new(&name("destructor-meets-dropped-body"), "G13 G3", meets_dropped_body)
+                .waits(0),
             Scenario::new(&name("room-for-one-stack"), "G3", room_for_one_stack),
+            Scenario::new(&name("room-for-two-stacks"), "G8", room_for_two_stacks).waits(0),
             Scenario::new(&name("try-passes-stop-hooks"), "G9 G8", try_passes_stop_hooks).large(),
         ]
         .map(|scenario| scenario.locals(locals).checkers_only())
@@ -132,16 +136,75 @@ fn destructor_submits() {
     set_up(|| rig.release());
 }
 
-/// The OS refuses a thread until the one before has been joined. That is no reason to refuse a task.
-fn room_for_one_stack() {
-    let settings = unwrapped(1, 1, 0).spawn_with(|_, thread, body| match unjoined() {
-        0 => thread.spawn(body),
-        _ => Err(ErrorKind::OutOfMemory.into()),
-    });
+/// A destructor's submit waits for a start whose body has been dropped. The spawner must fail that
+/// start before it reaps the destructor's thread.
+fn meets_dropped_body() {
+    let submit = || _ = Rig::current().map(|rig| rig.pool.execute(|| ()));
+    let (ending, spawning, spawns) = (Gate::new(), Gate::new(), AtomicUsize::new(0));
+    let destructor = move || {
+        ending.open();
+        spawning.wait();
+        submit();
+    };
+    let settings =
+        unwrapped(1, 1, 0).spawn_with(move |_, thread, body| match spawns.fetch_add(1, Relaxed) {
+            0 => thread.spawn(move || {
+                at_thread_end(destructor);
+                body();
+            }),
+            1 => {
+                spawning.open();
+                drop(body);
+                thread.spawn(|| ())
+            }
+            _ => thread.spawn(body),
+        });
     let rig = retiring(settings, 1);
+    ending.wait();
+    submit();
+    until_quiet();
+    set_up(|| rig.release());
+}
+
+/// Has the OS refuse a thread while so many `stacks` belong to threads that have not been joined.
+fn room_for(stacks: usize, settings: Builder) -> Builder {
+    settings.spawn_with(move |_, thread, body| match unjoined() < stacks {
+        true => thread.spawn(body),
+        false => Err(ErrorKind::OutOfMemory.into()),
+    })
+}
+
+/// A retired thread has the only stack. That is no reason to refuse a task.
+fn room_for_one_stack() {
+    let rig = retiring(room_for(1, unwrapped(1, 1, 0)), 1);
     assert!(rig.pool.execute(|| ()).is_ok(), "G3: a thread that has left causes a refusal");
     until_quiet();
     set_up(|| rig.release());
+}
+
+/// A failed set-up has the second stack, and its task overfills the queue. So the next submit starts
+/// a worker that carries no task.
+fn room_for_two_stacks() {
+    let gate = Gate::new();
+    let rig = set_up(|| {
+        let rig = Rig::build(room_for(2, unwrapped(1, 2, 0))).unwrap();
+        rig.execute(move || gate.wait());
+        fail_set_ups(Some(SetUpFailure::HookPanics), 1);
+        until_quiet();
+        rig.execute(|| ());
+        until_quiet();
+        fail_set_ups(None, 0);
+        rig
+    });
+    _ = rig.pool.try_execute(|| ());
+    until_quiet();
+    let ran = update(|world| world.ledger.count(Fate::Ran));
+    assert_eq!(ran, 1, "G8: a thread that has ended costs the pool a worker");
+    set_up(|| {
+        gate.open();
+        until_quiet();
+        rig.release();
+    });
 }
 
 /// A try that spawns waits for no thread that is still leaving, however many there are.
