@@ -89,13 +89,16 @@ impl<F: FnOnce() + Send + 'static> From<F> for Job {
 impl Task for Job {
     #[inline]
     fn run(self) {
-        match self.0 {
+        record_outcome(|| match self.0 {
             #[cfg_attr(not(feature = "smallbox"), expect(unused_mut, reason = "a box is consumed"))]
-            Kind::Plain(mut closure) => closure(),
-            Kind::Promised(mut promised) => {
-                record_outcome(|| promised.0.take().map_or(Outcome::Cancelled, |work| work.run()));
+            Kind::Plain(mut closure) => {
+                closure();
+                Outcome::Returned
             }
-        }
+            Kind::Promised(mut promised) => {
+                promised.0.take().map_or(Outcome::Cancelled, |work| work.run())
+            }
+        });
     }
 
     #[inline]

@@ -113,6 +113,7 @@ impl<H: Hooks> Kernel<H> {
         }
         let body_was_dropped = gate.put(Some(start)).is_some();
         if body_was_dropped {
+            // Fail the start now: a destructor on that thread may be waiting for its outcome.
             drop(locked);
             drop(gate.take());
             locked = self.lock();
