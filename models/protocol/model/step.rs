@@ -213,6 +213,7 @@ impl Census {
         self.notified.set_if(wakes.submitter);
         for (watchers, woken) in self.watchers.iter_mut().zip(wakes.events) {
             if woken {
+                assert!(*watchers > 0, "G2: an event is notified that nobody waits for");
                 *watchers = ZERO;
             }
         }
