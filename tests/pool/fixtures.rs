@@ -255,6 +255,15 @@ pub fn at_thread_exit(f: impl FnOnce() + Send + 'static) {
 
 pub const NO_THREADS: ErrorKind = ErrorKind::OutOfMemory;
 
+/// A `spawn_with` may report its failure as it likes.
+pub const SPAWN_ERRORS: [ErrorKind; 5] = [
+    NO_THREADS,
+    ErrorKind::WouldBlock,
+    ErrorKind::Interrupted,
+    ErrorKind::PermissionDenied,
+    ErrorKind::Other,
+];
+
 /// How many more spawns succeed. The rest fail with [`NO_THREADS`].
 #[derive(Clone)]
 pub struct Spawns {

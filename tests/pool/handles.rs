@@ -2,8 +2,9 @@
 
 use std::future::Future;
 use std::pin::Pin;
+use std::ptr;
 use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker};
 use std::time::Duration;
 
 use selvedge::{Handle, Job, JoinError, Task, WaitError};
@@ -24,6 +25,21 @@ pub fn poll<R>(
     on_wake: impl Fn() + Send + Sync + 'static,
 ) -> Poll<Result<R, JoinError>> {
     let waker = Waker::from(Arc::new(OnWake(on_wake)));
+    Pin::new(handle).poll(&mut Context::from_waker(&waker))
+}
+
+/// Polls once, with a waker whose `clone` calls `on_clone`, and gives a waker that does nothing.
+pub fn poll_cloning<R>(handle: &mut Handle<R>, on_clone: &dyn Fn()) -> Poll<Result<R, JoinError>> {
+    static INERT: RawWakerVTable =
+        RawWakerVTable::new(|data| RawWaker::new(data, &INERT), drop, drop, drop);
+    static CALLING: RawWakerVTable = RawWakerVTable::new(clone, drop, drop, drop);
+    unsafe fn clone(on_clone: *const ()) -> RawWaker {
+        (*on_clone.cast::<&dyn Fn()>())();
+        RawWaker::new(ptr::null(), &INERT)
+    }
+    // SAFETY: only this waker has the pointer. It ends before `on_clone`, and stays on this thread.
+    let waker =
+        unsafe { Waker::from_raw(RawWaker::new(ptr::from_ref(&on_clone).cast(), &CALLING)) };
     Pin::new(handle).poll(&mut Context::from_waker(&waker))
 }
 

@@ -1,11 +1,13 @@
 //! How threads end and are joined. No thread's ending waits for another's.
 
+use std::io::ErrorKind;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 use selvedge::{Builder, Pool};
 
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 fn short_lived(max: usize) -> Builder {
@@ -70,15 +72,18 @@ fn threads_end_side_by_side() {
 }
 
 /// A pool with room for one stack, which a thread keeps until it is joined. A spawn that finds it
-/// in use calls `on_failure`, and fails.
-fn one_stack(on_failure: impl Fn() + Send + Sync + 'static) -> (Arc<Pool>, Arc<AtomicBool>) {
+/// in use calls `on_failure`, and fails with `error`.
+fn one_stack(
+    error: ErrorKind,
+    on_failure: impl Fn() + Send + Sync + 'static,
+) -> (Arc<Pool>, Arc<AtomicBool>) {
     let in_use = Arc::new(AtomicBool::new(false));
     let (taken, freed) = (in_use.clone(), in_use.clone());
     let builder = short_lived(1).on_panic(move |_| freed.store(false, SeqCst));
     let builder = builder.spawn_with(move |_, thread, body| {
         if taken.swap(true, SeqCst) {
             on_failure();
-            return Err(NO_THREADS.into());
+            return Err(error.into());
         }
         thread.spawn(|| (body(), fail("joined")).0)
     });
@@ -88,21 +93,25 @@ fn one_stack(on_failure: impl Fn() + Send + Sync + 'static) -> (Arc<Pool>, Arc<A
 /// G3: a thread that has retired does not cost a later submit its worker.
 #[test]
 fn room_for_one_stack_is_enough() {
-    let _watchdog = watchdog();
-    let (pool, _) = one_stack(|| ());
-    (0..100).for_each(|_| run_and_retire(&pool, || ()));
-    terminate(&pool);
-    assert_eq!(totals(&pool), [100, 0, 0, 0]);
+    check_each(SPAWN_ERRORS, |error| {
+        let (pool, _) = one_stack(error, || ());
+        for _ in 0..20 {
+            assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
+            until(|| pool.stats().workers == 0);
+        }
+        terminate(&pool);
+        assert_eq!(totals(&pool), [20, 0, 0, 0]);
+    });
 }
 
 /// G3: nor does one that is still ending, whichever of two submitters joins it.
 #[test]
 fn both_submitters_try_again_when_the_stack_is_free() {
     let _watchdog = watchdog();
-    for _ in 0..5 {
+    for error in SPAWN_ERRORS {
         let (ending, failing, failures) = (Gate::new(), Gate::new(), Log::new());
         let (pass, log) = (failing.pass(), failures.clone());
-        let (pool, in_use) = one_stack(move || {
+        let (pool, in_use) = one_stack(error, move || {
             log.push(());
             (log.entries().len() == 2).then(&pass);
         });

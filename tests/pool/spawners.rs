@@ -1,5 +1,6 @@
 //! A `spawn_with` that breaks the rules, in each way and at each call that spawns (G3).
 
+use std::io::ErrorKind;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
 
@@ -10,10 +11,10 @@ use crate::fixtures::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
-    Fails,
+    Fails(ErrorKind),
     Panics,
     /// It has spawned a thread that calls the body.
-    FailsAfterSpawning,
+    FailsAfterSpawning(ErrorKind),
     PanicsAfterSpawning,
     /// It drops the body, and returns some other thread.
     DropsTheBody,
@@ -22,6 +23,13 @@ enum Fault {
 }
 
 impl Fault {
+    fn kind(self) -> ErrorKind {
+        match self {
+            Self::Fails(kind) | Self::FailsAfterSpawning(kind) => kind,
+            _ => ErrorKind::Other,
+        }
+    }
+
     fn panics(self) -> bool {
         matches!(self, Self::Panics | Self::PanicsAfterSpawning | Self::ThreadPanics)
     }
@@ -58,11 +66,11 @@ fn faulty(builder: Builder, fault: Fault, index: usize, spawner: Arc<Spawner>) -
             Fault::DropsTheBody => return thread.spawn(|| ()),
             Fault::ThreadDropsTheBody => return thread.spawn(|| drop(body)),
             Fault::ThreadPanics => return thread.spawn(|| _ = (fail("spawner"), body())),
-            Fault::FailsAfterSpawning | Fault::PanicsAfterSpawning => drop(thread.spawn(body)),
-            Fault::Fails | Fault::Panics => {}
+            Fault::FailsAfterSpawning(_) | Fault::PanicsAfterSpawning => drop(thread.spawn(body)),
+            Fault::Fails(_) | Fault::Panics => {}
         }
         fault.panics().then(|| fail("spawner"));
-        Err(NO_THREADS.into())
+        Err(fault.kind().into())
     })
 }
 
@@ -76,10 +84,7 @@ fn check((fault, call): (Fault, Call)) {
     let max = if let Call::Resize = call { 1 } else { 2 };
     let (builder, panics) = reporting(elastic(core, max).queue_capacity(1));
     let builder = faulty(builder.on_worker_start(started.hook()), fault, index, spawner.clone());
-    let kind = match fault {
-        Fault::Fails | Fault::FailsAfterSpawning => NO_THREADS,
-        _ => std::io::ErrorKind::Other,
-    };
+    let kind = fault.kind();
     if let Call::Build = call {
         assert!(matches!(builder.build(), Err(BuildError::SpawnFailed(it)) if it.kind() == kind));
         assert_eq!(started.entries(), [0], "G3: a thread whose spawn failed runs its hook");
@@ -109,15 +114,8 @@ fn check((fault, call): (Fault, Call)) {
 #[test]
 fn any_call_survives_any_fault() {
     use Fault::*;
-    let faults = [
-        Fails,
-        Panics,
-        FailsAfterSpawning,
-        PanicsAfterSpawning,
-        DropsTheBody,
-        ThreadDropsTheBody,
-        ThreadPanics,
-    ];
+    let faults = [Panics, PanicsAfterSpawning, DropsTheBody, ThreadDropsTheBody, ThreadPanics];
+    let errors = SPAWN_ERRORS.into_iter().flat_map(|kind| [Fails(kind), FailsAfterSpawning(kind)]);
     let calls = [Call::Build, Call::FirstSubmit, Call::SubmitToABusyPool, Call::Resize];
-    check_each(product(faults, calls), check);
+    check_each(product(errors.chain(faults), calls), check);
 }

@@ -1,8 +1,9 @@
 //! Every place where the pool calls users' code, with everything that the code can do there.
 //!
 //! `sites` lists the places where no lock is held, and `scene` is the code that runs in them.
-//! `locked` has the rest, where the code can only panic.
+//! `locked` and `getter` have the rest, where the code can only panic.
 
+mod getter;
 mod locked;
 mod scene;
 mod sites;
@@ -10,6 +11,7 @@ mod sites;
 use std::sync::Arc;
 
 use crate::cases::{check_each, product};
+use crate::contexts::Frame;
 use crate::fixtures::*;
 use scene::{Act, Call, Scene};
 use sites::{Catcher, Site, Thread, SITES};
@@ -20,6 +22,8 @@ enum Driver {
     Outside,
     /// The worker of another pool, which must hear of nothing.
     OtherPool,
+    /// One that is in a destructor, on account of a panic.
+    Unwinding,
 }
 
 /// G13: no lock is held, and the pool knows whether the thread is its own.
@@ -48,12 +52,14 @@ fn on_panic_can_call_the_pool() {
 
 fn check_sites(chosen: fn(&Site) -> bool, acts: impl IntoIterator<Item = Act>) {
     let cases = product(SITES.iter().copied().filter(chosen), acts);
-    check_each(product(cases, [Driver::Outside, Driver::OtherPool]), |((site, act), driver)| {
+    let drivers = [Driver::Outside, Driver::OtherPool, Driver::Unwinding];
+    check_each(product(cases, drivers), |((site, act), driver)| {
         let (builder, strays) = reporting(fixed(1, 1));
         let other = start(builder);
         match driver {
             Driver::Outside => play(site, act),
             Driver::OtherPool => on_worker(&other, move |_| play(site, act)),
+            Driver::Unwinding => Frame::Unwinding.run(move || play(site, act)),
         }
         terminate(&other);
         assert_eq!(strays.entries(), [""; 0], "G12: a panic is reported to another pool");

@@ -11,7 +11,7 @@ use selvedge::{Builder, Handle, Job, Pool, Queue, Task};
 use super::scene::Scene;
 use crate::custom::{Method, Watched, Wrapper};
 use crate::fixtures::*;
-use crate::handles::poll;
+use crate::handles::{poll, poll_cloning};
 
 #[derive(Clone, Copy)]
 pub struct Site {
@@ -97,6 +97,7 @@ sites! {
     queue_check: Caller, Pool, IN_NO_TASK;
     broken_queues_destructor: Own, Pool, IN_NO_TASK;
 
+    wakers_clone: Caller, Caller, IN_NO_TASK;
     waker_at_a_run: Own, Pool, IN_NO_TASK;
     waker_at_a_cancel: Caller, Pool, IN_NO_TASK;
     waker_of_a_handed_back_task: Caller, Pool, IN_NO_TASK;
@@ -362,6 +363,11 @@ fn polled(
 fn guarded_waker(scene: &Arc<Scene>) -> impl Fn() + Send + Sync + 'static {
     let guard = Mutex::new(scene.guard());
     move || _ = &guard
+}
+
+fn wakers_clone(scene: &Arc<Scene>) {
+    let (_pool, _gate, mut handle) = polled(scene, || ());
+    _ = poll_cloning(&mut handle, &scene.code());
 }
 
 fn waker_at_a_run(scene: &Arc<Scene>) {

@@ -138,7 +138,9 @@ fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
         return Ok(());
     }
     require!(now < pool.shutdown().begin, "G7: the submit of task {id} sleeps through a shutdown");
-    if pool.workers(now) == 0 {
+    // With no worker, others wait for a start. A thread that is itself starting waits only for room.
+    let is_caller = |t: &Worker| t.thread == Some(call.thread) && t.start.covers(now);
+    if pool.workers(now) == 0 && pool.count_threads(is_caller) == 0 {
         require!(pool.starting(now) > 0, "G2: the submit of task {id} waits for no thread");
         return Ok(());
     }

@@ -1,0 +1,102 @@
+//! A handle is empty until its job's fate is decided, and then gives the outcome once.
+
+use std::mem::replace;
+use std::task::Poll;
+use std::time::Duration;
+
+use selvedge::{Job, JoinError};
+
+use super::sequences;
+use crate::cases::{check_each, product};
+use crate::fixtures::*;
+use crate::handles::{poll, poll_cloning};
+
+#[derive(Clone, Copy, Debug)]
+enum Call {
+    Poll,
+    /// The waker's `clone` panics, which changes nothing.
+    FailedPoll,
+    TimedWait,
+    IsFinished,
+    Cancel,
+    RunTheJob,
+    DropTheJob,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Outcome {
+    Value,
+    Panic,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Ending {
+    /// Only if it would return.
+    Join,
+    Drop,
+}
+
+fn outcome(result: Result<(), JoinError>) -> Outcome {
+    match result {
+        Ok(()) => Outcome::Value,
+        Err(JoinError::Panicked(_)) => Outcome::Panic,
+        Err(JoinError::Cancelled) => Outcome::Cancelled,
+        Err(other) => panic!("G14: a handle gives {other:?}"),
+    }
+}
+
+fn check((calls, (of_a_run, ending)): (Vec<Call>, (Outcome, Ending))) {
+    let (builder, panics) = reporting(fixed(0, 0).inline());
+    let (pool, woken) = (start(builder), Log::new());
+    let (job, mut handle) =
+        Job::with_handle(move || _ = (of_a_run == Outcome::Panic).then(|| fail("job")));
+    let (mut job, mut held, mut last_waker) = (Some(job), None, None);
+    let take = |held: &mut Outcome| replace(held, Outcome::Cancelled);
+    for (step, call) in calls.into_iter().enumerate() {
+        match call {
+            Call::Poll => {
+                let log = woken.clone();
+                let polled = poll(&mut handle, move || log.push(step)).map(outcome);
+                assert_eq!(polled, held.as_mut().map(take).map_or(Poll::Pending, Poll::Ready));
+                last_waker = polled.is_pending().then_some(step).or(last_waker);
+            }
+            Call::FailedPoll => {
+                assert!(unwinds(|| _ = poll_cloning(&mut handle, &|| fail("clone"))))
+            }
+            Call::TimedWait => {
+                assert_eq!(handle.wait_timeout(Duration::ZERO).is_ok(), held.is_some())
+            }
+            Call::IsFinished => assert_eq!(handle.is_finished(), held.is_some()),
+            Call::Cancel => {
+                assert_eq!(handle.cancel(), held.is_none(), "G14: whether a cancel is in time");
+                held.get_or_insert(Outcome::Cancelled);
+            }
+            Call::RunTheJob => {
+                job.take().into_iter().for_each(|job| pool.execute(job).unwrap());
+                held.get_or_insert(of_a_run);
+            }
+            Call::DropTheJob => {
+                job = None;
+                held.get_or_insert(Outcome::Cancelled);
+            }
+        }
+        assert_eq!(woken.entries(), Vec::from_iter(held.and(last_waker)), "G2: the wakers woken");
+    }
+    match (ending, &mut held) {
+        (Ending::Join, Some(held)) => assert_eq!(outcome(handle.join()), take(held)),
+        _ => drop(handle),
+    }
+    let unclaimed = usize::from(held == Some(Outcome::Panic));
+    assert_eq!(panics.entries().len(), unclaimed, "G12: the panics reported");
+}
+
+/// G2, G12, G14: the first fate stands, the latest waker is woken, and a panic is told once.
+#[test]
+fn any_order_of_calls() {
+    use Call::*;
+    let calls =
+        sequences(&[Poll, FailedPoll, TimedWait, IsFinished, Cancel, RunTheJob, DropTheJob], 4);
+    let fates = product([Outcome::Value, Outcome::Panic], [Ending::Join, Ending::Drop]);
+    check_each(product(calls, fates), check);
+}
