@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::hint::black_box;
 use std::time::Duration;
 
-use selvedge::{Growth, Handle, Job, Latch, Pool, Task};
+use selvedge::{stop_requested, Growth, Handle, Job, Latch, Pool, Rejected, Task};
 
 use crate::cases::check_each;
 use crate::fixtures::*;
@@ -59,6 +59,10 @@ fn these_calls_do_not_allocate() {
         it.pool.state(),
         it.pool.try_execute(|| ()),
         it.pool.execute(|| ()),
+        it.pool.execute_timeout(|| (), BRIEFLY),
+        [(); 2].map(|()| it.pool.try_execute(|| ()).map_err(Rejected::into_task)),
+        [(); 2].map(|()| it.pool.execute_or_run(|| _ = stop_requested())),
+        [(); 2].map(|()| it.pool.force_execute(|| ())),
         it.pool.resize(1, 1),
         it.pool.wait_idle_timeout(BRIEFLY),
         it.pool.wait_terminated_timeout(BRIEFLY),
@@ -79,6 +83,19 @@ fn these_calls_do_not_allocate() {
         });
         assert_eq!(tries.min(), Some(0), "G15: the call allocates");
     });
+}
+
+/// G15: with one task, the `Vec` does not have to grow.
+#[test]
+fn shutdown_now_allocates_only_its_result() {
+    let _watchdog = watchdog();
+    let tries = (0..3).map(|_| {
+        let pool = start(fixed(1, 1));
+        let _gate = hold(&pool, 1);
+        pool.execute(|| ()).unwrap();
+        allocations(|| pool.shutdown_now())
+    });
+    assert_eq!(tries.min(), Some(1), "G15: the call allocates");
 }
 
 #[test]

@@ -142,3 +142,17 @@ fn in_a_prestarted_workers_start_hook() {
     assert!(matches!(error, BuildError::StartHookPanicked(message) if message == "second"));
     assert_eq!(exited.sorted(), [0, 1, 2]);
 }
+
+/// G12: `on_panic` runs where the panic is caught, or where a handle that holds it is dropped.
+#[test]
+fn the_thread_that_is_left_with_a_panic_reports_it() {
+    let _watchdog = watchdog();
+    let threads = Log::new();
+    let log = threads.clone();
+    let pool = start(fixed(1, 2).on_panic(move |_| log.push(thread_name())));
+    pool.execute(|| fail("caught")).unwrap();
+    let handle = pool.submit(|| fail("held")).unwrap();
+    pool.wait_idle().unwrap();
+    drop(handle);
+    assert_eq!(threads.entries(), ["selvedge-0".to_owned(), thread_name()]);
+}

@@ -12,11 +12,11 @@ use crate::fixtures::*;
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Moment {
     /// The pool has no worker, so nobody else could make room.
-    BeforeTheFirstBody,
+    FirstSetUp,
     /// The pool has a busy worker, and this thread is not yet its own.
-    BeforeALaterBody,
+    LaterSetUp,
     /// The pool has a busy worker, and this thread has been its own.
-    AfterTheBody,
+    TearDown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,24 +55,24 @@ fn wrapped(moment: Moment, call: impl Fn(&Pool) + Send + Sync + 'static) -> (Arc
     let (later, ready) = (<Later>::default(), Gate::new());
     let (own, pass) = (later.clone(), ready.pass());
     let call = Arc::new(move || _ = (pass(), call(&own.pool())));
-    let others = usize::from(moment != Moment::BeforeTheFirstBody);
+    let others = usize::from(moment != Moment::FirstSetUp);
     let builder = elastic(others, others + 1).queue_capacity(1);
     let pool = later.start(builder.spawn_with(move |index, thread, body| {
         let call = call.clone();
         thread.spawn(move || match moment {
             _ if index < others => body(),
-            Moment::AfterTheBody => _ = (body(), call()),
+            Moment::TearDown => _ = (body(), call()),
             _ => _ = (call(), body()),
         })
     }));
     let busy = hold(&pool, others);
-    if moment == Moment::BeforeTheFirstBody {
+    if moment == Moment::FirstSetUp {
         // The submit returns only once the wrapper has called the body.
         ready.open();
         pool.execute(|| ()).unwrap();
     } else {
         pool.execute(|| ()).unwrap();
-        (moment == Moment::AfterTheBody).then(|| pool.resize(1, 1).unwrap());
+        (moment == Moment::TearDown).then(|| pool.resize(1, 1).unwrap());
         ready.wait_for(1);
     }
     (pool, busy)
@@ -87,7 +87,7 @@ fn check((moment, form): (Moment, Form)) {
         sender.send(Found { refusals, queued, wait }).unwrap();
     });
     let waits_for_room = matches!(form, Form::Execute | Form::Submit);
-    let blocks = waits_for_room && moment == Moment::BeforeALaterBody;
+    let blocks = waits_for_room && moment == Moment::LaterSetUp;
     let mut busy = Some(busy);
     if blocks {
         until(|| pool.stats().queued > 0);
@@ -107,7 +107,7 @@ fn check((moment, form): (Moment, Form)) {
     };
     let queued = if blocks { found.queued.min(1) } else { 1 + usize::from(waits_for_room) };
     let wait = match moment {
-        Moment::AfterTheBody => Err(WaitError::WouldDeadlock),
+        Moment::TearDown => Err(WaitError::WouldDeadlock),
         _ => Err(WaitError::TimedOut),
     };
     assert_eq!(found, Found { refusals: [None, second], queued, wait });
@@ -117,7 +117,7 @@ fn check((moment, form): (Moment, Form)) {
 /// G5, G9, G13: a wrapper overflows the queue only where waiting could be waiting for itself.
 #[test]
 fn each_submit_keeps_to_the_capacity_unless_it_must_not() {
-    let moments = [Moment::BeforeTheFirstBody, Moment::BeforeALaterBody, Moment::AfterTheBody];
+    let moments = [Moment::FirstSetUp, Moment::LaterSetUp, Moment::TearDown];
     let forms = [Form::Execute, Form::Submit, Form::Try, Form::Timed, Form::OrRun, Form::Force];
     check_each(product(moments, forms), check);
 }

@@ -16,7 +16,7 @@ pub enum Thread {
     StopHook,
     WrapperBeforeTheBody,
     WrapperAfterTheBody,
-    ThreadLocalsDestructor,
+    LocalsDestructor,
 }
 
 /// What is on the calling thread's stack.
@@ -37,7 +37,7 @@ impl Thread {
         Self::StopHook,
         Self::WrapperBeforeTheBody,
         Self::WrapperAfterTheBody,
-        Self::ThreadLocalsDestructor,
+        Self::LocalsDestructor,
     ];
 
     /// Makes a call on such a thread, and checks that the host hears nothing of it.
@@ -56,7 +56,7 @@ impl Thread {
                 host.execute(call()).unwrap();
                 host
             }
-            Self::ThreadLocalsDestructor => {
+            Self::LocalsDestructor => {
                 let host = start(builder);
                 host.execute(|| at_thread_exit(move || call().run())).unwrap();
                 host
