@@ -1,6 +1,6 @@
 //! What a `spawn_with` wrapper is to its own pool, before and after it calls the body.
 
-use std::sync::{mpsc, Arc};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -43,7 +43,7 @@ impl Form {
 }
 
 /// What a wrapper finds after two submits to a queue with one place.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Found {
     refusals: [Option<Reason>; 2],
     queued: usize,
@@ -79,23 +79,23 @@ fn wrapped(moment: Moment, call: impl Fn(&Pool) + Send + Sync + 'static) -> (Arc
 }
 
 fn check((moment, form): (Moment, Form)) {
-    let ((sender, findings), ran) = (mpsc::channel(), Log::new());
-    let log = ran.clone();
+    let (findings, ran) = (Log::new(), Log::new());
+    let (report, log) = (findings.hook(), ran.clone());
     let (pool, busy) = wrapped(moment, move |pool| {
         let refusals = [0, 1].map(|n| form.submit(pool, log.task(n)));
         let (queued, wait) = (pool.stats().queued, pool.wait_idle_timeout(Duration::ZERO));
-        sender.send(Found { refusals, queued, wait }).unwrap();
+        report(Found { refusals, queued, wait });
     });
     let waits_for_room = matches!(form, Form::Execute | Form::Submit);
     let blocks = waits_for_room && moment == Moment::LaterSetUp;
     let mut busy = Some(busy);
     if blocks {
-        until(|| pool.stats().queued > 0);
+        until(|| pool.stats().queued > 0 || !findings.entries().is_empty());
         thread::sleep(3 * MOMENT);
-        assert_eq!(pool.stats().queued, 1, "G5: a wrapper queues beyond the capacity");
+        assert_eq!(findings.entries(), [], "G5: a wrapper queues beyond the capacity");
         busy = None;
     }
-    let found = findings.recv().unwrap();
+    let found = findings.wait_for(1)[0];
     drop(busy);
     terminate(&pool);
 
