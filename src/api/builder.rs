@@ -195,8 +195,8 @@ impl Builder {
     /// thread drops `body` instead, as it does when its own set-up panics.
     ///
     /// Before it calls `body` the thread may submit, but is not yet one of the pool's own (G13).
-    /// Once `body` has returned and the thread-locals that it used are gone, the next spawn or resize
-    /// that no hook makes joins the thread. So that call waits for the destructors of any that the
+    /// Once `body` has returned and the thread-locals that it used are gone, a later spawn or resize
+    /// joins the thread, unless a hook makes it. That call waits for the destructors of any that the
     /// wrapper used first.
     ///
     /// ```

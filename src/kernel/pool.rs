@@ -80,8 +80,9 @@ impl<H: Hooks> Kernel<H> {
     /// Limits that no pool could keep.
     pub fn resize(self: &Arc<Self>, core: usize, max: usize) -> Result<bool, BadLimits> {
         let mut locked = self.lock();
-        // First, since its spawns are not tried again.
-        if self.may_reap(&locked) {
+        // First, since its spawns are not tried again. But not during a start: the caller may be that
+        // thread's wrapper, which has no role yet.
+        if locked.protocol.ctl.count() == locked.protocol.workers && self.may_reap(&locked) {
             locked = self.reap(locked, Reap::Ended);
         }
         Limits { core, max, ..locked.protocol.limits }.check()?;

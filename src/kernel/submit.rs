@@ -103,7 +103,8 @@ impl<H: Hooks> Kernel<H> {
         }
         let caller = self.caller();
         let mut request = Request { when_full, caller, start_tried: false, round: None };
-        let mut deadline = Deadline::after(timeout.unwrap_or(FOREVER));
+        let limit = timeout.filter(|_| when_full == WhenFull::Wait);
+        let mut deadline = Deadline::after(limit.unwrap_or(FOREVER));
         let mut spawn_error = None;
         let mut blocked_in = None;
         let mut locked = self.lock();

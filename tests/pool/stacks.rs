@@ -88,3 +88,38 @@ fn a_resize_holds_no_reservation_while_it_joins() {
     pool.resize(0, 3).unwrap();
     assert_eq!(waits.entries(), [Ok(())]);
 }
+
+/// G8, G13: a wrapper's resize joins no thread, whose destructor may be waiting for that very start.
+#[test]
+fn a_resize_joins_nothing_while_a_thread_is_starting() {
+    let _watchdog = watchdog();
+    let (later, ending, resized, ran) = (Later::default(), Gate::new(), Log::new(), Log::new());
+    let (shared, pass, done, log) =
+        (Later::clone(&later), ending.pass(), resized.clone(), ran.clone());
+    let starts = AtomicUsize::new(0);
+    let builder = elastic(0, 1).keep_alive(Duration::ZERO).spawn_with(move |_, thread, body| {
+        let (shared, pass, done, task) =
+            (Later::clone(&shared), pass.clone(), done.task(()), log.task(()));
+        match starts.fetch_add(1, SeqCst) {
+            0 => thread.spawn(move || {
+                at_thread_exit(move || (pass(), shared.pool().execute(task).unwrap()).1);
+                body();
+            }),
+            1 => thread.spawn(move || {
+                shared.pool().resize(0, 1).unwrap();
+                done();
+                body();
+            }),
+            _ => thread.spawn(body),
+        }
+    });
+    let pool = later.start(builder);
+    pool.execute(|| ()).unwrap();
+    ending.wait_for(1);
+    let submitter = blocked(&pool, |pool| pool.execute(|| ()).unwrap());
+    resized.wait_for(1);
+    ending.open();
+    submitter.join().unwrap();
+    assert_eq!(ran.wait_for(1).len(), 1);
+    terminate(&pool);
+}
