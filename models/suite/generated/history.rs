@@ -4,6 +4,7 @@
 //! Recording takes no step that the checker can see, and so hides no race.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use harness::ThreadId;
@@ -19,6 +20,8 @@ pub const NEVER: Tick = Tick::MAX;
 pub type CallId = usize;
 pub type TaskId = usize;
 pub type WorkerId = usize;
+/// A job is a new task each time that it is submitted. It goes by the id of the first.
+pub type JobId = TaskId;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Span {
@@ -33,6 +36,7 @@ pub struct History {
     pub tasks: Vec<Task>,
     pub workers: Vec<Worker>,
     pub rests: Vec<Rest>,
+    pub losses: Vec<Loss>,
     /// The threads that are now a pool's own for a while, each with that pool.
     pub visits: Vec<(ThreadId, usize)>,
     /// The pools whose `on_panic` has run.
@@ -44,6 +48,8 @@ pub struct Call {
     pub thread: ThreadId,
     /// The pools to which that thread was one of their own.
     pub homes: Vec<usize>,
+    /// The kind of user's code that made it, where the tally wants to know.
+    pub site: Option<&'static str>,
     pub span: Span,
     pub answer: Answer,
     /// How far the calling thread's clock moved, and how much of that was in timed waits.
@@ -57,11 +63,11 @@ pub enum What {
     Submit(TaskId, Form),
     Map(usize),
     Pool(usize, PoolOp),
-    Handle(TaskId, HandleOp),
+    Handle(JobId, HandleOp),
     Latch(usize, LatchOp),
     /// Asked by this task.
     StopRequested(TaskId),
-    /// Runs or drops one task that this call handed back.
+    /// Runs, drops or resubmits one task that this call handed back.
     Dispose(CallId, Disposal),
 }
 
@@ -72,7 +78,7 @@ pub enum Answer {
     Done,
     Refused(Reason),
     GaveUp(WaitError),
-    BuildFailed,
+    BuildFailed(BuildFailure),
     BadBounds,
     Yes,
     No,
@@ -87,6 +93,12 @@ pub enum Answer {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BuildFailure {
+    Spawn(ErrorKind),
+    StartHook,
+}
+
 /// A task returns its id, or panics with it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
@@ -97,10 +109,11 @@ pub enum Outcome {
 }
 
 pub struct Task {
+    pub job: JobId,
     pub pool: usize,
     pub key: Key,
     pub ending: Ending,
-    /// The submit or the map that gave it to the pool.
+    /// The submit, the map or the build that gave it to the pool.
     pub call: CallId,
     /// The part of that call in which it was accepted or refused.
     pub offer: Span,
@@ -108,14 +121,29 @@ pub struct Task {
     pub run: Span,
     /// The pool thread that ran it, if one did.
     pub worker: Option<WorkerId>,
-    /// When it was dropped without having run.
+    /// When it was dropped or resubmitted, without having run.
     pub dropped: Tick,
+    /// Whether it was dropped by the user's queue.
+    pub is_discarded: bool,
+    /// Whether its job had already been run or cancelled when it was resubmitted as this task.
+    pub is_empty: bool,
     /// The call that ran or dropped it. A worker that takes a task is in no call.
     pub within: Option<CallId>,
     /// The pools whose `on_panic` its panic reached.
     pub reports: Vec<usize>,
-    /// When the waker of the latest poll of its handle was woken.
+    /// How many panics of its destructor and its waker have yet to reach its pool's `on_panic`.
+    pub unreported: isize,
+    /// Of a job: when the waker of the latest poll of its handle was woken.
     pub woken: Tick,
+    /// Of a job: a task or a hook has joined it, so it is not resubmitted.
+    pub is_pinned: bool,
+}
+
+/// A user's queue drops tasks, or is given up.
+pub struct Loss {
+    pub pool: usize,
+    /// It begins at a rest, since nobody sees when the pool gives a queue up.
+    pub span: Span,
 }
 
 /// A thread that a pool asked for.
@@ -170,6 +198,67 @@ impl History {
     pub fn tick(&mut self) -> Tick {
         self.now += 1;
         self.now
+    }
+
+    pub fn last_rest(&self, tick: Tick) -> Tick {
+        self.rests.iter().map(|rest| rest.at).rfind(|&at| at <= tick).unwrap_or(0)
+    }
+
+    /// Adds a new job, which `call` is about to offer to `pool`.
+    pub fn begin_offer(&mut self, pool: usize, call: CallId, key: Key, ending: Ending) -> TaskId {
+        let (id, offer) = (self.tasks.len(), Span::from(self.tick()));
+        self.tasks.push(Task {
+            job: id,
+            pool,
+            key,
+            ending,
+            call,
+            offer,
+            refusal: None,
+            run: Span::NEVER,
+            worker: None,
+            dropped: NEVER,
+            is_discarded: false,
+            is_empty: false,
+            within: None,
+            reports: Vec::new(),
+            unreported: 0,
+            woken: NEVER,
+            is_pinned: false,
+        });
+        id
+    }
+
+    pub fn end_offer(&mut self, task: TaskId) {
+        self.tasks[task].offer.end = self.tick().min(self.tasks[task].offer.end);
+    }
+
+    /// Makes `new` the next task of the job that was `old`, which ends in the call `within`.
+    pub fn pass_on(&mut self, old: TaskId, within: CallId, new: TaskId) {
+        let now = self.tick();
+        let old = &mut self.tasks[old];
+        let (job, is_empty) = (old.job, old.is_empty || old.run.begin.min(old.dropped) != NEVER);
+        if !is_empty {
+            (old.dropped, old.within) = (now, Some(within));
+        }
+        (self.tasks[new].job, self.tasks[new].is_empty) = (job, is_empty);
+    }
+
+    /// The task that a job was at a tick.
+    pub fn task_at(&self, job: JobId, tick: Tick) -> &Task {
+        let is_begun = |task: &&Task| task.job == job && task.offer.begin <= tick;
+        self.tasks.iter().rfind(is_begun).expect("a job is a task from when it is made")
+    }
+
+    /// The task as which a job was run or dropped, or else the one that it is now.
+    pub fn decisive(&self, job: JobId) -> TaskId {
+        self.tasks.iter().rposition(|task| task.job == job && !task.is_empty).unwrap_or(job)
+    }
+
+    /// Whether a job's latest submit has returned, or has been seen to block.
+    pub fn has_reached_its_pool(&self, job: JobId) -> bool {
+        let offer = self.task_at(job, self.now).offer;
+        offer.end != NEVER || offer.begin < self.last_rest(self.now)
     }
 
     /// The innermost call that this thread is in.

@@ -1,4 +1,5 @@
-//! The user's code around each worker: `spawn_with`, the two hooks and a thread-local's destructor.
+//! The user's code around each worker: `spawn_with` and its wrapper, the two hooks and a
+//! thread-local's destructor.
 
 use std::cell::RefCell;
 use std::io;
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use harness::{trace, Body, JoinHandle};
 
-use crate::history::{Span, Worker, WorkerId, NEVER};
+use crate::history::{Span, What, Worker, WorkerId, NEVER};
 use crate::perform::Performer;
 use crate::program::{Fault, Hooks, Life, Op};
 use crate::world::{assert_unlocked, World};
@@ -56,12 +57,10 @@ pub fn spawn(
     trace::note(format!("asks for worker {}", thread.id));
     world.visit(pool, || thread.perform(&thread.life.on_spawn));
     match thread.life.fault {
-        Some(fault @ (Fault::SpawnFails | Fault::SpawnPanics)) => {
+        Some(fault @ (Fault::SpawnFails(_) | Fault::SpawnPanics)) => {
             thread.mark(|worker, now| (worker.start.end, worker.gone) = (now, now));
-            if fault == Fault::SpawnPanics {
-                thread.panic();
-            }
-            Err(io::ErrorKind::WouldBlock.into())
+            let Fault::SpawnFails(kind) = fault else { thread.panic() };
+            Err(kind.into())
         }
         _ => harness::start_worker(move || thread.wrap(body)),
     }
@@ -130,13 +129,18 @@ impl Thread {
         let call = history.open_call(harness::current().id());
         let nth = history.workers.iter().filter(|worker| worker.pool == pool).count();
         let life = world.program.pools[pool].life(nth);
+        // Nobody sees which of its tasks a build is offering.
+        let offers = call.filter(|&call| history.calls[call].what != What::Build(pool));
         let worker = Worker {
             pool,
             index,
             thread: None,
             fault: life.fault,
             call,
-            task: history.tasks.iter().rposition(|t| Some(t.call) == call && t.offer.end == NEVER),
+            task: history
+                .tasks
+                .iter()
+                .rposition(|t| Some(t.call) == offers && t.offer.end == NEVER),
             start: Span::from(history.tick()),
             ran_start_hook: false,
             unreported: 0,
@@ -164,6 +168,7 @@ impl Thread {
         self.mark(|worker, _| worker.thread = Some(harness::current().id()));
         OUTER.with(|local| local.replace(Some(Arc::new(Outer(self.clone())))));
         let has_hooks = self.world.program.pools[self.pool].hooks == Hooks::Set;
+        self.world.at_site("before the body", || self.perform(&self.life.before_body));
         if self.life.fault == Some(Fault::BodyDropped) {
             self.end_start();
             drop(body);
@@ -175,6 +180,10 @@ impl Thread {
             self.begin_stop();
             self.mark(|worker, now| worker.stop.end = now);
         }
+        self.world.at_site("after the body", || self.perform(&self.life.after_body));
+        if self.life.fault == Some(Fault::WrapperPanics) {
+            self.panic();
+        }
     }
 
     /// Until the pools are built it does nothing: `build` waits for its threads, and it runs on the
@@ -185,7 +194,7 @@ impl Thread {
         }
     }
 
-    fn panic(&self) {
+    fn panic(&self) -> ! {
         self.mark(|worker, _| worker.unreported += 1);
         resume_unwind(Box::new(WorkerPanicked(self.id)));
     }

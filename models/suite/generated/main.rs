@@ -3,10 +3,11 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `program`, `strategy` | What a program is, and how it is drawn |
+//! | `program`, `settings`, `strategy` | What a program is, and how it is drawn |
 //! | `print`, `words` | How it and its history are shown |
-//! | `run`, `perform`, `map`, `life`, `probe` | Running it: rounds, calls, hooks and tasks |
-//! | `pools`, `queues`, `backend` | The kinds of pool that it runs on, and their platform |
+//! | `run`, `building`, `life`, `probe` | Running it: rounds, builds, hooks and tasks |
+//! | `perform`, `submits`, `handles`, `map` | Making its calls |
+//! | `pools`, `queues`, `parcel`, `backend` | The kinds of pool that it runs on, and their platform |
 //! | `world`, `history` | What its threads share, and the record that they leave |
 //! | `spec` | The guarantees, as rules about that record |
 //! | `visibility` | G11, which no record can show |
@@ -14,9 +15,12 @@
 
 extern crate selvedge_backend as harness;
 
+mod building;
+mod handles;
 mod history;
 mod life;
 mod map;
+mod parcel;
 mod perform;
 mod pools;
 mod print;
@@ -25,8 +29,10 @@ mod program;
 mod queues;
 mod reached;
 mod run;
+mod settings;
 mod spec;
 mod strategy;
+mod submits;
 mod visibility;
 mod words;
 mod world;

@@ -5,7 +5,6 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use crate::history::{CallId, Outcome};
-use crate::perform::end_offer;
 use crate::pools::outcome;
 use crate::probe::Probe;
 use crate::program::{MapShape, Script};
@@ -28,7 +27,8 @@ impl MapCall<'_> {
         let Self { world, shape: MapShape { items, window, results: wanted }, .. } = *self;
         let (taken, last, is_exhausted) = (Cell::new(0), Cell::new(None), Cell::new(false));
         let (results, is_over) = (RefCell::new(Vec::new()), Cell::new(false));
-        let end_last_offer = || last.get().into_iter().for_each(|task| end_offer(world, task));
+        let end_last_offer =
+            || last.get().into_iter().for_each(|task| world.history().end_offer(task));
         let mut numbers = 0..items;
         // The items that `into_rest` takes are never offered, so they are no tasks, and are `None`.
         let input = std::iter::from_fn(|| {
@@ -43,7 +43,7 @@ impl MapCall<'_> {
                     "G5: a map overran its window"
                 );
                 let probe = Probe::new(world, self.pool, self.call, self.script);
-                last.set(Some(probe.id));
+                last.set(Some(probe.job));
                 probe
             }))
         });

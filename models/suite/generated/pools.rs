@@ -1,89 +1,64 @@
-//! The four kinds of pool behind one type, so that the rest is compiled once.
+//! The five kinds of pool behind one type, so that the rest is compiled once.
 
 use std::collections::BinaryHeap;
-use std::sync::Arc;
 
 use crate::history::{Answer, Outcome, TaskId};
-use crate::life;
 use crate::map::{MapCall, Mapped};
-use crate::probe::{self, Panicked, Probe};
-use crate::program::{Form, Hooks, Key, Launch, Order, Patience, PoolOp, Spawner};
-use crate::queues::{Destructor, Keyed, Stack};
-use crate::world::World;
+use crate::parcel::{Labelled, Parcel, Returned, Wrapper};
+use crate::probe::{Panicked, Probe};
+use crate::program::{Form, Key, Patience, PoolOp};
+use crate::queues::Stack;
 use selvedge::{
-    Handle, Job, JoinError, Pool, Queue, Ranked, RankedPool, Reason, Rejected, ResizeError, Stats,
-    Task, WaitError,
+    Handle, Job, JoinError, Pool, Queue, RankedPool, Reason, Rejected, ResizeError, Stats,
+    WaitError,
 };
 
 /// What came of a submit.
 pub enum Offered {
     Accepted(Option<Handle<TaskId>>),
-    Displaced(Job),
+    Displaced(Returned),
     Refused(Reason, Job),
 }
 
 pub enum AnyPool {
     Fifo(Pool),
+    TypedFifo(Pool<Labelled>),
     Stack(Pool<Job, Stack>),
-    Heap(Pool<Keyed, BinaryHeap<Keyed>>),
+    Heap(Pool<Labelled, BinaryHeap<Labelled>>),
     Ranked(RankedPool<Key>),
 }
 
-pub fn build(world: &Arc<World>, id: usize) -> Option<AnyPool> {
-    let settings = &world.program.pools[id];
-    let [for_spawn, for_panic, for_start, for_stop] = [(); 4].map(|()| world.clone());
-    let mut builder = Pool::builder()
-        .core_workers(settings.core)
-        .max_workers(settings.max)
-        .growth(settings.growth)
-        .keep_alive(settings.keep_alive)
-        .name(id.to_string())
-        .on_panic(move |payload| probe::report(&for_panic, id, &*payload));
-    builder = match settings.capacity {
-        Some(capacity) => builder.queue_capacity(capacity),
-        None => builder.unbounded_queue(),
-    };
-    builder = match settings.launch {
-        Launch::Prestart => builder,
-        Launch::Lazy => builder.prestart(false),
-        Launch::Inline => builder.inline(),
-    };
-    if settings.hooks == Hooks::Set {
-        builder = builder
-            .on_worker_start(move |index| life::on_start(&for_start, index))
-            .on_worker_stop(move |index| life::on_stop(&for_stop, index));
-    }
-    if settings.spawner == Spawner::User {
-        builder =
-            builder.spawn_with(move |index, _, body| life::spawn(&for_spawn, id, index, body));
-    }
-    Some(match settings.queue {
-        Order::Fifo => AnyPool::Fifo(builder.build().ok()?),
-        Order::Stack => AnyPool::Stack(builder.build_with_queue(Stack::default()).ok()?),
-        Order::FlakyStack => AnyPool::Stack(builder.build_with_queue(Stack::flaky()).ok()?),
-        Order::Heap => AnyPool::Heap(builder.build_with_queue(BinaryHeap::new()).ok()?),
-        Order::Ranked => AnyPool::Ranked(builder.build_ranked().ok()?),
-    })
-}
-
 impl AnyPool {
-    pub fn offer(&self, form: Form, probe: Probe) -> Offered {
+    /// Offers a job that is already made.
+    pub fn execute(&self, form: Form, parcel: Parcel) -> Offered {
         match self {
-            Self::Fifo(pool) if matches!(form, Form::Force(_)) => force(pool, probe),
-            Self::Fifo(pool) => offer_job(pool, form, probe),
-            Self::Stack(pool) => offer_job(pool, form, probe),
-            Self::Heap(pool) => offer_keyed(pool, form, probe),
-            Self::Ranked(pool) => offer_ranked(pool, form, probe),
+            Self::Fifo(pool) if form == Form::Force => force(pool, parcel),
+            Self::TypedFifo(pool) if form == Form::Force => force(pool, parcel),
+            Self::Fifo(pool) => execute(pool, form, parcel),
+            Self::TypedFifo(pool) => execute(pool, form, parcel),
+            Self::Stack(pool) => execute(pool, form, parcel),
+            Self::Heap(pool) => execute(pool, form, parcel),
+            Self::Ranked(pool) => execute(pool, form, parcel),
+        }
+    }
+
+    pub fn submit(&self, patience: Patience, probe: Probe) -> Offered {
+        match self {
+            Self::Fifo(pool) => submit(pool, patience, probe),
+            Self::Stack(pool) => submit(pool, patience, probe),
+            Self::Ranked(pool) => submit_ranked(pool, patience, probe),
+            _ => unreachable!("a pool of a user's own tasks has no `submit`"),
         }
     }
 
     /// Puts the tasks that `op` hands back in `returned`.
-    pub fn answer(&self, op: PoolOp, returned: &mut Vec<Job>) -> Answer {
+    pub fn answer(&self, op: PoolOp, returned: &mut Vec<Returned>) -> Answer {
         match self {
-            Self::Fifo(pool) => answer(pool, op, |job| returned.push(job)),
-            Self::Stack(pool) => answer(pool, op, |job| returned.push(job)),
-            Self::Heap(pool) => answer(pool, op, |task| returned.push(task.1)),
-            Self::Ranked(pool) => answer(pool, op, |task| returned.push(task.job)),
+            Self::Fifo(pool) => answer(pool, op, returned),
+            Self::TypedFifo(pool) => answer(pool, op, returned),
+            Self::Stack(pool) => answer(pool, op, returned),
+            Self::Heap(pool) => answer(pool, op, returned),
+            Self::Ranked(pool) => answer(pool, op, returned),
         }
     }
 
@@ -103,33 +78,16 @@ impl AnyPool {
     }
 }
 
-fn force(pool: &Pool, probe: Probe) -> Offered {
-    match pool.force_execute(probe.into_job()) {
-        Ok(displaced) => displaced.map_or(Offered::Accepted(None), Offered::Displaced),
-        Err(rejected) => Offered::Refused(rejected.reason(), rejected.into_task()),
+fn force<T: Wrapper>(pool: &Pool<T>, parcel: Parcel) -> Offered {
+    match pool.force_execute(T::wrap(parcel)) {
+        Ok(Some(oldest)) => Offered::Displaced(oldest.unwrap()),
+        Ok(None) => Offered::Accepted(None),
+        Err(rejected) => refused(rejected),
     }
 }
 
-fn offer_keyed(pool: &Pool<Keyed, BinaryHeap<Keyed>>, form: Form, probe: Probe) -> Offered {
+fn submit_ranked(pool: &RankedPool<Key>, patience: Patience, probe: Probe) -> Offered {
     let key = probe.script.key;
-    let (job, handle) = match form {
-        Form::Submit(_) => {
-            let (job, handle) = Job::with_handle(|| probe.perform());
-            (job, Some(handle))
-        }
-        _ => (probe.into_job(), None),
-    };
-    match execute(pool, form, Keyed(key, job, Destructor), |task| task.1) {
-        Offered::Accepted(_) => Offered::Accepted(handle),
-        refused => refused,
-    }
-}
-
-fn offer_ranked(pool: &RankedPool<Key>, form: Form, probe: Probe) -> Offered {
-    let key = probe.script.key;
-    let Form::Submit(patience) = form else {
-        return execute(pool, form, Ranked::new(key, probe.into_job()), |task| task.job);
-    };
     let task = || probe.perform();
     submitted(match patience {
         Patience::Block => pool.submit_ranked(key, task),
@@ -138,10 +96,7 @@ fn offer_ranked(pool: &RankedPool<Key>, form: Form, probe: Probe) -> Offered {
     })
 }
 
-fn offer_job<Q: Queue<Job>>(pool: &Pool<Job, Q>, form: Form, probe: Probe) -> Offered {
-    let Form::Submit(patience) = form else {
-        return execute(pool, form, probe.into_job(), |job| job);
-    };
+fn submit<Q: Queue<Job>>(pool: &Pool<Job, Q>, patience: Patience, probe: Probe) -> Offered {
     let task = || probe.perform();
     submitted(match patience {
         Patience::Block => pool.submit(task),
@@ -162,25 +117,26 @@ fn submitted<F: FnOnce() -> TaskId + Send + 'static>(
     }
 }
 
-fn execute<T: Task, Q: Queue<T>>(
-    pool: &Pool<T, Q>,
-    form: Form,
-    task: T,
-    job: fn(T) -> Job,
-) -> Offered {
+fn execute<T: Wrapper, Q: Queue<T>>(pool: &Pool<T, Q>, form: Form, parcel: Parcel) -> Offered {
+    let task = T::wrap(parcel);
     let result = match form.patience() {
         _ if form == Form::OrRun => pool.execute_or_run(task),
         Patience::Block => pool.execute(task),
         Patience::Try => pool.try_execute(task),
         Patience::For(limit) => pool.execute_timeout(task, limit),
     };
-    match result {
-        Ok(()) => Offered::Accepted(None),
-        Err(rejected) => Offered::Refused(rejected.reason(), job(rejected.into_task())),
-    }
+    result.map_or_else(refused, |()| Offered::Accepted(None))
 }
 
-fn answer<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>, op: PoolOp, returned: impl FnMut(T)) -> Answer {
+fn refused(rejected: Rejected<impl Wrapper>) -> Offered {
+    Offered::Refused(rejected.reason(), rejected.into_task().unwrap().job)
+}
+
+fn answer<T: Wrapper, Q: Queue<T>>(
+    pool: &Pool<T, Q>,
+    op: PoolOp,
+    returned: &mut Vec<Returned>,
+) -> Answer {
     match op {
         PoolOp::Stats => Answer::Stats(pool.stats()),
         PoolOp::State => Answer::State(pool.state()),
@@ -199,7 +155,8 @@ fn answer<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>, op: PoolOp, returned: impl Fn
             Answer::Done
         }
         PoolOp::ShutdownNow(_) => {
-            Answer::HandedBack(pool.shutdown_now().into_iter().map(returned).count())
+            returned.extend(pool.shutdown_now().into_iter().map(T::unwrap));
+            Answer::HandedBack(returned.len())
         }
         PoolOp::Drop => unreachable!("a drop needs the pool itself"),
     }

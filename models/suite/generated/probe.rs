@@ -6,17 +6,18 @@ use std::sync::Arc;
 
 use harness::trace;
 
-use crate::history::{self, CallId, Span, TaskId, NEVER};
+use crate::history::{CallId, JobId, TaskId, NEVER};
 use crate::life::{self, WorkerPanicked};
+use crate::parcel::Parcel;
 use crate::perform::Performer;
 use crate::program::{Ending, Script};
 use crate::spec::{fate, Fate};
 use crate::visibility;
-use crate::world::{assert_unlocked, World};
-use selvedge::Job;
+use crate::world::{assert_unlocked, is_discarding, World};
+use selvedge::{Handle, Job};
 
 pub struct Probe {
-    pub id: TaskId,
+    pub job: JobId,
     pub script: Arc<Script>,
     world: Arc<World>,
 }
@@ -24,51 +25,44 @@ pub struct Probe {
 /// The payload of a task's panic.
 pub struct Panicked(pub TaskId);
 
+/// The payload of a panic in a task's destructor, or in its handle's waker.
+struct PanickedBeside(TaskId);
+
 impl Probe {
     /// A task that `call` is about to offer to `pool`.
     pub fn new(world: &Arc<World>, pool: usize, call: CallId, script: &Arc<Script>) -> Self {
-        let mut history = world.history();
-        let task = history::Task {
-            pool,
-            key: script.key,
-            ending: script.ending,
-            call,
-            offer: Span::from(history.tick()),
-            refusal: None,
-            run: Span::NEVER,
-            worker: None,
-            dropped: NEVER,
-            within: None,
-            reports: Vec::new(),
-            woken: NEVER,
-        };
-        history.tasks.push(task);
-        let id = history.tasks.len() - 1;
-        drop(history);
-        visibility::before_submit(world, id);
-        Self { id, script: script.clone(), world: world.clone() }
+        let job = world.history().begin_offer(pool, call, script.key, script.ending);
+        visibility::before_submit(world, job);
+        Self { job, script: script.clone(), world: world.clone() }
     }
 
-    pub fn into_job(self) -> Job {
-        Job::from(|| _ = self.perform())
+    pub fn into_parcel(self) -> Parcel {
+        Parcel { key: self.script.key, task: self.job, job: Job::from(|| _ = self.perform()) }
+    }
+
+    pub fn with_handle(self) -> (Parcel, Handle<TaskId>) {
+        let (key, task) = (self.script.key, self.job);
+        let (job, handle) = Job::with_handle(|| self.perform());
+        (Parcel { job, key, task }, handle)
     }
 
     pub fn perform(self) -> TaskId {
-        let Self { id, script, world } = &self;
+        let Self { job, script, world } = &self;
+        let id = world.history().decisive(*job);
         assert_unlocked();
         trace::note(format!("begins task {id}"));
         let thread = harness::current().id();
         let mut history = world.history();
         let (worker, within) = (history.worker_on(thread), history.open_call(thread));
-        history.tasks[*id].run.begin = history.tick();
-        history.tasks[*id].worker = worker;
-        history.tasks[*id].within = within;
-        let (pool, fate) = (history.tasks[*id].pool, fate(&history, *id));
+        history.tasks[id].run.begin = history.tick();
+        history.tasks[id].worker = worker;
+        history.tasks[id].within = within;
+        let (pool, fate) = (history.tasks[id].pool, fate(&history, id));
         drop(history);
 
         harness::pause();
-        visibility::in_task(world, *id);
-        let perform = || Performer::inside(world, Some(*id)).perform(&script.ops);
+        visibility::in_task(world, id);
+        let perform = || Performer::inside(world, Some(id)).perform(&script.ops);
         match fate {
             Fate::Rescued => world.visit(pool, perform),
             _ => perform(),
@@ -76,31 +70,55 @@ impl Probe {
 
         trace::note(format!("ends task {id}"));
         let mut history = world.history();
-        history.tasks[*id].run.end = history.tick();
+        history.tasks[id].run.end = history.tick();
         if let (Some(worker), None) = (worker, within) {
             history.workers[worker].idle_since = harness::now();
         }
         drop(history);
         match script.ending {
-            Ending::Panics => resume_unwind(Box::new(Panicked(*id))),
-            _ => *id,
+            Ending::Panics => resume_unwind(Box::new(Panicked(id))),
+            _ => id,
         }
     }
 }
 
 impl Drop for Probe {
     fn drop(&mut self) {
-        if self.world.history().tasks[self.id].run.begin == NEVER {
-            assert_unlocked();
-            trace::note(format!("drops task {}", self.id));
-            let mut history = self.world.history();
-            history.tasks[self.id].dropped = history.tick();
-            history.tasks[self.id].within = history.open_call(harness::current().id());
-            drop(history);
-            if self.script.ending == Ending::PanicsIfDropped {
-                resume_unwind(Box::new("a task's destructor panics"));
-            }
+        let world = &self.world;
+        let id = world.history().decisive(self.job);
+        if world.history().tasks[id].run.begin != NEVER {
+            return;
         }
+        assert_unlocked();
+        trace::note(format!("drops task {id}"));
+        let mut history = world.history();
+        history.tasks[id].dropped = history.tick();
+        history.tasks[id].within = history.open_call(harness::current().id());
+        history.tasks[id].is_discarded = is_discarding();
+        drop(history);
+        if self.script.ending == Ending::PanicsIfDropped {
+            panic_beside(world, id);
+        }
+    }
+}
+
+pub fn panic_beside(world: &World, task: TaskId) {
+    world.history().tasks[task].unreported += 1;
+    resume_unwind(Box::new(PanickedBeside(task)));
+}
+
+/// Makes calls from code that follows a task. A thread that has rescued it is still the pool's own.
+pub fn after_task(world: &World, id: TaskId, calls: impl FnOnce()) {
+    let history = world.history();
+    let task = &history.tasks[id];
+    let is_rescuer = task.within == history.open_call(harness::current().id())
+        && fate(&history, id) == Fate::Rescued;
+    let pool = task.pool;
+    drop(history);
+    if is_rescuer {
+        world.visit(pool, calls);
+    } else {
+        calls();
     }
 }
 
@@ -111,19 +129,20 @@ pub fn report(world: &Arc<World>, pool: usize, payload: &(dyn Any + Send)) {
     let is_first = world.history().reporters.insert(pool);
     let calls = || {
         if is_first && !world.history().rests.is_empty() {
-            Performer::inside(world, None).perform(&world.program.pools[pool].on_panic);
+            let ops = &world.program.pools[pool].on_panic;
+            world.at_site("on_panic", || Performer::inside(world, None).perform(ops));
         }
     };
-    if let Some(Panicked(task)) = payload.downcast_ref() {
-        world.history().tasks[*task].reports.push(pool);
-        let history = world.history();
-        let is_rescuer = history.tasks[*task].within == history.open_call(harness::current().id());
-        if is_rescuer && fate(&history, *task) == Fate::Rescued {
-            drop(history);
-            return world.visit(pool, calls);
-        }
-    } else if let Some(WorkerPanicked(worker)) = payload.downcast_ref() {
-        return life::report(world, *worker, calls);
+    if let Some(&Panicked(task)) = payload.downcast_ref() {
+        world.history().tasks[task].reports.push(pool);
+        after_task(world, task, calls);
+    } else if let Some(&PanickedBeside(task)) = payload.downcast_ref() {
+        let is_its_pool = world.history().tasks[task].pool == pool;
+        world.history().tasks[task].unreported -= isize::from(is_its_pool);
+        after_task(world, task, calls);
+    } else if let Some(&WorkerPanicked(worker)) = payload.downcast_ref() {
+        life::report(world, worker, calls);
+    } else {
+        calls();
     }
-    calls();
 }

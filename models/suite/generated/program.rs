@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness::Locals;
-use selvedge::Growth;
+
+pub use crate::queues::{Flaw, Key};
+pub use crate::settings::*;
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -16,80 +18,6 @@ pub struct Program {
     /// The count that each latch starts with.
     pub latches: Vec<usize>,
     pub rounds: Vec<Round>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub core: usize,
-    pub max: usize,
-    pub capacity: Option<usize>,
-    pub growth: Growth,
-    pub launch: Launch,
-    pub keep_alive: Duration,
-    pub queue: Order,
-    pub spawner: Spawner,
-    pub hooks: Hooks,
-    /// Calls that `on_panic` makes on this pool, the first time that it runs.
-    pub on_panic: Vec<Op>,
-    /// What the pool's first threads do, in the order of their spawns. Later ones only work.
-    pub lives: Vec<Life>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Launch {
-    Prestart,
-    Lazy,
-    Inline,
-}
-
-/// The kind of queue.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Order {
-    Fifo,
-    /// A user's own queue.
-    Stack,
-    /// A stack whose `pop` panics every other time, before it has changed anything.
-    FlakyStack,
-    /// A `BinaryHeap` of a user's own task type.
-    Heap,
-    Ranked,
-}
-
-/// Who makes the pool's threads.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Spawner {
-    /// The pool has no `spawn_with`, so a spawn can only succeed or fail.
-    Os,
-    User,
-}
-
-/// Whether the pool has a start hook and a stop hook.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hooks {
-    Unset,
-    Set,
-}
-
-/// The user's code around one worker.
-#[derive(Clone, Debug, Default)]
-pub struct Life {
-    pub fault: Option<Fault>,
-    /// Calls made by `spawn_with`.
-    pub on_spawn: Vec<Op>,
-    pub on_start: Vec<Op>,
-    pub on_stop: Vec<Op>,
-    /// Calls made by the destructor of a thread-local that the start hook sets.
-    pub on_exit: Vec<Op>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fault {
-    SpawnFails,
-    SpawnPanics,
-    /// The thread starts, and drops the worker's body instead of calling it.
-    BodyDropped,
-    StartHookPanics,
-    StopHookPanics,
 }
 
 /// Threads that start together. The round is over when every thread is blocked or has ended.
@@ -116,6 +44,8 @@ pub enum Op {
         form: Form,
         task: Arc<Script>,
         times: usize,
+        /// For each task that is refused or displaced.
+        disposal: Disposal,
     },
     Map {
         pool: usize,
@@ -145,16 +75,6 @@ pub struct Script {
     pub ending: Ending,
 }
 
-/// A priority. Comparing `None` panics, as a NaN does under `partial_cmp().unwrap()`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Key(pub Option<u8>);
-
-impl Default for Key {
-    fn default() -> Self {
-        Self(Some(0))
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Ending {
     #[default]
@@ -169,8 +89,14 @@ pub enum Ending {
 pub enum Form {
     Execute(Patience),
     Submit(Patience),
+    /// `Job::with_handle` and then `execute`. Every thread has the handle meanwhile.
+    Shared {
+        patience: Patience,
+        /// Whether the caller cancels the job first.
+        cancel: bool,
+    },
     OrRun,
-    Force(Disposal),
+    Force,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -185,6 +111,18 @@ pub enum Patience {
 pub enum Disposal {
     Drop,
     Run,
+    Resubmit(Resubmit),
+}
+
+/// What comes back from this submit is dropped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Resubmit {
+    pub pool: usize,
+    /// One that makes no handle.
+    pub form: Form,
+    pub key: Key,
+    /// A call on the newest handle, which is often that of the job.
+    pub then: Option<HandleOp>,
 }
 
 /// A wait's limit is `None` for the form that takes none.
@@ -226,7 +164,9 @@ impl Program {
     /// those must not wait for a latch, nor submit if that could wait for a hook.
     pub fn without_slow_destructors(mut self) -> Self {
         let is_quick = |life: &Life| {
-            [&life.on_spawn, &life.on_start, &life.on_stop].iter().all(|ops| ops.is_empty())
+            [&life.on_spawn, &life.before_body, &life.on_start, &life.on_stop]
+                .iter()
+                .all(|ops| ops.is_empty())
         };
         let may_submit = self.pools.iter().flat_map(|pool| &pool.lives).all(is_quick);
         for life in self.pools.iter_mut().flat_map(|pool| &mut pool.lives) {
@@ -240,53 +180,44 @@ impl Program {
     }
 }
 
+impl Op {
+    pub fn submits_to(&self) -> Option<usize> {
+        match *self {
+            Self::Submit { pool, .. } | Self::Map { pool, .. } => Some(pool),
+            _ => None,
+        }
+    }
+}
+
 impl Form {
     /// The nearest form that a pool with this queue has.
     pub fn on(self, queue: Order) -> Self {
         match self {
-            Self::Force(_) if queue != Order::Fifo => Self::Execute(Patience::Try),
+            Self::Force if !queue.is_fifo() => Self::Execute(Patience::Try),
+            Self::Submit(patience) if queue.has_labels() => {
+                Self::Shared { patience, cancel: false }
+            }
             form => form,
         }
     }
 
     pub fn patience(self) -> Patience {
         match self {
-            Self::Execute(patience) | Self::Submit(patience) => patience,
-            Self::OrRun | Self::Force(_) => Patience::Try,
+            Self::Execute(patience) | Self::Submit(patience) | Self::Shared { patience, .. } => {
+                patience
+            }
+            Self::OrRun | Self::Force => Patience::Try,
         }
     }
 }
 
-impl Order {
-    pub fn has_keys(self) -> bool {
-        matches!(self, Self::Heap | Self::Ranked)
-    }
-
-    pub fn has_map(self) -> bool {
-        !self.has_keys()
-    }
-}
-
-impl Fault {
-    pub fn prevents_start(self) -> bool {
-        self != Self::StopHookPanics
-    }
-}
-
-impl Settings {
-    /// The life of the pool's nth thread.
-    pub fn life(&self, nth: usize) -> Life {
-        let mut life = self.lives.get(nth).cloned().unwrap_or_default();
-        if self.spawner == Spawner::Os {
-            life.on_spawn.clear();
-            life.fault.take_if(|fault| matches!(fault, Fault::SpawnPanics | Fault::BodyDropped));
+impl Disposal {
+    /// What becomes of the tasks that such a queue hands back. The history can follow one into
+    /// another submit only by its label.
+    pub fn from(self, queue: Order) -> Self {
+        match self {
+            Self::Resubmit(_) if !queue.has_labels() => Self::Drop,
+            disposal => disposal,
         }
-        if self.hooks == Hooks::Set {
-            return life;
-        }
-        let in_hook =
-            |fault: &Fault| matches!(fault, Fault::StartHookPanics | Fault::StopHookPanics);
-        let fault = life.fault.filter(|fault| !in_hook(fault));
-        Life { fault, on_spawn: life.on_spawn, ..Life::default() }
     }
 }

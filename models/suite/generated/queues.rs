@@ -1,34 +1,62 @@
-//! A queue and a task type such as a user would write.
+//! A queue and a task type such as a user would write. Printed programs use this file too, so it
+//! knows nothing of the generator.
 
 use std::cmp::Ordering;
 use std::panic::resume_unwind;
 
-use crate::program::Key;
-use crate::world::assert_unlocked;
 use selvedge::{Job, Queue, Task};
 
 /// Last in, first out.
-#[derive(Default)]
 pub struct Stack {
     jobs: Vec<Job>,
-    /// How often `pop` has been called, if every other call is to panic.
-    pops: Option<usize>,
+    flaw: Flaw,
+    pushes: usize,
+    pops: usize,
+    /// Drops the jobs that the stack will never give back.
+    discard: Box<dyn Fn(Vec<Job>) + Send>,
+}
+
+/// What is wrong with a stack. A `pop` that panics has changed nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    None,
+    /// Every other `pop` panics.
+    Flaky,
+    /// After this many calls, `push` drops one job.
+    LosesAfter(usize),
+    /// After this many calls, `pop` panics for good.
+    SticksAfter(usize),
 }
 
 impl Stack {
-    pub fn flaky() -> Self {
-        Self { jobs: Vec::new(), pops: Some(0) }
+    /// The jobs are in the order in which they will come out.
+    pub fn new(
+        mut jobs: Vec<Job>,
+        flaw: Flaw,
+        discard: impl Fn(Vec<Job>) + Send + 'static,
+    ) -> Self {
+        jobs.reverse();
+        Self { jobs, flaw, pushes: 0, pops: 0, discard: Box::new(discard) }
+    }
+
+    fn is_stuck(&self) -> bool {
+        matches!(self.flaw, Flaw::SticksAfter(pops) if self.pops > pops)
     }
 }
 
 impl Queue<Job> for Stack {
     fn push(&mut self, job: Job) {
-        self.jobs.push(job);
+        if self.flaw == Flaw::LosesAfter(self.pushes) {
+            (self.discard)(vec![job]);
+        } else {
+            self.jobs.push(job);
+        }
+        self.pushes += 1;
     }
 
     fn pop(&mut self) -> Option<Job> {
-        self.pops = self.pops.map(|pops| pops + 1);
-        if self.pops.is_some_and(|pops| pops % 2 == 1) {
+        self.pops += 1;
+        if self.is_stuck() || self.flaw == Flaw::Flaky && self.pops % 2 == 1 {
             resume_unwind(Box::new("the queue panics"));
         }
         self.jobs.pop()
@@ -39,47 +67,23 @@ impl Queue<Job> for Stack {
     }
 }
 
-/// A job that is ordered by its key.
-pub struct Keyed(pub Key, pub Job, pub Destructor);
-
-/// The part of a task that is left in the queue when its job is cancelled or joined.
-pub struct Destructor;
-
-impl Drop for Destructor {
+impl Drop for Stack {
     fn drop(&mut self) {
-        assert_unlocked();
+        if self.is_stuck() {
+            (self.discard)(std::mem::take(&mut self.jobs));
+        }
     }
 }
 
-impl Task for Keyed {
-    fn run(self) {
-        self.1.run();
-    }
+/// A priority. Comparing `None` panics, as a NaN does under `partial_cmp().unwrap()`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key(pub Option<u8>);
 
-    fn job(&self) -> Option<&Job> {
-        Some(&self.1)
-    }
-}
-
-impl Ord for Keyed {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
+impl Default for Key {
+    fn default() -> Self {
+        Self(Some(0))
     }
 }
-
-impl PartialOrd for Keyed {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Keyed {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl Eq for Keyed {}
 
 impl Ord for Key {
     fn cmp(&self, other: &Self) -> Ordering {
@@ -95,3 +99,40 @@ impl PartialOrd for Key {
         Some(self.cmp(other))
     }
 }
+
+/// A job that is ordered by its key, with a label of any type.
+pub struct Keyed<L = ()> {
+    pub key: Key,
+    pub job: Job,
+    pub label: L,
+}
+
+impl<L: Send + 'static> Task for Keyed<L> {
+    fn run(self) {
+        self.job.run();
+    }
+
+    fn job(&self) -> Option<&Job> {
+        Some(&self.job)
+    }
+}
+
+impl<L> Ord for Keyed<L> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key.cmp(&other.key)
+    }
+}
+
+impl<L> PartialOrd for Keyed<L> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<L> PartialEq for Keyed<L> {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl<L> Eq for Keyed<L> {}

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Mutex;
 
-use crate::history::{Answer, History, Outcome, What};
+use crate::history::{Answer, BuildFailure, History, Outcome, What};
+use crate::program::Form;
 use crate::spec::{fate, Fate};
 use crate::words::method;
 use selvedge::{Reason, State, WaitError};
@@ -14,7 +15,7 @@ const SUBMITS: &str = "ok shut-down spawn-failed queue-panicked blocks";
 
 /// What must be reached, for each method, and for tasks and workers.
 const EXPECTED: &[(&str, &str, &str)] = &[
-    ("pool", "build", "ok failed"),
+    ("pool", "build", "ok spawn-failed start-hook-panicked"),
     ("pool", "execute", SUBMITS),
     ("pool", "submit", SUBMITS),
     ("pool", "try_execute", "ok full shut-down spawn-failed"),
@@ -45,7 +46,14 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     ("latch", "wait_timeout", "ok timed-out blocks"),
     ("latch", "count_down", "ok"),
     ("latch", "count", "ok"),
-    ("task", "fate", "refused worker submitter join rescued cancelled handed-back"),
+    ("task", "fate", "refused worker submitter join rescued cancelled spent discarded handed-back"),
+    ("task", "held", "worker cancelled handed-back"),
+    ("task", "resubmitted", "refused worker cancelled spent"),
+    ("task", "shared", "refused worker cancelled spent"),
+    ("submit", "before the body", "ok full shut-down"),
+    ("submit", "after the body", "ok shut-down"),
+    ("submit", "waker", "ok"),
+    ("submit", "on_panic", "ok"),
     ("worker", "fate", "fails retires stops"),
 ];
 
@@ -67,6 +75,9 @@ impl Reached {
                 _ => "pool",
             };
             count((receiver, method(call.what), answer(&call.answer)));
+            if let (Some(site), What::Submit(..)) = (call.site, call.what) {
+                count(("submit", site, answer(&call.answer)));
+            }
             if history.rests.iter().any(|rest| call.span.covers(rest.at)) {
                 count((receiver, method(call.what), "blocks"));
             }
@@ -79,10 +90,18 @@ impl Reached {
                 Fate::RunByJoin => "join",
                 Fate::Rescued => "rescued",
                 Fate::Cancelled => "cancelled",
+                Fate::Spent => "spent",
+                Fate::Discarded => "discarded",
                 Fate::HandedBack(_) => "handed-back",
                 Fate::Lost => "lost",
             };
             count(("task", "fate", fate));
+            match history.calls[history.tasks[task].call].what {
+                What::Build(_) => count(("task", "held", fate)),
+                What::Submit(_, Form::Shared { .. }) => count(("task", "shared", fate)),
+                _ if history.tasks[task].job != task => count(("task", "resubmitted", fate)),
+                _ => {}
+            }
         }
         for worker in &history.workers {
             let fate = if worker.fails_to_start() {
@@ -126,7 +145,8 @@ fn answer(answer: &Answer) -> &'static str {
         Answer::Refused(Reason::SpawnFailed(_)) => "spawn-failed",
         Answer::Refused(Reason::QueuePanicked) => "queue-panicked",
         Answer::GaveUp(WaitError::WouldDeadlock) => "would-deadlock",
-        Answer::BuildFailed => "failed",
+        Answer::BuildFailed(BuildFailure::Spawn(_)) => "spawn-failed",
+        Answer::BuildFailed(BuildFailure::StartHook) => "start-hook-panicked",
         Answer::BadBounds => "bad-bounds",
         Answer::Yes => "yes",
         Answer::No => "no",

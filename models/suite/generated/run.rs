@@ -13,7 +13,7 @@ use crate::program::{Disposal, LatchOp, Op, Pause, PoolOp, Program};
 use crate::reached::Reached;
 use crate::spec::{self, Breach};
 use crate::world::World;
-use crate::{life, pools, words};
+use crate::{building, life, words};
 
 /// More timeouts, one after another, than any program can have.
 const TIMEOUTS: usize = 1_000;
@@ -50,7 +50,7 @@ pub fn check(check: Check, program: Program, reached: &Arc<Reached>) -> Result<E
 fn run(world: &Arc<World>) -> History {
     let program = &world.program;
     life::stand_in_for_the_os(world);
-    (0..program.pools.len()).for_each(|pool| build(world, pool));
+    (0..program.pools.len()).for_each(|pool| building::build(world, pool));
     rest(world, Pause::None);
     for round in &program.rounds {
         for ops in &round.callers {
@@ -64,19 +64,6 @@ fn run(world: &Arc<World>) -> History {
     }
     wind_down(world);
     std::mem::take(&mut *world.history())
-}
-
-/// A failed `build` uses up a life that fails, so one succeeds in the end.
-fn build(world: &Arc<World>, id: usize) {
-    while world.pool(id).is_none() {
-        world.call(What::Build(id), |_| match pools::build(world, id) {
-            Some(pool) => {
-                world.pools.lock().unwrap()[id] = Some(Arc::new(pool));
-                Answer::Done
-            }
-            None => Answer::BuildFailed,
-        });
-    }
 }
 
 /// Lets the pause pass, and waits until every other thread is blocked or has ended.

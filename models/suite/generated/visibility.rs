@@ -1,4 +1,4 @@
-//! Happens-before (G11). Each task has a relaxed atomic, for which loom gives any stale value that
+//! Happens-before (G11). Each job has a relaxed atomic, for which loom gives any stale value that
 //! the pool's own orderings allow. Shuttle has no stale values, so there the tasks have none.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,7 +15,8 @@ const SUBMITTED: u32 = 1;
 const RAN: u32 = 2;
 
 fn datum(world: &World, task: TaskId) -> Option<Arc<AtomicU32>> {
-    world.data.lock().unwrap().get(&task).cloned()
+    let job = world.history().tasks[task].job;
+    world.data.lock().unwrap().get(&job).cloned()
 }
 
 pub fn before_submit(world: &World, task: TaskId) {

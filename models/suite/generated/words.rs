@@ -10,7 +10,9 @@ pub fn method(what: What) -> &'static str {
         What::StopRequested(_) => "stop_requested",
         What::Dispose(_, Disposal::Drop) => "drop of a returned task",
         What::Dispose(_, Disposal::Run) => "run of a returned task",
+        What::Dispose(_, Disposal::Resubmit(_)) => "resubmit of a returned task",
         What::Submit(_, form) => match form {
+            Form::Shared { patience, .. } => method(What::Submit(0, Form::Execute(patience))),
             Form::Execute(Patience::Block) => "execute",
             Form::Execute(Patience::Try) => "try_execute",
             Form::Execute(Patience::For(_)) => "execute_timeout",
@@ -18,7 +20,7 @@ pub fn method(what: What) -> &'static str {
             Form::Submit(Patience::Try) => "try_submit",
             Form::Submit(Patience::For(_)) => "submit_timeout",
             Form::OrRun => "execute_or_run",
-            Form::Force(_) => "force_execute",
+            Form::Force => "force_execute",
         },
         What::Pool(_, op) => match op {
             PoolOp::Stats => "stats",
@@ -72,7 +74,14 @@ pub fn story(history: &History, until: Tick) -> String {
         let on = task.worker.map(|worker| format!(" on worker {worker}")).unwrap_or_default();
         events.push((task.run.begin, format!("task {id} begins{on}")));
         events.push((task.run.end, format!("task {id} ends")));
-        events.push((task.dropped, format!("task {id} is dropped")));
+        let next =
+            history.tasks[id + 1..].iter().position(|next| next.job == task.job && !next.is_empty);
+        let end = match next {
+            Some(after) => format!("goes on as task {}", id + 1 + after),
+            None if task.is_discarded => "is dropped by the queue".to_owned(),
+            None => "is dropped".to_owned(),
+        };
+        events.push((task.dropped, format!("task {id} {end}")));
     }
     for (id, worker) in history.workers.iter().enumerate() {
         let started = if worker.fails_to_start() { "has failed to start" } else { "is set up" };

@@ -2,18 +2,24 @@
 //!
 //! Most locks here are std's, which the checker cannot see. None is held across a call to the pool.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use harness::{trace, AtomicU32};
 
-use crate::history::{Answer, Call, CallId, History, Span, TaskId, What};
+use crate::history::{Answer, Call, CallId, History, JobId, Loss, Span, TaskId, What, NEVER};
 use crate::pools::AnyPool;
 use crate::program::Program;
 use crate::spec::Breach;
+use crate::submits::as_owner;
 use crate::{visibility, words};
-use selvedge::{Handle, Latch};
+use selvedge::{Handle, Job, Latch};
+
+harness::thread_local! {
+    static DISCARDS: Cell<bool> = const { Cell::new(false) };
+}
 
 pub struct World {
     pub program: Arc<Program>,
@@ -21,9 +27,9 @@ pub struct World {
     /// `None` until a pool is built, and once it is dropped.
     pub pools: Mutex<Vec<Option<Arc<AnyPool>>>>,
     /// Oldest first. The checker sees this lock, since it is how a handle gets to another thread.
-    pub handles: harness::Mutex<Vec<(TaskId, Arc<Handle<TaskId>>)>>,
-    /// What each task reads and writes, for `visibility`.
-    pub data: Mutex<BTreeMap<TaskId, Arc<AtomicU32>>>,
+    pub handles: harness::Mutex<Vec<(JobId, Arc<Handle<TaskId>>)>>,
+    /// What each job reads and writes, for `visibility`.
+    pub data: Mutex<BTreeMap<JobId, Arc<AtomicU32>>>,
     history: Mutex<History>,
     /// A breach that this same execution has shown before.
     known: Option<Breach>,
@@ -56,6 +62,20 @@ impl World {
         self.pools.lock().unwrap()[pool].clone()
     }
 
+    pub fn keep_handle(&self, job: JobId, handle: Handle<TaskId>) {
+        self.handles.lock().push((job, Arc::new(handle)));
+    }
+
+    /// Drops jobs for the queue of a pool.
+    pub fn discard(&self, pool: usize, jobs: Vec<Job>) {
+        let begin = self.history().last_rest(NEVER);
+        DISCARDS.with(|discards| discards.set(true));
+        jobs.into_iter().for_each(|job| as_owner(|| drop(job)));
+        DISCARDS.with(|discards| discards.set(false));
+        let end = self.history().tick();
+        self.history().losses.push(Loss { pool, span: Span { begin, end } });
+    }
+
     /// Runs `f` as one of the pool's own threads.
     pub fn visit(&self, pool: usize, f: impl FnOnce()) {
         let visit = (harness::current().id(), pool);
@@ -65,6 +85,15 @@ impl World {
         visits.remove(visits.iter().rposition(|other| *other == visit).expect("it was pushed"));
     }
 
+    /// Runs `f`, and notes where this thread's calls in it come from.
+    pub fn at_site(&self, site: &'static str, f: impl FnOnce()) {
+        let (first, thread) = (self.history().calls.len(), harness::current().id());
+        f();
+        for call in self.history().calls[first..].iter_mut().filter(|call| call.thread == thread) {
+            call.site.get_or_insert(site);
+        }
+    }
+
     /// Makes a call, and records it with its answer.
     pub fn call(&self, what: What, make: impl FnOnce(CallId) -> Answer) -> CallId {
         let thread = harness::current().id();
@@ -72,7 +101,7 @@ impl World {
         let (answer, took, waited) = (Answer::Blocked, Duration::ZERO, Duration::ZERO);
         let mut history = self.history();
         let (id, span) = (history.calls.len(), Span::from(history.tick()));
-        history.calls.push(Call { what, thread, homes, span, answer, took, waited });
+        history.calls.push(Call { what, thread, homes, site: None, span, answer, took, waited });
         drop(history);
         trace::record(Traced(what, Answer::Blocked));
 
@@ -92,9 +121,17 @@ impl World {
     }
 }
 
-/// Every piece of the user's code begins with this.
+/// Whether a user's queue is dropping jobs on this thread.
+pub fn is_discarding() -> bool {
+    DISCARDS.with(Cell::get)
+}
+
+/// Every piece of the user's code begins with this. What a queue does under the lock is up to it.
 pub fn assert_unlocked() {
-    assert_eq!(harness::locks_held(), 0, "G13: the user's code runs under a lock of the pool");
+    assert!(
+        harness::locks_held() == 0 || is_discarding(),
+        "G13: the user's code runs under a lock of the pool"
+    );
 }
 
 struct Traced(What, Answer);

@@ -1,4 +1,4 @@
-//! A program as Rust. `perform.rs` and `run.rs` say what it leaves out.
+//! A program as Rust. `Performer` and `run.rs` say what it leaves out.
 
 mod ops;
 mod pools;
@@ -32,6 +32,9 @@ impl fmt::Display for Program {
         }
         lines.extend((0..self.pools.len()).map(|id| self.declaration(id)));
         lines.extend(block("\nfn main() {", self.main(), "}"));
+        if lines.iter().any(|line| line.contains("on_wake")) {
+            lines.extend(self.on_wake());
+        }
         f.write_str(&lines.join("\n"))
     }
 }

@@ -5,24 +5,13 @@ use crate::history::What;
 use crate::program::*;
 use crate::words::method;
 
-fn key(key: Key) -> String {
-    key.0.map_or("Key(f64::NAN)".to_owned(), |key| format!("Key({key}.0)"))
-}
-
-fn disposed(disposal: Disposal) -> &'static str {
-    match disposal {
-        Disposal::Drop => "",
-        Disposal::Run => ".into_iter().for_each(Task::run)",
-    }
-}
-
 impl Program {
     pub(super) fn ops(&self, ops: &[Op]) -> Lines {
         ops.iter().flat_map(|op| self.op(op)).collect()
     }
 
     /// A task's closure, with the text before and after it.
-    fn task(&self, before: &str, script: &Script, after: &str) -> Lines {
+    pub(super) fn task(&self, before: &str, script: &Script, after: &str) -> Lines {
         let mut lines = self.ops(&script.ops);
         lines.extend((script.ending == Ending::Panics).then(|| "panic!();".to_owned()));
         let (open, close) = match script.ending {
@@ -34,9 +23,11 @@ impl Program {
 
     fn op(&self, op: &Op) -> Lines {
         let line = match *op {
-            Op::Submit { pool, form, ref task, times: 1 } => return self.submit(pool, form, task),
-            Op::Submit { pool, form, ref task, times } => {
-                let submit = self.submit(pool, form, task);
+            Op::Submit { pool, form, ref task, times: 1, disposal } => {
+                return self.submit(pool, form, task, disposal)
+            }
+            Op::Submit { pool, form, ref task, times, disposal } => {
+                let submit = self.submit(pool, form, task, disposal);
                 return block(&format!("for _ in 0..{times} {{"), submit, "}");
             }
             Op::Map { pool, .. } if !self.pools[pool].queue.has_map() => return Vec::new(),
@@ -48,21 +39,26 @@ impl Program {
                 return self.task(&before, task, &after);
             }
             Op::Pool(pool, PoolOp::Drop) => format!("POOL{pool}.release();"),
+            Op::Pool(pool, PoolOp::ShutdownNow(disposal)) => {
+                let disposal = disposal.from(self.pools[pool].queue);
+                return self.disposing(pool, disposal, |open| {
+                    vec![format!("{open}pool.shutdown_now());")]
+                });
+            }
             Op::Pool(pool, op) => {
-                let (arguments, then) = match op {
+                let arguments = match op {
                     PoolOp::WaitIdle(Some(time)) | PoolOp::WaitTerminated(Some(time)) => {
-                        (limit(time).to_owned(), "")
+                        limit(time).to_owned()
                     }
-                    PoolOp::Resize { core, max } => (format!("{core}, {max}"), ""),
-                    PoolOp::ShutdownNow(disposal) => (String::new(), disposed(disposal)),
-                    _ => (String::new(), ""),
+                    PoolOp::Resize { core, max } => format!("{core}, {max}"),
+                    _ => String::new(),
                 };
                 let method = method(What::Pool(pool, op));
-                format!("POOL{pool}.with(|pool| pool.{method}({arguments}){then});")
+                format!("POOL{pool}.with(|pool| pool.{method}({arguments}));")
             }
             Op::Handle(nth, op) => match op {
                 HandleOp::Join => format!("take_handle({nth}, Handle::join);"),
-                HandleOp::Poll => format!("take_handle({nth}, poll);"),
+                HandleOp::Poll => format!("take_handle({nth}, |handle| poll(handle, on_wake));"),
                 HandleOp::Drop => format!("take_handle({nth}, drop);"),
                 HandleOp::Cancel => format!("use_handle({nth}, Handle::cancel);"),
                 HandleOp::IsFinished => format!("use_handle({nth}, Handle::is_finished);"),
@@ -79,33 +75,71 @@ impl Program {
         vec![line]
     }
 
-    fn submit(&self, pool: usize, form: Form, task: &Script) -> Lines {
+    fn submit(&self, pool: usize, form: Form, task: &Script, disposal: Disposal) -> Lines {
         let queue = self.pools[pool].queue;
-        let (form, key) = (form.on(queue), key(task.key));
-        let method = method(What::Submit(0, form));
-        let time = match form.patience() {
-            Patience::For(time) => format!(", {}", limit(time)),
-            _ => String::new(),
+        let (form, key) = (form.on(queue), task.key);
+        let (before, after) = match form {
+            Form::Submit(_) => {
+                let mut method = method(What::Submit(0, form)).to_owned() + "(";
+                if queue == Order::Ranked {
+                    method = method.replace("submit", "submit_ranked") + &format!("{key:?}, ");
+                }
+                (format!("keep(pool.{method}"), format!("{}))", time(form)))
+            }
+            Form::Shared { patience, cancel } => {
+                let job = if cancel { "cancelled(" } else { "with_kept_handle(" };
+                let (before, after) = execute(queue, Form::Execute(patience), key);
+                (before + job, format!("){after}"))
+            }
+            _ => execute(queue, form, key),
         };
-        let (before, after) = match (queue, form) {
-            (Order::Ranked, Form::Submit(_)) => {
-                let method = method.replace("submit", "submit_ranked");
-                (format!("keep(pool.{method}({key}, "), format!("{time}))"))
+        let disposal = if form == Form::Force { disposal.from(queue) } else { disposal };
+        self.disposing(pool, disposal, |open| {
+            self.task(&format!("{open}{before}"), task, &format!("{after});"))
+        })
+    }
+
+    /// A call that may return tasks, and what is done with them. `call` is given its opening.
+    fn disposing(&self, pool: usize, disposal: Disposal, call: impl Fn(&str) -> Lines) -> Lines {
+        let with_job = match disposal {
+            Disposal::Drop => return call(&format!("POOL{pool}.with(|pool| ")),
+            Disposal::Run => "job.run();".to_owned(),
+            Disposal::Resubmit(Resubmit { pool, form, key, .. }) => {
+                let queue = self.pools[pool].queue;
+                let (before, after) = execute(queue, form.on(queue), key);
+                format!("POOL{pool}.with(|pool| {before}job{after});")
             }
-            (Order::Heap, Form::Submit(_)) => {
-                let method = method.replace("submit", "execute");
-                (format!("pool.{method}(Keyed::new({key}, with_kept_handle("), format!(")){time})"))
-            }
-            (Order::Ranked, _) => {
-                (format!("pool.{method}(Ranked::new({key}, "), format!("){time})"))
-            }
-            (Order::Heap, _) => (format!("pool.{method}(Keyed::new({key}, "), format!("){time})")),
-            (_, Form::Submit(_)) => (format!("keep(pool.{method}("), format!("{time}))")),
-            (_, Form::Force(Disposal::Run)) => {
-                (format!("pool.{method}("), ").ok().flatten().map(Task::run)".to_owned())
-            }
-            _ => (format!("pool.{method}("), format!("{time})")),
         };
-        self.task(&format!("POOL{pool}.with(|pool| {before}"), task, &format!("{after});"))
+        let call = call(&format!("let jobs = POOL{pool}.returned(|pool| "));
+        let each = block("for job in jobs {", vec![with_job], "}");
+        let Disposal::Resubmit(Resubmit { then: Some(op), .. }) = disposal else {
+            return [call, each].concat();
+        };
+        let inside = [each, self.op(&Op::Handle(0, op))].concat();
+        [call, block("if !jobs.is_empty() {", inside, "}")].concat()
+    }
+}
+
+/// A submit's last argument, if it has a limit.
+fn time(form: Form) -> String {
+    match form.patience() {
+        Patience::For(time) => format!(", {}", limit(time)),
+        _ => String::new(),
+    }
+}
+
+/// The text before and after a job, in a form of `execute`.
+fn execute(queue: Order, form: Form, key: Key) -> (String, String) {
+    let (before, after) = wrapper(queue, key);
+    let method = method(What::Submit(0, form));
+    (format!("pool.{method}({before}"), format!("{after}{})", time(form)))
+}
+
+/// The text before and after a job that makes it a task for this queue.
+pub(super) fn wrapper(queue: Order, key: Key) -> (String, &'static str) {
+    match queue {
+        Order::Fifo | Order::Stack(_) => (String::new(), ""),
+        Order::TypedFifo | Order::Heap => (format!("keyed({key:?}, "), ")"),
+        Order::Ranked => (format!("Ranked::new({key:?}, "), ")"),
     }
 }

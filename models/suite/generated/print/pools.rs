@@ -1,5 +1,6 @@
 //! A pool's settings as Rust.
 
+use super::ops::wrapper;
 use super::{block, indented, limit, Lines};
 use crate::program::{Fault, Hooks, Launch, Life, Order, Program, Settings, Spawner};
 
@@ -7,7 +8,8 @@ impl Program {
     pub(super) fn declaration(&self, id: usize) -> String {
         let pool = match self.pools[id].queue {
             Order::Fifo => "Pool",
-            Order::Stack | Order::FlakyStack => "Pool<Job, Stack>",
+            Order::TypedFifo => "Pool<Keyed>",
+            Order::Stack(_) => "Pool<Job, Stack>",
             Order::Heap => "Pool<Keyed, BinaryHeap<Keyed>>",
             Order::Ranked => "RankedPool<Key>",
         };
@@ -38,44 +40,87 @@ impl Program {
             let calls = block(&first, self.ops(&settings.on_panic), "}");
             lines.extend(block(".on_panic(|_| {", calls, "})"));
         }
-        let build = match settings.queue {
-            Order::Fifo => ".build()",
-            Order::Stack => ".build_with_queue(Stack::default())",
-            Order::FlakyStack => ".build_with_queue(Stack::flaky())",
-            Order::Heap => ".build_with_queue(BinaryHeap::new())",
-            Order::Ranked => ".build_ranked()",
-        };
-        lines.push(build.to_owned());
+        lines.extend(self.last_call(id));
         let builder = [vec!["Pool::builder()".to_owned()], indented(lines)].concat();
         block(&format!("POOL{id}.build(|| {{"), builder, "});")
+    }
+
+    /// The call that builds the pool, with the tasks that its queue holds.
+    fn last_call(&self, id: usize) -> Lines {
+        let Settings { queue, ref held, .. } = self.pools[id];
+        let (open, close) = match queue {
+            Order::Fifo if held.is_empty() => return vec![".build()".to_owned()],
+            Order::TypedFifo if held.is_empty() => return vec![".build_for()".to_owned()],
+            Order::Ranked => return vec![".build_ranked()".to_owned()],
+            Order::Fifo | Order::TypedFifo => ("VecDeque::from", String::new()),
+            Order::Stack(flaw) => ("Stack::new", format!(", Flaw::{flaw:?}, drop")),
+            Order::Heap => ("BinaryHeap::from", String::new()),
+        };
+        let tasks = held.iter().flat_map(|held| {
+            let (before, after) = wrapper(queue, held.script.key);
+            let job = if held.has_handle { "with_kept_handle" } else { "Job::from" };
+            self.task(&format!("{before}{job}("), &held.script, &format!("){after},"))
+        });
+        block(&format!(".build_with_queue({open}(vec!["), tasks.collect(), &format!("]{close}))"))
+    }
+
+    /// The function that wakers call. Each does only the part for the pool that has its job.
+    pub(super) fn on_wake(&self) -> Lines {
+        let parts = self.pools.iter().enumerate().flat_map(|(id, pool)| {
+            let mut lines = self.ops(&pool.on_wake.calls);
+            lines.extend(pool.on_wake.panics.then(|| "panic!();".to_owned()));
+            if !lines.is_empty() {
+                lines.insert(0, format!("// For a job of POOL{id}:"));
+            }
+            lines
+        });
+        block("\nfn on_wake() {", parts.collect(), "}")
     }
 
     fn spawner(&self, id: usize) -> Lines {
         let settings = &self.pools[id];
         if settings.spawner == Spawner::Os {
-            let fails = |&nth: &usize| settings.life(nth).fault == Some(Fault::SpawnFails);
-            let failing = (0..settings.lives.len()).filter(fails);
-            return failing.map(|nth| format!("// The OS cannot spawn thread {nth}.")).collect();
+            let comment = |nth| match settings.life(nth).fault {
+                Some(Fault::SpawnFails(kind)) => {
+                    Some(format!("// The OS cannot spawn thread {nth}: {kind:?}."))
+                }
+                _ => None,
+            };
+            return (0..settings.lives.len()).filter_map(comment).collect();
         }
         let spawns = self.by_thread(id, "nth", |life| {
             let mut lines = self.ops(&life.on_spawn);
             lines.extend(match life.fault {
-                Some(Fault::SpawnFails) => Some("return Err(WouldBlock.into());".to_owned()),
+                Some(Fault::SpawnFails(kind)) => {
+                    Some(format!("return Err(ErrorKind::{kind:?}.into());"))
+                }
                 Some(Fault::SpawnPanics) => Some("panic!();".to_owned()),
-                Some(Fault::BodyDropped) => Some("return builder.spawn(|| drop(body));".to_owned()),
                 _ => None,
             });
             lines
         });
         let first = vec![format!("let nth = POOL{id}.next_thread();")];
-        let last = vec!["builder.spawn(numbered(nth, body))".to_owned()];
+        let last = block("builder.spawn(numbered(nth, move || {", self.around_body(id), "}))");
         block(".spawn_with(|_, builder, body| {", [first, spawns, last].concat(), "})")
+    }
+
+    fn around_body(&self, id: usize) -> Lines {
+        let before = self.by_thread(id, "nth", |life| {
+            let drops = life.fault == Some(Fault::BodyDropped);
+            let drop = drops.then(|| "return drop(body);".to_owned());
+            self.ops(&life.before_body).into_iter().chain(drop).collect()
+        });
+        let after = self.by_thread(id, "nth", |life| {
+            self.ops(&life.after_body)
+                .into_iter()
+                .chain(panic(life, Fault::WrapperPanics))
+                .collect()
+        });
+        [before, vec!["body();".to_owned()], after].concat()
     }
 
     fn hooks(&self, id: usize) -> Lines {
         let nth = format!("POOL{id}.nth_thread()");
-        let panic =
-            |life: &Life, fault| (life.fault == Some(fault)).then(|| "panic!();".to_owned());
         let start = self.by_thread(id, &nth, |life| {
             let mut lines = Vec::new();
             if !life.on_exit.is_empty() {
@@ -101,4 +146,8 @@ impl Program {
             .flat_map(|(nth, lines)| block(&format!("if {number} == {nth} {{"), lines, "}"))
             .collect()
     }
+}
+
+fn panic(life: &Life, fault: Fault) -> Option<String> {
+    (life.fault == Some(fault)).then(|| "panic!();".to_owned())
 }

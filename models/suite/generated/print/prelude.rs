@@ -5,20 +5,23 @@
 
 #![allow(dead_code, unused_imports, reason = "no program uses all of it")]
 
+#[path = "../queues.rs"]
+mod queues;
+
 use std::cell::{Cell, RefCell};
-use std::cmp::Ordering;
 use std::future::Future;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Waker};
+use std::task::{Context, Wake, Waker};
 
-pub use std::collections::BinaryHeap;
-pub use std::io::ErrorKind::WouldBlock;
+pub use std::collections::{BinaryHeap, VecDeque};
+pub use std::io::ErrorKind;
 pub use std::sync::LazyLock;
 pub use std::thread::{sleep as pass_time, spawn};
 pub use std::time::Duration;
 
+pub use queues::*;
 pub use selvedge::*;
 
 pub const SHORT: Duration = Duration::from_micros(200);
@@ -51,9 +54,14 @@ impl<P> Shared<P> {
         *self.pool.lock().unwrap() = pool.map(Arc::new);
     }
 
-    pub fn with<R>(&self, call: impl FnOnce(&P) -> R) {
+    pub fn with<R>(&self, call: impl FnOnce(&P) -> R) -> Option<R> {
         let pool = self.pool.lock().unwrap().clone();
-        pool.map(|pool| call(&pool));
+        pool.map(|pool| call(&pool))
+    }
+
+    /// The jobs that a call refuses or hands back.
+    pub fn returned<R: Jobs>(&self, call: impl FnOnce(&P) -> R) -> Vec<Job> {
+        self.with(call).jobs()
     }
 
     pub fn release(&self) {
@@ -108,14 +116,24 @@ pub fn panics_if_dropped(task: fn()) -> impl FnOnce() {
 /// Oldest first.
 static HANDLES: Mutex<Vec<Arc<Handle<()>>>> = Mutex::new(Vec::new());
 
-pub fn keep<E>(submitted: Result<Handle<()>, E>) {
-    let handle = submitted.ok().map(Arc::new);
-    HANDLES.lock().unwrap().extend(handle);
+fn keep_handle(handle: Handle<()>) {
+    HANDLES.lock().unwrap().push(Arc::new(handle));
+}
+
+/// Keeps a submit's handle, or returns its closure.
+pub fn keep(submitted: Result<Handle<()>, Rejected<impl Into<Job>>>) -> Option<Job> {
+    submitted.map(keep_handle).err().map(|rejected| rejected.into_task().into())
 }
 
 pub fn with_kept_handle(task: impl FnOnce() + Send + 'static) -> Job {
     let (job, handle) = Job::with_handle(task);
-    keep::<()>(Ok(handle));
+    keep_handle(handle);
+    job
+}
+
+pub fn cancelled(task: impl FnOnce() + Send + 'static) -> Job {
+    let job = with_kept_handle(task);
+    use_handle(0, Handle::cancel);
     job
 }
 
@@ -134,88 +152,68 @@ pub fn take_handle<R>(nth: usize, call: impl FnOnce(Handle<()>) -> R) {
     handle.and_then(Arc::into_inner).map(call);
 }
 
-pub fn poll(mut handle: Handle<()>) {
-    if Pin::new(&mut handle).poll(&mut Context::from_waker(Waker::noop())).is_pending() {
-        keep::<()>(Ok(handle));
+pub fn poll(mut handle: Handle<()>, on_wake: fn()) {
+    let waker = Waker::from(Arc::new(OnWake(on_wake)));
+    if Pin::new(&mut handle).poll(&mut Context::from_waker(&waker)).is_pending() {
+        keep_handle(handle);
     }
 }
 
-/// Newest first. In a flaky one, every other `pop` panics.
-#[derive(Default)]
-pub struct Stack {
-    jobs: Vec<Job>,
-    pops: Option<usize>,
-}
+struct OnWake(fn());
 
-impl Stack {
-    pub fn flaky() -> Self {
-        Self { jobs: Vec::new(), pops: Some(0) }
+impl Wake for OnWake {
+    fn wake(self: Arc<Self>) {
+        self.0();
     }
 }
 
-impl Queue<Job> for Stack {
-    fn push(&mut self, job: Job) {
-        self.jobs.push(job);
-    }
+pub fn keyed(key: Key, job: impl Into<Job>) -> Keyed {
+    Keyed { key, job: job.into(), label: () }
+}
 
-    fn pop(&mut self) -> Option<Job> {
-        self.pops = self.pops.map(|pops| pops + 1);
-        assert!(self.pops.is_none_or(|pops| pops % 2 == 0));
-        self.jobs.pop()
-    }
+/// An answer that may have jobs in it.
+pub trait Jobs {
+    fn jobs(self) -> Vec<Job>;
+}
 
-    fn len(&self) -> usize {
-        self.jobs.len()
+impl Jobs for () {
+    fn jobs(self) -> Vec<Job> {
+        Vec::new()
     }
 }
 
-/// Comparing a NaN panics.
-#[derive(PartialEq, PartialOrd)]
-pub struct Key(pub f64);
-
-impl Eq for Key {}
-
-impl Ord for Key {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.partial_cmp(other).unwrap()
+impl Jobs for Job {
+    fn jobs(self) -> Vec<Job> {
+        vec![self]
     }
 }
 
-/// A heap's task, ordered by its key.
-pub struct Keyed(Ranked<Key>);
-
-impl Keyed {
-    pub fn new(key: Key, job: impl Into<Job>) -> Self {
-        Self(Ranked::new(key, job))
+impl Jobs for Keyed {
+    fn jobs(self) -> Vec<Job> {
+        vec![self.job]
     }
 }
 
-impl Task for Keyed {
-    fn run(self) {
-        self.0.run();
-    }
-
-    fn job(&self) -> Option<&Job> {
-        self.0.job()
+impl Jobs for Ranked<Key> {
+    fn jobs(self) -> Vec<Job> {
+        vec![self.job]
     }
 }
 
-impl Ord for Keyed {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.key.cmp(&other.0.key)
+impl<T: Jobs> Jobs for Vec<T> {
+    fn jobs(self) -> Vec<Job> {
+        self.into_iter().flat_map(T::jobs).collect()
     }
 }
 
-impl PartialOrd for Keyed {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
+impl<T: Jobs> Jobs for Option<T> {
+    fn jobs(self) -> Vec<Job> {
+        self.map(T::jobs).unwrap_or_default()
     }
 }
 
-impl PartialEq for Keyed {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.key == other.0.key
+impl<A: Jobs, T: Jobs> Jobs for Result<A, Rejected<T>> {
+    fn jobs(self) -> Vec<Job> {
+        self.map_or_else(|rejected| rejected.into_task().jobs(), A::jobs)
     }
 }
-
-impl Eq for Keyed {}

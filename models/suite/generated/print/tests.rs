@@ -18,7 +18,9 @@ fn a_printed_program_compiles() {
     let scratch = tempfile::tempdir().unwrap();
     let (examples, prelude) = (scratch.path().join("examples"), scratch.path().join(PRELUDE));
     fs::create_dir_all(prelude.parent().unwrap()).unwrap();
-    fs::copy(project.join(PRELUDE), prelude).unwrap();
+    for file in [PRELUDE, "models/suite/generated/queues.rs"] {
+        fs::copy(project.join(file), scratch.path().join(file)).unwrap();
+    }
     fs::create_dir(&examples).unwrap();
 
     let mut runner = TestRunner::deterministic();

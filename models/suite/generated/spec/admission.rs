@@ -1,9 +1,13 @@
 //! A submit is refused only for a true reason, and accepted only within the bounds.
 
-use super::census::{Census, Fate, Stay};
+use std::io::ErrorKind;
+
+use super::census::Census;
+use super::fates::Fate;
+use super::stays::Stay;
 use super::{by, Verdict};
-use crate::history::{Answer, Span, Worker};
-use crate::program::{Form, Order, Patience};
+use crate::history::{Answer, Span, What, Worker};
+use crate::program::{Fault, Form, Order, Patience};
 use selvedge::Reason;
 
 pub fn judge(pool: &Census) -> Verdict {
@@ -40,7 +44,7 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
                 "G9: task {id} was refused with room to spare"
             );
             require!(
-                !matches!(form, Some(Form::Force(_))) || pool.capacity() == 0,
+                !matches!(form, Some(Form::Force)) || pool.capacity() == 0,
                 "G9: task {id} was refused when it could have displaced another"
             );
         }
@@ -50,13 +54,19 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
                 "G9: a running pool refused task {id}"
             );
         }
-        Reason::SpawnFailed(_) => {
+        Reason::SpawnFailed(kind) => {
             // A start hook cannot wait to learn how its own spawn ends, and goes by earlier ones.
             let goes_by_others = stay.carried && pool.is_own(pool.offer(stay));
             let counts = |t: &Worker| t.task == Some(id) || goes_by_others;
             require!(
                 pool.count_threads(|t| t.fails_to_start() && counts(t)) > 0,
                 "G9: task {id} was refused as SpawnFailed, and no spawn of its submit failed"
+            );
+            let gave_it =
+                |t: &Worker| t.task == Some(id) && t.fault.and_then(Fault::error) == Some(kind);
+            require!(
+                pool.count_threads(gave_it) > 0 || goes_by_others && kind == ErrorKind::Other,
+                "G3: task {id} was refused with {kind:?}, which is not how its spawn failed"
             );
             require!(
                 pool.fewest_workers(task.offer) == 0,
@@ -90,17 +100,21 @@ fn acceptance_is_allowed(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let (call, form) = (pool.offer(stay), pool.form(stay));
     require!(task.offer.begin < pool.shutdown().end, "G7: task {id} was accepted after a shutdown");
+    // Nobody sees an empty job run, so it may have run in its caller.
+    if stay.fate == Fate::Spent {
+        return Ok(());
+    }
     if pool.is_inline() {
         let in_the_call = task.within == Some(task.call);
         require!(in_the_call, "G1: an inline pool did not run task {id} in its caller");
     } else if stay.fate == Fate::RunBySubmitter || call.answer == Answer::HandedBack(1) {
         require!(
-            matches!(form, Some(Form::OrRun | Form::Force(_))) && may_have_been_full(pool, stay),
+            matches!(form, Some(Form::OrRun | Form::Force)) && may_have_been_full(pool, stay),
             "G9: the submit of task {id} treated a pool with room as full"
         );
     } else {
-        let may_overflow =
-            pool.is_own(call) && form.is_none_or(|f| f.patience() == Patience::Block);
+        let may_overflow = call.what == What::Build(pool.id)
+            || pool.is_own(call) && form.is_none_or(|f| f.patience() == Patience::Block);
         let had_room = |tick| {
             let others = pool.count_tasks(|other| other.id != id && other.surely.covers(tick));
             others < pool.capacity() + pool.maybe_free(tick)
@@ -134,7 +148,7 @@ fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
     let overtakers = pool.count_tasks(|other| {
         let later = blocked.begin < other.task.offer.begin && other.task.offer.end < blocked.end;
         let outside = !pool.is_own(pool.offer(other)) && pool.offer(other).answer == Answer::Done;
-        let took_room = !other.carried && other.fate != Fate::RunBySubmitter;
+        let took_room = !other.carried && !matches!(other.fate, Fate::RunBySubmitter | Fate::Spent);
         let ahead = other.task.offer.end < still_blocked || in_order && started_first(other);
         later && outside && took_room && ahead
     });

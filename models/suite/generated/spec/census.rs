@@ -2,70 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use super::fates::{first_unknown_hand_back, Fate};
+use super::stays::Stay;
 use crate::history::*;
-use crate::program::{Form, HandleOp, Launch, PoolOp, Settings};
-
-/// What became of a task.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
-    Refused,
-    RunByWorker,
-    /// By `execute_or_run`, or by any submit to an inline pool.
-    RunBySubmitter,
-    RunByJoin,
-    /// A start hook queued it, every start then failed, and the last to fail ran it.
-    Rescued,
-    Cancelled,
-    /// By this call of `shutdown_now` or `force_execute`.
-    HandedBack(CallId),
-    /// It never ran, and nobody cancelled it or was given it back.
-    Lost,
-}
-
-pub fn fate(history: &History, id: TaskId) -> Fate {
-    let task = &history.tasks[id];
-    let ran = task.run.begin != NEVER;
-    let within = task.within.map(|call| history.calls[call].what);
-    let by_failed_thread =
-        task.worker.is_some_and(|worker| history.workers[worker].fails_to_start());
-    let in_its_offer = task.within == Some(task.call);
-    let on_own_thread = history.calls[task.call].homes.contains(&task.pool);
-    match within {
-        _ if task.refusal.is_some() => Fate::Refused,
-        Some(What::Dispose(call, _)) => Fate::HandedBack(call),
-        Some(What::Handle(of, HandleOp::Cancel)) if of == id && !ran => Fate::Cancelled,
-        Some(What::Map(_)) if in_its_offer && !ran => Fate::Cancelled,
-        _ if !ran => Fate::Lost,
-        Some(What::Handle(of, HandleOp::Join)) if of == id => Fate::RunByJoin,
-        Some(What::Map(_)) if in_its_offer && on_own_thread => Fate::RunByJoin,
-        Some(_) if in_its_offer => Fate::RunBySubmitter,
-        Some(_) => Fate::Rescued,
-        None if by_failed_thread => Fate::Rescued,
-        None => Fate::RunByWorker,
-    }
-}
-
-/// A task may be handed back, and then be cancelled or joined before its new owner looks at it.
-fn first_unknown_hand_back(History { calls, tasks, .. }: &History) -> Tick {
-    let unknown = calls.iter().enumerate().filter_map(|(id, call)| match call.what {
-        What::Dispose(of, _) if tasks.iter().all(|task| task.within != Some(id)) => Some(of),
-        _ => None,
-    });
-    unknown.map(|call| calls[call].span.begin).min().unwrap_or(NEVER)
-}
-
-/// A task, with its time in the pool before anyone ran it.
-pub struct Stay<'a> {
-    pub id: TaskId,
-    pub task: &'a Task,
-    pub fate: Fate,
-    pub surely: Span,
-    pub maybe: Span,
-    /// Whether its submit asked for a thread, which carries it past the queue.
-    pub carried: bool,
-    /// Whether it surely stayed the pool's own until its fate was decided.
-    pub kept: bool,
-}
+use crate::program::{Form, Launch, PoolOp, Settings};
 
 pub struct Census<'a> {
     pub history: &'a History,
@@ -76,7 +16,7 @@ pub struct Census<'a> {
     /// The calls on the pool itself, other than submits.
     pub calls: Vec<(PoolOp, &'a Call)>,
     /// From here on, a task that was cancelled or joined may have been handed back first.
-    unknown_hand_back: Tick,
+    pub unknown_hand_back: Tick,
 }
 
 impl<'a> Census<'a> {
@@ -89,45 +29,8 @@ impl<'a> Census<'a> {
         let (calls, unknown_hand_back) = (calls.collect(), first_unknown_hand_back(history));
         let mut census =
             Self { history, id, settings, stays: Vec::new(), threads, calls, unknown_hand_back };
-        let tasks = (0..history.tasks.len()).filter(|&task| history.tasks[task].pool == id);
-        census.stays = tasks.map(|task| census.stay(task)).collect();
+        census.find_stays();
         census
-    }
-
-    fn stay(&self, id: TaskId) -> Stay<'a> {
-        let (task, fate) = (&self.history.tasks[id], fate(self.history, id));
-        let span = |call: CallId| self.history.calls[call].span;
-        let within = task.within.map_or(Span::NEVER, span);
-        let carried = self.threads.iter().any(|(_, thread)| thread.task == Some(id));
-        // What a failing thread queues may be taken out for it to run, and be cancelled or joined
-        // first.
-        let is_own = self.is_own(&self.history.calls[task.call]);
-        let unseen_exit =
-            if is_own && self.a_start_failed(task.offer) { 0 } else { self.unknown_hand_back };
-        // The first tick at which it may have left, and the first by which it surely had.
-        let (earliest, latest) = match fate {
-            Fate::Refused | Fate::RunBySubmitter if carried => {
-                (0, task.offer.end.min(task.run.begin))
-            }
-            Fate::Refused | Fate::RunBySubmitter => (0, 0),
-            Fate::RunByWorker | Fate::Lost => (task.run.begin, task.run.begin),
-            Fate::RunByJoin => (within.begin.min(unseen_exit), task.run.begin),
-            Fate::Rescued => (0, task.run.begin),
-            Fate::Cancelled => (within.begin.min(unseen_exit), within.end),
-            Fate::HandedBack(call) => (span(call).begin, span(call).end),
-        };
-        // A submit that is blocked at a rest has not been accepted, unless it waits for its thread.
-        let is_submit = matches!(self.history.calls[task.call].what, What::Submit(..));
-        let blocked_until = self.last_rest(task.offer.end.min(task.run.begin)) + 1;
-        let offered = task.offer.begin.max(if is_submit && !carried { blocked_until } else { 0 });
-        let surely = Span { begin: task.offer.end, end: earliest };
-        let maybe = Span { begin: offered, end: latest };
-        let kept = match fate {
-            Fate::HandedBack(_) => false,
-            Fate::RunByJoin | Fate::Cancelled => latest <= unseen_exit,
-            _ => true,
-        };
-        Stay { id, task, fate, surely, maybe, carried, kept }
     }
 
     pub fn is_inline(&self) -> bool {
@@ -143,7 +46,7 @@ impl<'a> Census<'a> {
         &self.history.calls[stay.task.call]
     }
 
-    /// `None` for an item of a map.
+    /// `None` for an item of a map, or a task that the queue came with.
     pub fn form(&self, stay: &Stay) -> Option<Form> {
         match self.offer(stay).what {
             What::Submit(_, form) => Some(form),
@@ -160,7 +63,7 @@ impl<'a> Census<'a> {
     }
 
     pub fn last_rest(&self, tick: Tick) -> Tick {
-        self.history.rests.iter().map(|rest| rest.at).rfind(|&at| at <= tick).unwrap_or(0)
+        self.history.last_rest(tick)
     }
 
     pub fn next_rest(&self, tick: Tick) -> Tick {
@@ -183,6 +86,10 @@ impl<'a> Census<'a> {
         self.threads.iter().filter(|(_, thread)| which(thread)).count()
     }
 
+    pub fn asked_for_by(&self, call: CallId) -> impl Iterator<Item = (WorkerId, &Worker)> {
+        self.threads.iter().copied().filter(move |(_, thread)| thread.call == Some(call))
+    }
+
     pub fn surely_waiting(&self, tick: Tick) -> usize {
         self.count_tasks(|stay| stay.surely.covers(tick))
     }
@@ -196,9 +103,11 @@ impl<'a> Census<'a> {
         self.count_tasks(|stay| stay.fate == Fate::RunByWorker && stay.task.run.covers(tick))
     }
 
-    /// The tasks that the pool answers for, and that are running on any thread.
+    /// The tasks that the pool may answer for, and that are running on any thread.
     pub fn running(&self, tick: Tick) -> usize {
-        let covered = |fate| matches!(fate, Fate::RunByWorker | Fate::RunByJoin | Fate::Rescued);
+        let covered = |fate| {
+            matches!(fate, Fate::RunByWorker | Fate::RunByJoin | Fate::Rescued | Fate::Spent)
+        };
         self.count_tasks(|stay| covered(stay.fate) && stay.task.run.covers(tick))
     }
 
@@ -210,6 +119,16 @@ impl<'a> Census<'a> {
     /// Exact at a rest.
     pub fn starting(&self, tick: Tick) -> usize {
         self.count_threads(|thread| thread.start.covers(tick))
+    }
+
+    /// Exact at a rest.
+    pub fn idle(&self, tick: Tick) -> usize {
+        self.workers(tick).saturating_sub(self.busy(tick))
+    }
+
+    /// An idle worker beyond max may take no task. One stays only while another thread is starting.
+    pub fn free(&self, rest: Tick) -> usize {
+        self.idle(rest).min(self.bounds_at(rest).max.least.saturating_sub(self.busy(rest)))
     }
 
     /// The most threads that can have a task in hand, or be about to take one, without having begun

@@ -1,6 +1,7 @@
 //! What a pool says of its state is true: that it is idle, shut down, or terminated.
 
-use super::census::{Census, Fate};
+use super::census::Census;
+use super::fates::Fate;
 use super::{by, Verdict};
 use crate::history::{Answer, Call, Span, Tick, What, NEVER};
 use crate::program::{Hooks, PoolOp};
@@ -19,13 +20,6 @@ pub fn judge(pool: &Census) -> Verdict {
     }
     for call in &pool.history.calls {
         match call.what {
-            What::Build(of) if of == pool.id && call.answer == Answer::BuildFailed => {
-                require!(pool.a_start_failed(call.span), "G9: build failed, and no thread did");
-                all_joined(pool, call.span.end)?;
-            }
-            What::Build(of) if of == pool.id => {
-                require!(!pool.a_start_failed(call.span), "G3: build hid a failed start");
-            }
             What::StopRequested(task) if pool.history.tasks[task].pool == pool.id => {
                 let is_true = match call.answer {
                     Answer::Yes => pool.stop().begin < call.span.end,
@@ -61,7 +55,7 @@ fn wait(pool: &Census, op: PoolOp, call: &Call) -> Verdict {
         }
         (PoolOp::WaitIdle(_), Answer::GaveUp(WaitError::TimedOut)) => {
             let tasks =
-                pool.count_tasks(|s| s.task.offer.begin < end && since_rest.begin < s.task.over());
+                pool.count_tasks(|s| s.task.offer.begin < end && since_rest.begin < s.over());
             let threads = pool.count_threads(|thread| thread.start.overlaps(since_rest));
             require!(
                 tasks + threads > 0 || pool.resized(since_rest),
@@ -127,7 +121,7 @@ fn surely_terminated(pool: &Census, tick: Tick) -> bool {
         && pool.count_threads(|thread| rest < thread.stop.end.min(thread.gone)) == 0
 }
 
-fn all_joined(pool: &Census, tick: Tick) -> Verdict {
+pub fn all_joined(pool: &Census, tick: Tick) -> Verdict {
     let alive = pool.count_threads(|thread| thread.start.begin < tick && tick < thread.gone);
     require!(alive == 0, "G8: the pool is over, and {alive} of its threads have not ended");
     Ok(())

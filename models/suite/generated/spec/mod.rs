@@ -16,17 +16,20 @@ macro_rules! require {
 }
 
 mod admission;
+mod builds;
 mod census;
+mod fates;
 mod latches;
 mod lifecycle;
 mod order;
 mod outcomes;
 mod rests;
 mod stats;
+mod stays;
 mod time;
 mod workers;
 
-pub use census::{fate, Fate};
+pub use fates::{fate, Fate};
 
 use super::history::{History, Rest, Tick};
 use super::program::Program;
@@ -68,6 +71,7 @@ pub fn judge(program: &Program, history: &History) -> Verdict {
     }
     time::timeouts_are_on_time(history)?;
     for pool in &pools {
+        builds::judge(pool)?;
         admission::judge(pool)?;
         outcomes::judge(pool)?;
         lifecycle::judge(pool)?;

@@ -1,9 +1,11 @@
 //! Tasks leave the queue in its order (G10), and `shutdown_now` leaves none that has no worker.
 
-use super::census::{Census, Fate, Stay};
+use super::census::Census;
+use super::fates::Fate;
+use super::stays::Stay;
 use super::{by, Verdict};
 use crate::history::{Span, Tick, What, NEVER};
-use crate::program::{Order, PoolOp};
+use crate::program::{Flaw, Order, PoolOp};
 
 pub fn judge(pool: &Census) -> Verdict {
     for stay in pool.stays.iter().filter(|stay| !stay.carried) {
@@ -29,14 +31,22 @@ pub fn judge(pool: &Census) -> Verdict {
 /// Whether `first` surely came out ahead of `second`, if that was taken no earlier than `taken`.
 fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
     let (a, b) = (first.task, second.task);
-    let (older, newer) = (a.offer.end < b.offer.begin, b.offer.end < a.offer.begin);
+    // A build submits its queue's tasks one by one, at ticks that nobody sees.
+    let are_held = a.call == b.call && pool.offer(first).what == What::Build(pool.id);
+    let older = a.offer.end < b.offer.begin || are_held && first.id < second.id;
+    let newer = b.offer.end < a.offer.begin || are_held && second.id < first.id;
     let ahead = match pool.settings.queue {
-        Order::Fifo => older,
-        Order::Stack | Order::FlakyStack => newer,
+        Order::Fifo | Order::TypedFifo => older,
+        // Once the pool has given its queue up, it goes on oldest first.
+        Order::Stack(Flaw::SticksAfter(_)) => {
+            let mut losses = pool.history.losses.iter().filter(|loss| loss.pool == pool.id);
+            older && losses.any(|loss| loss.span.end < a.offer.begin)
+        }
+        Order::Stack(_) => newer,
         Order::Heap => a.key.0 > b.key.0,
         Order::Ranked => a.key.0 > b.key.0 || a.key == b.key && older,
     };
-    ahead && !first.carried && a.offer.end < taken.max(second.maybe.begin)
+    ahead && !first.carried && (older || a.offer.end < taken.max(second.maybe.begin))
 }
 
 fn taken_in_order(pool: &Census, stay: &Stay) -> Verdict {
@@ -74,7 +84,7 @@ fn handed_back_in_order(pool: &Census, stay: &Stay) -> Verdict {
         |other: &Stay| other.id == id || !other.carried && precedes(pool, stay, other, NEVER);
     let is_next = pool.ticks(span).all(|tick| pool.most_load(tick, behind) < workers);
     require!(
-        pool.settings.queue != Order::Fifo || !is_next,
+        !pool.settings.queue.is_fifo() || !is_next,
         "G10: task {id} was handed back, though a worker was free for it"
     );
 

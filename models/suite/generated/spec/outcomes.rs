@@ -1,6 +1,8 @@
 //! Each task has one fate (G1), and its handle or its map tells it truly (G14).
 
-use super::census::{Census, Fate, Stay};
+use super::census::Census;
+use super::fates::Fate;
+use super::stays::Stay;
 use super::{by, Verdict};
 use crate::history::{Answer, Call, CallId, Outcome, Span, Task, What, NEVER};
 use crate::program::{Ending, HandleOp};
@@ -11,7 +13,8 @@ pub fn judge(pool: &Census) -> Verdict {
         .try_for_each(|stay| has_one_fate(pool, stay).map_err(by(stay.task.over())))?;
     for (id, call) in pool.history.calls.iter().enumerate() {
         match (call.what, &call.answer) {
-            (What::Handle(task, op), _) => {
+            (What::Handle(job, op), _) => {
+                let task = pool.history.decisive(job);
                 let stay = pool.stays.iter().find(|stay| stay.id == task);
                 stay.map_or(Ok(()), |stay| handle(pool, stay, id, op))
                     .map_err(by(call.span.end))?;
@@ -26,10 +29,9 @@ pub fn judge(pool: &Census) -> Verdict {
 }
 
 fn outcome(id: usize, task: &Task) -> Outcome {
-    match (task.refusal, task.ending) {
-        (Some(reason), _) => Outcome::Refused(reason),
+    match task.ending {
         _ if task.run.begin == NEVER => Outcome::Cancelled,
-        (_, Ending::Panics) => Outcome::Panicked(id),
+        Ending::Panics => Outcome::Panicked(id),
         _ => Outcome::Value(id),
     }
 }
@@ -38,9 +40,12 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, fate, .. } = *stay;
     let calls = &pool.history.calls;
     require!(fate != Fate::Lost, "G1: task {id} was accepted, and then lost");
-    let returned = task
-        .within
-        .is_some_and(|call| matches!(calls[call].what, What::Dispose(of, _) if of == task.call));
+    // A handle that is shared before the submit may get to the job before its owner does.
+    let returned = match task.within.map(|call| calls[call].what) {
+        Some(What::Dispose(of, _)) => of == task.call,
+        Some(What::Handle(job, _)) => job == task.job,
+        _ => task.is_empty,
+    };
     require!(
         fate != Fate::Refused || returned,
         "G1: task {id} was refused, and not returned to its caller"
@@ -65,6 +70,23 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
     require!(
         is_owners || task.reports.iter().all(|&to| to == pool.id),
         "G12: the panic of task {id} was reported to another pool"
+    );
+    require!(
+        is_owners || task.unreported == 0,
+        "G12: a panic in the destructor or the waker of task {id} was not reported once"
+    );
+    let offer = pool.offer(stay);
+    let encloses = |call: &Call| {
+        call.thread == offer.thread
+            && call.span.covers(offer.span.begin - 1)
+            && call.span.covers(offer.span.end)
+    };
+    let ran_outside_any_pool = task.worker.is_none()
+        && task.within.is_some_and(|call| calls[call].thread == offer.thread)
+        && !calls.iter().any(encloses);
+    require!(
+        fate != Fate::Refused || !ran_outside_any_pool || task.reports.is_empty(),
+        "G12: the panic of task {id} was reported to a pool that had refused it"
     );
 
     if fate == Fate::RunByJoin && stay.kept {
@@ -105,7 +127,7 @@ fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict 
         op != HandleOp::Poll
             || call.answer != Answer::No
             || polled_again
-            || task.woken < pool.next_rest(task.over()),
+            || pool.history.tasks[task.job].woken < pool.next_rest(task.over()),
         "G14: task {id} is over, and its waker was not woken"
     );
     Ok(())
@@ -117,7 +139,9 @@ fn map(pool: &Census, call: CallId, results: &[Outcome], rest: &[usize]) -> Verd
     let items: Vec<_> = pool.stays.iter().filter(|stay| stay.task.call == call).collect();
     let accepted = items.iter().take_while(|item| item.fate != Fate::Refused).count();
     let (yielded, unwanted) = items.split_at(results.len().min(items.len()));
-    let expected: Vec<_> = yielded.iter().map(|item| outcome(item.id, item.task)).collect();
+    let result =
+        |item: &&Stay| item.task.refusal.map_or(outcome(item.id, item.task), Outcome::Refused);
+    let expected: Vec<_> = yielded.iter().map(result).collect();
     require!(results == expected, "G1: a map yielded {results:?} in place of {expected:?}");
     for Stay { id, fate, .. } in yielded {
         require!(*fate != Fate::Cancelled, "G1: a map cancelled task {id}, which was wanted");

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::census::{Census, Stay};
+use super::census::Census;
+use super::stays::Stay;
 use super::time::limit;
 use super::Verdict;
-use crate::history::{Call, History, Rest, Span, Tick, What, Worker};
+use crate::history::{Call, History, Rest, Span, TaskId, Tick, What, Worker};
 use crate::program::{Form, HandleOp, Patience, Pause, PoolOp};
 use crate::words;
 use selvedge::Growth;
@@ -22,7 +23,8 @@ pub fn judge(pool: &Census, rest: &Rest) -> Verdict {
 pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
     let is_the_users = |call: &Call| {
         let target = match call.what {
-            What::Submit(task, _) | What::Handle(task, _) => history.tasks[task].pool,
+            What::Submit(task, _) => history.tasks[task].pool,
+            What::Handle(job, _) => history.task_at(job, now).pool,
             What::Map(pool) | What::Pool(pool, _) => pool,
             _ => return true,
         };
@@ -42,15 +44,6 @@ pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
     Ok(())
 }
 
-fn idle(pool: &Census, now: Tick) -> usize {
-    pool.workers(now).saturating_sub(pool.busy(now))
-}
-
-/// An idle worker beyond max may take no task. One stays only while another thread is starting.
-fn free(pool: &Census, now: Tick) -> usize {
-    idle(pool, now).min(pool.bounds_at(now).max.least.saturating_sub(pool.busy(now)))
-}
-
 fn tasks_have_workers(pool: &Census, now: Tick) -> Verdict {
     let is_carried =
         |stay: &Stay| pool.count_threads(|t| t.task == Some(stay.id) && t.start.covers(now)) > 0;
@@ -59,7 +52,7 @@ fn tasks_have_workers(pool: &Census, now: Tick) -> Verdict {
         return Ok(());
     };
     let threads = pool.workers(now) + pool.starting(now);
-    require!(free(pool, now) == 0, "G2: task {id} waits while a worker sleeps");
+    require!(pool.free(now) == 0, "G2: task {id} waits while a worker sleeps");
     require!(threads > 0, "G3: task {id} is stranded, with no worker");
     let bounds = pool.bounds_at(now);
     let wanted = match pool.settings.growth {
@@ -77,7 +70,7 @@ fn tasks_have_workers(pool: &Census, now: Tick) -> Verdict {
 fn idle_workers_leave(pool: &Census, rest: &Rest) -> Verdict {
     let (now, bounds) = (rest.at, pool.bounds_at(rest.at));
     let workers = pool.workers(now);
-    if idle(pool, now) == 0 || pool.starting(now) > 0 {
+    if pool.idle(now) == 0 || pool.starting(now) > 0 {
         return Ok(());
     }
     require!(now < pool.shutdown().begin, "G8: a worker sleeps in a pool that is shut down");
@@ -104,8 +97,8 @@ fn has_reason_to_block(pool: &Census, id: usize, now: Tick) -> Verdict {
                 pool.stays.iter().filter(|s| s.task.call == id && s.task.offer.begin < now);
             require!(items.any(|item| now < item.task.over()), "G2: a map waits for no item");
         }
-        What::Handle(task, op) => {
-            stay(task).map_or(Ok(()), |stay| handle(pool, stay, call, op, now))?
+        What::Handle(job, op) if pool.history.task_at(job, now).pool == pool.id => {
+            handle(pool, pool.history.decisive(job), call, op, now)?
         }
         What::Pool(of, op) if of == pool.id => {
             require!(!pool.is_own(call), "G13: {op:?} blocks on one of the pool's own threads");
@@ -152,15 +145,15 @@ fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
     let at_max = pool.workers(now) + pool.starting(now) >= pool.bounds_at(now).max.least;
     require!(
         pool.maybe_waiting(now) >= pool.capacity()
-            && free(pool, now) == 0
+            && pool.free(now) == 0
             && (at_max || start_failed),
         "G2: the submit of task {id} sleeps while there is room"
     );
     Ok(())
 }
 
-fn handle(pool: &Census, stay: &Stay, call: &Call, op: HandleOp, now: Tick) -> Verdict {
-    let Stay { id, task, .. } = *stay;
+fn handle(pool: &Census, id: TaskId, call: &Call, op: HandleOp, now: Tick) -> Verdict {
+    let task = &pool.history.tasks[id];
     require!(matches!(op, HandleOp::Join | HandleOp::Wait(_)), "G14: {op:?} blocks on task {id}");
     require!(now < task.over(), "G2: {op:?} sleeps, and task {id} is over");
     require!(

@@ -1,8 +1,10 @@
 //! `Stats` agrees with what was seen: exactly at a rest, and within what is possible otherwise.
 
-use super::census::{Census, Fate, Stay};
+use super::census::Census;
+use super::fates::Fate;
+use super::stays::Stay;
 use super::{by, Verdict};
-use crate::history::{Answer, Span, Tick};
+use crate::history::{Answer, Span, Tick, NEVER};
 use crate::program::Ending;
 use selvedge::Stats;
 
@@ -40,7 +42,8 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
         matches!(s.fate, Fate::RunByWorker | Fate::RunBySubmitter | Fate::RunByJoin | Fate::Rescued)
     };
     let completed = |s: &Stay| ran(s) && s.fate != Fate::Rescued && s.kept && s.task.run.end < rest;
-    let may_be_completed = |s: &Stay| ran(s) && s.task.run.end < span.end;
+    let may_be_completed =
+        |s: &Stay| (ran(s) || s.fate == Fate::Spent) && s.task.run.end < span.end;
     let panics = |s: &Stay| s.task.ending == Ending::Panics;
     count("completed", stats.completed, &completed, &may_be_completed)?;
     count("panicked", stats.panicked, &|s| panics(s) && completed(s), &|s| {
@@ -48,11 +51,19 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
     })?;
     let (cancelled, refused) =
         (|s: &Stay| s.fate == Fate::Cancelled, |s: &Stay| s.fate == Fate::Refused);
+    // What is left of a cancelled job counts when a worker comes to it, unless it goes elsewhere.
+    let emptied = |s: &Stay| {
+        let is_kept = s.over() < pool.unknown_hand_back && !pool.settings.queue.loses_tasks();
+        s.fate == Fate::Spent && s.task.run.begin == NEVER && is_kept && s.over() <= rest
+    };
     count(
         "cancelled",
         stats.cancelled,
-        &|s| cancelled(s) && !s.carried && s.kept && s.maybe.end < rest,
-        &|s| cancelled(s) && s.surely.end < span.end,
+        &|s| cancelled(s) && !s.carried && s.kept && s.maybe.end < rest || emptied(s),
+        &|s| {
+            cancelled(s) && s.surely.end < span.end
+                || s.fate == Fate::Spent && s.task.offer.begin < span.end
+        },
     )?;
     count("rejected", stats.rejected, &|s| refused(s) && s.task.offer.end < span.begin, &|s| {
         refused(s) && s.task.offer.begin < span.end
@@ -74,7 +85,7 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
         peak,
         pool.bounds(Span { begin: 0, ..span }).max.most,
     )?;
-    let unfinished = pool.count_tasks(|s| s.task.offer.begin < span.end && rest < s.task.over());
+    let unfinished = pool.count_tasks(|s| s.task.offer.begin < span.end && rest < s.over());
     within("queued", stats.queued, 0, unfinished)
 }
 

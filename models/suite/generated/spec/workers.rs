@@ -1,9 +1,11 @@
 //! Workers come only when needed and within max, and leave only when they may (G5).
 
-use super::census::{Census, Fate, Stay};
+use super::census::Census;
+use super::fates::Fate;
+use super::stays::Stay;
 use super::{by, Verdict};
 use crate::history::{Answer, Span, Worker, WorkerId, NEVER};
-use crate::program::Hooks;
+use crate::program::{Fault, Hooks, PoolOp};
 use selvedge::Growth;
 
 pub fn judge(pool: &Census) -> Verdict {
@@ -17,7 +19,14 @@ pub fn judge(pool: &Census) -> Verdict {
             !has_stop_hook || thread.stop.end != NEVER,
             "G8: worker {id} did not run its stop hook"
         );
-        require!(thread.unreported == 0, "G12: a panic around worker {id} was not reported once");
+        // A wrapper's panic is found by joining its thread, which a pool cannot do from inside.
+        let dropped_inside = |&(op, call): &_| op == PoolOp::Drop && pool.is_own(call);
+        let is_unseen =
+            thread.fault == Some(Fault::WrapperPanics) && pool.calls.iter().any(dropped_inside);
+        require!(
+            thread.unreported == 0 || is_unseen,
+            "G12: a panic around worker {id} was not reported once"
+        );
     }
     for stay in pool.stays.iter().filter(|stay| stay.fate == Fate::RunByWorker && !stay.carried) {
         is_not_surplus(pool, stay).map_err(by(stay.task.run.begin))?;
@@ -93,8 +102,9 @@ fn may_leave(pool: &Census, id: WorkerId, thread: &Worker) -> Verdict {
     let idle = thread.idle_until.saturating_sub(thread.idle_since);
     let since_rest = Span { begin: pool.last_rest(left), end: left };
     let alive = pool.count_threads(|t| t.start.begin < left && since_rest.begin < t.left());
-    let in_failed_build =
-        thread.call.is_some_and(|call| pool.history.calls[call].answer == Answer::BuildFailed);
+    let in_failed_build = thread
+        .call
+        .is_some_and(|call| matches!(pool.history.calls[call].answer, Answer::BuildFailed(_)));
     require!(
         in_failed_build
             || pool.shutdown().begin < left
@@ -109,14 +119,14 @@ fn may_leave(pool: &Census, id: WorkerId, thread: &Worker) -> Verdict {
 /// That one is known if the task before was also alone at its end.
 fn newest_idle_worker_is_used(pool: &Census, span: Span) -> Verdict {
     let only_task = |span: Span| {
-        let in_span = |s: &&Stay| s.task.offer.begin < span.end && span.begin < s.task.over();
+        let in_span = |s: &&Stay| s.task.offer.begin < span.end && span.begin < s.over();
         let mut tasks = pool.stays.iter().filter(in_span);
         tasks.next().filter(|_| tasks.next().is_none())
     };
     let Some(stay) = only_task(span).filter(|stay| span.begin < stay.task.offer.begin) else {
         return Ok(());
     };
-    let ends = pool.stays.iter().map(|other| other.task.over()).filter(|&end| end < span.begin);
+    let ends = pool.stays.iter().map(|other| other.over()).filter(|&end| end < span.begin);
     let since = Span { begin: pool.last_rest(ends.max().unwrap_or(0)), end: span.begin };
     let Some(last) = only_task(since) else { return Ok(()) };
     // Whatever wakes a worker without giving it a task puts it back as the newest.

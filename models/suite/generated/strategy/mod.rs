@@ -4,6 +4,8 @@
 //! long queue. So each batch of programs has a `Mix` of its own, which leaves some kinds of
 //! operation out and favours others. This is swarm testing.
 
+mod pools;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +17,6 @@ use proptest::sample::select;
 use proptest::strategy::Union;
 
 use crate::program::*;
-use selvedge::Growth;
 
 const LATCHES: usize = 3;
 /// `SHORT` runs out in every wait. `LONG` does so as a fault, or in a pause between rounds.
@@ -48,10 +49,11 @@ pub struct Mix {
     waits: u32,
     resizes: u32,
     shutdowns: u32,
-    /// These three are weighed against 4 for a plain task or thread.
+    /// These four are weighed against 4 for a plain task, thread or disposal.
     blocked_tasks: u32,
     nested_calls: u32,
     faults: u32,
+    resubmits: u32,
 }
 
 /// Where an operation is, which limits what it may be.
@@ -65,8 +67,8 @@ enum Place {
 }
 
 pub fn mixes(size: Size) -> impl Strategy<Value = Mix> {
-    let weights = prop::array::uniform12(select(&[0, 0, 1, 4][..]));
-    weights.prop_map(move |[a, b, c, d, e, f, g, h, i, j, k, l]| Mix {
+    let weights = prop::array::uniform13(select(&[0, 0, 1, 4][..]));
+    weights.prop_map(move |[a, b, c, d, e, f, g, h, i, j, k, l, m]| Mix {
         size,
         submits: 4 + a,
         bursts: b,
@@ -80,6 +82,7 @@ pub fn mixes(size: Size) -> impl Strategy<Value = Mix> {
         blocked_tasks: 2 * j,
         nested_calls: k,
         faults: l,
+        resubmits: 2 * m,
     })
 }
 
@@ -94,28 +97,32 @@ fn limit() -> impl Strategy<Value = Duration> {
     select(&LIMITS[..])
 }
 
-fn disposal() -> impl Strategy<Value = Disposal> {
-    select(&[Disposal::Drop, Disposal::Run][..])
-}
-
 fn form(place: Place) -> BoxedStrategy<Form> {
     if place == Place::Edge {
         return select(&[Form::Execute(Patience::Try), Form::Submit(Patience::Try)][..]).boxed();
     }
-    let patience = || {
-        prop_oneof![
-            2 => Just(Patience::Block),
-            1 => Just(Patience::Try),
-            1 => limit().prop_map(Patience::For),
-        ]
-    };
     prop_oneof![
-        4 => patience().prop_map(Form::Execute),
         4 => patience().prop_map(Form::Submit),
-        1 => Just(Form::OrRun),
-        1 => disposal().prop_map(Form::Force),
+        1 => (patience(), prop::bool::weighted(0.2)).prop_map(|(patience, cancel)| Form::Shared { patience, cancel }),
+        6 => form_for_a_job(),
     ]
     .boxed()
+}
+
+fn form_for_a_job() -> impl Strategy<Value = Form> {
+    prop_oneof![
+        4 => patience().prop_map(Form::Execute),
+        1 => Just(Form::OrRun),
+        1 => Just(Form::Force),
+    ]
+}
+
+fn patience() -> impl Strategy<Value = Patience> {
+    prop_oneof![
+        2 => Just(Patience::Block),
+        1 => Just(Patience::Try),
+        1 => limit().prop_map(Patience::For),
+    ]
 }
 
 fn handle_op() -> impl Strategy<Value = HandleOp> {
@@ -158,87 +165,6 @@ impl Mix {
         )
     }
 
-    fn settings(&self, pool: usize) -> impl Strategy<Value = Settings> {
-        use {Launch::*, Order::*};
-        let limits = (
-            1..=self.size.workers,
-            0..=self.size.workers,
-            option::weighted(0.9, 0..=self.size.capacity),
-            select(&[Growth::WorkersFirst, Growth::WorkersFirst, Growth::QueueFirst][..]),
-        );
-        let launch = prop_oneof![15 => Just(Prestart), 15 => Just(Lazy), 1 => Just(Inline)];
-        let queue = select(&[Fifo, Fifo, Fifo, Fifo, Stack, FlakyStack, Heap, Ranked][..]);
-        let hooks = select(&[Hooks::Unset, Hooks::Set, Hooks::Set][..]);
-        let lives = vec(self.life(), 0..=self.size.workers + 1);
-        let spawner = select(&[Spawner::Os, Spawner::User][..]);
-        let code = (lives, spawner, hooks, self.on_panic(pool));
-        (code, limits, launch, limit(), queue).prop_map(
-            |((lives, spawner, hooks, mut on_panic), limits, launch, keep_alive, queue)| {
-                let (max, core, capacity, growth) = limits;
-                // Growing only when the queue is full needs a queue that can be full.
-                let growth = if capacity.is_none() { Growth::WorkersFirst } else { growth };
-                let hooks = if launch == Inline { Hooks::Unset } else { hooks };
-                let core = core.min(max);
-                // A submit may spawn, and `spawn_with` may run tasks, which `on_panic` must not.
-                if lives.iter().any(|life| !life.on_spawn.is_empty()) {
-                    on_panic.retain(|op| !matches!(op, Op::Submit { .. }));
-                }
-                Settings {
-                    core,
-                    max,
-                    capacity,
-                    growth,
-                    launch,
-                    keep_alive,
-                    queue,
-                    spawner,
-                    hooks,
-                    on_panic,
-                    lives,
-                }
-            },
-        )
-    }
-
-    /// The history takes a worker in `on_panic` for idle. So that must not wait or run a task: it
-    /// leaves other pools alone, and its tasks are empty.
-    fn on_panic(&self, pool: usize) -> impl Strategy<Value = Vec<Op>> {
-        let submit = move |form| Op::Submit { pool, form, task: Arc::default(), times: 1 };
-        let on_pool = move |op| Just(Op::Pool(pool, op)).boxed();
-        let call = weighted([
-            (self.submits, form(Place::Edge).prop_map(submit).boxed()),
-            (self.queries, on_pool(PoolOp::Stats)),
-            (self.shutdowns, on_pool(PoolOp::Shutdown)),
-            (self.shutdowns, on_pool(PoolOp::ShutdownNow(Disposal::Drop))),
-        ]);
-        vec(call, 0..=2)
-    }
-
-    fn life(&self) -> impl Strategy<Value = Life> {
-        use Fault::*;
-        let faults = &[SpawnFails, SpawnPanics, BodyDropped, StartHookPanics, StopHookPanics];
-        let fault = weighted([
-            (4, Just(None).boxed()),
-            (self.faults, select(&faults[..]).prop_map(Some).boxed()),
-        ]);
-        let calls = |place, blocked| {
-            weighted([
-                (8, Just(Vec::new()).boxed()),
-                (blocked, vec(closed_latch(), 1).boxed()),
-                (self.nested_calls, vec(self.op(place), 1..=2).boxed()),
-            ])
-        };
-        let hook = calls(Place::Inside(0), self.latches);
-        (fault, calls(Place::Edge, 0), hook.clone(), hook, calls(Place::Edge, self.latches))
-            .prop_map(|(fault, on_spawn, on_start, on_stop, on_exit)| Life {
-                fault,
-                on_spawn,
-                on_start,
-                on_stop,
-                on_exit,
-            })
-    }
-
     /// A task that is submitted from `place`.
     fn script(&self, place: Place) -> BoxedStrategy<Arc<Script>> {
         let mut ops = vec![
@@ -251,44 +177,72 @@ impl Mix {
             Place::Edge => None,
         };
         ops.extend(below.map(|place| (self.nested_calls, vec(self.op(place), 1..=3).boxed())));
-        let key = weighted([
-            (40, (0..4u8).prop_map(|key| Key(Some(key))).boxed()),
-            (self.faults, Just(Key(None)).boxed()),
-        ]);
         let ending = weighted([
             (12, Just(Ending::Returns).boxed()),
             (self.faults, select(&[Ending::Panics, Ending::PanicsIfDropped][..]).boxed()),
         ]);
-        (weighted(ops), key, ending)
+        (weighted(ops), self.key(), ending)
             .prop_map(|(ops, key, ending)| Arc::new(Script { key, ops, ending }))
             .boxed()
     }
 
+    fn key(&self) -> BoxedStrategy<Key> {
+        weighted([
+            (40, (0..4u8).prop_map(|key| Key(Some(key))).boxed()),
+            (self.faults, Just(Key(None)).boxed()),
+        ])
+    }
+
+    fn disposal(&self, place: Place) -> BoxedStrategy<Disposal> {
+        let then = option::of(select(&[HandleOp::Cancel, HandleOp::Join][..]));
+        let resubmit = (0..self.size.pools, form_for_a_job(), self.key(), then).prop_map(
+            |(pool, form, key, then)| Disposal::Resubmit(Resubmit { pool, form, key, then }),
+        );
+        weighted([
+            (4, select(&[Disposal::Drop, Disposal::Run][..]).boxed()),
+            (if place == Place::Edge { 0 } else { self.resubmits }, resubmit.boxed()),
+        ])
+    }
+
+    fn resize(&self) -> BoxedStrategy<PoolOp> {
+        let workers = self.size.workers;
+        (0..=workers, 0..=workers + 1).prop_map(|(core, max)| PoolOp::Resize { core, max }).boxed()
+    }
+
     fn op(&self, place: Place) -> BoxedStrategy<Op> {
-        let Size { pools, workers, burst, .. } = self.size;
+        let Size { pools, burst, .. } = self.size;
         // A burst of tasks that each make a burst would be too many.
         let burst = if place == Place::Caller { burst } else { burst.min(3) };
         let script = self.script(place);
+        let disposal = self.disposal(place);
+        let if_refused = match place {
+            Place::Edge => Just(Disposal::Drop).boxed(),
+            _ => prop_oneof![1 => Just(Disposal::Drop), 2 => disposal.clone()].boxed(),
+        };
         let submit = |most: usize| {
-            (0..pools, form(place), script.clone(), 1..=most)
-                .prop_map(|(pool, form, task, times)| Op::Submit { pool, form, task, times })
+            (0..pools, form(place), script.clone(), 1..=most, if_refused.clone())
+                .prop_map(|(pool, form, task, times, disposal)| Op::Submit {
+                    pool,
+                    form,
+                    task,
+                    times,
+                    disposal,
+                })
                 .boxed()
         };
         let on_pool = |op: BoxedStrategy<PoolOp>| {
             (0..pools, op).prop_map(|(pool, op)| Op::Pool(pool, op)).boxed()
         };
         let query = select(&[PoolOp::Stats, PoolOp::State][..]);
-        let resize =
-            (0..=workers, 0..=workers + 1).prop_map(|(core, max)| PoolOp::Resize { core, max });
         let shutdown = prop_oneof![
             2 => Just(PoolOp::Shutdown),
-            3 => disposal().prop_map(PoolOp::ShutdownNow),
+            3 => disposal.prop_map(PoolOp::ShutdownNow),
             1 => Just(PoolOp::Drop),
         ];
         let mut ops = vec![
             (self.submits, submit(1)),
             (self.queries, on_pool(query.boxed())),
-            (self.resizes, on_pool(resize.boxed())),
+            (self.resizes, on_pool(self.resize())),
             (self.shutdowns, on_pool(shutdown.boxed())),
         ];
         if place != Place::Edge {

@@ -1,0 +1,102 @@
+//! Calls on the handles that all threads share, and the waker that a poll leaves.
+
+use std::future::Future;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Duration;
+
+use harness::LONG;
+
+use crate::history::{Answer, CallId, JobId, Outcome, TaskId, What, NEVER};
+use crate::perform::{yes_or_no, Performer};
+use crate::pools::{outcome, waited};
+use crate::probe::{after_task, panic_beside};
+use crate::program::HandleOp;
+use crate::world::{assert_unlocked, World};
+use selvedge::Handle;
+
+impl Performer<'_> {
+    /// Takes a handle from the list. One that `op` needs only a reference to stays there too.
+    fn choose_handle(&self, nth: usize, op: HandleOp) -> Option<(JobId, Arc<Handle<TaskId>>)> {
+        let mut handles = self.world.handles.lock();
+        let mut history = self.world.history();
+        let owns = matches!(op, HandleOp::Join | HandleOp::Poll | HandleOp::Drop);
+        let oldest = self.oldest.filter(|_| matches!(op, HandleOp::Join | HandleOp::Wait(_)));
+        let pins = op == HandleOp::Join && self.oldest.is_some();
+        let allowed = |&at: &usize| {
+            let (job, handle) = &handles[at];
+            Some(*job) >= oldest
+                && (!owns || Arc::strong_count(handle) == 1)
+                && (!pins || history.has_reached_its_pool(*job))
+        };
+        let at = (0..handles.len()).rev().filter(allowed).take(nth + 1).last()?;
+        history.tasks[handles[at].0].is_pinned |= pins;
+        drop(history);
+        Some(if owns { handles.remove(at) } else { handles[at].clone() })
+    }
+
+    pub fn on_handle(&self, nth: usize, op: HandleOp) {
+        let op = match op {
+            HandleOp::Wait(Duration::MAX) if self.oldest.is_some() => HandleOp::Wait(LONG),
+            op => op,
+        };
+        let Some((job, handle)) = self.choose_handle(nth, op) else { return };
+        let own = |handle| Arc::into_inner(handle).expect("nobody else has it");
+        self.world.call(What::Handle(job, op), |call| match op {
+            HandleOp::Join => Answer::Joined(outcome(own(handle).join())),
+            HandleOp::Cancel => yes_or_no(handle.cancel()),
+            HandleOp::IsFinished => yes_or_no(handle.is_finished()),
+            HandleOp::Wait(limit) => waited(handle.wait_timeout(limit)),
+            HandleOp::Poll => self.poll(job, call, own(handle)).map_or(Answer::No, Answer::Joined),
+            HandleOp::Drop => {
+                drop(handle);
+                Answer::Done
+            }
+        });
+    }
+
+    fn poll(&self, job: JobId, poll: CallId, mut handle: Handle<TaskId>) -> Option<Outcome> {
+        self.world.history().tasks[job].woken = NEVER;
+        let waker = Waker::from(Arc::new(Woken { world: self.world.clone(), job, poll }));
+        match Pin::new(&mut handle).poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(result) => Some(outcome(result)),
+            Poll::Pending => {
+                self.world.keep_handle(job, handle);
+                None
+            }
+        }
+    }
+}
+
+struct Woken {
+    world: Arc<World>,
+    job: JobId,
+    poll: CallId,
+}
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        assert_unlocked();
+        let Self { ref world, job, poll } = *self;
+        let mut history = world.history();
+        let what = What::Handle(job, HandleOp::Poll);
+        if history.calls.iter().rposition(|call| call.what == what) == Some(poll) {
+            history.tasks[job].woken = history.tick();
+        }
+        let task = history.decisive(job);
+        let on_wake = &world.program.pools[history.tasks[task].pool].on_wake;
+        drop(history);
+        let calls = || Performer::inside(world, None).perform(&on_wake.calls);
+        world.at_site("waker", || after_task(world, task, calls));
+        if on_wake.panics {
+            panic_beside(world, task);
+        }
+    }
+}
+
+impl Drop for Woken {
+    fn drop(&mut self) {
+        assert_unlocked();
+    }
+}

@@ -1,0 +1,171 @@
+//! A program's pools: how each is set up, and the user's code around it.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::program::{Op, Script};
+use crate::queues::Flaw;
+use selvedge::Growth;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub core: usize,
+    pub max: usize,
+    pub capacity: Option<usize>,
+    pub growth: Growth,
+    pub launch: Launch,
+    pub keep_alive: Duration,
+    pub queue: Order,
+    /// The tasks that the queue holds before the build, in the order in which they come out.
+    pub held: Vec<Held>,
+    pub spawner: Spawner,
+    pub hooks: Hooks,
+    /// Calls that `on_panic` makes on this pool, the first time that it runs.
+    pub on_panic: Vec<Op>,
+    pub on_wake: OnWake,
+    /// What the pool's first threads do, in the order of their spawns. Later ones only work.
+    pub lives: Vec<Life>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub script: Arc<Script>,
+    pub has_handle: bool,
+}
+
+/// What the waker of one of the pool's handles does.
+#[derive(Clone, Debug, Default)]
+pub struct OnWake {
+    pub calls: Vec<Op>,
+    pub panics: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Launch {
+    Prestart,
+    Lazy,
+    Inline,
+}
+
+/// The kind of queue.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    Fifo,
+    /// The default queue, with a user's own task type.
+    TypedFifo,
+    /// A user's own queue.
+    Stack(Flaw),
+    /// A `BinaryHeap` of a user's own task type.
+    Heap,
+    Ranked,
+}
+
+/// Who makes the pool's threads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spawner {
+    /// The pool has no `spawn_with`, so a spawn can only succeed or fail.
+    Os,
+    User,
+}
+
+/// Whether the pool has a start hook and a stop hook.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hooks {
+    Unset,
+    Set,
+}
+
+/// The user's code around one worker.
+#[derive(Clone, Debug, Default)]
+pub struct Life {
+    pub fault: Option<Fault>,
+    /// Calls made by `spawn_with`.
+    pub on_spawn: Vec<Op>,
+    /// Calls made on the new thread by a wrapper from `spawn_with`.
+    pub before_body: Vec<Op>,
+    pub after_body: Vec<Op>,
+    pub on_start: Vec<Op>,
+    pub on_stop: Vec<Op>,
+    /// Calls made by the destructor of a thread-local that the start hook sets.
+    pub on_exit: Vec<Op>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    SpawnFails(ErrorKind),
+    SpawnPanics,
+    /// The thread starts, and drops the worker's body instead of calling it.
+    BodyDropped,
+    StartHookPanics,
+    StopHookPanics,
+    /// The wrapper panics, once the worker's body has returned.
+    WrapperPanics,
+}
+
+impl Order {
+    pub fn has_keys(self) -> bool {
+        matches!(self, Self::Heap | Self::Ranked)
+    }
+
+    pub fn has_map(self) -> bool {
+        matches!(self, Self::Fifo | Self::Stack(_))
+    }
+
+    pub fn is_fifo(self) -> bool {
+        matches!(self, Self::Fifo | Self::TypedFifo)
+    }
+
+    /// Whether a task that is handed back says which it is.
+    pub fn has_labels(self) -> bool {
+        matches!(self, Self::TypedFifo | Self::Heap)
+    }
+
+    pub fn loses_tasks(self) -> bool {
+        matches!(self, Self::Stack(Flaw::LosesAfter(_) | Flaw::SticksAfter(_)))
+    }
+}
+
+impl Fault {
+    pub fn prevents_start(self) -> bool {
+        self.error().is_some()
+    }
+
+    /// What a submit or a build is told of a start that fails in this way.
+    pub fn error(self) -> Option<ErrorKind> {
+        match self {
+            Self::SpawnFails(kind) => Some(kind),
+            Self::SpawnPanics | Self::BodyDropped | Self::StartHookPanics => Some(ErrorKind::Other),
+            Self::StopHookPanics | Self::WrapperPanics => None,
+        }
+    }
+}
+
+impl Settings {
+    /// How many threads a build starts before it looks at the queue's tasks.
+    pub fn prestarted(&self) -> usize {
+        if self.launch == Launch::Prestart {
+            self.core
+        } else {
+            0
+        }
+    }
+
+    /// The life of the pool's nth thread, without the parts that the pool has no place for.
+    pub fn life(&self, nth: usize) -> Life {
+        use Fault::*;
+        let mut life = self.lives.get(nth).cloned().unwrap_or_default();
+        if self.spawner == Spawner::Os {
+            (life.on_spawn, life.before_body, life.after_body) = Default::default();
+            life.fault.take_if(|fault| matches!(fault, SpawnPanics | BodyDropped | WrapperPanics));
+        }
+        if self.hooks == Hooks::Unset {
+            (life.on_start, life.on_stop, life.on_exit) = Default::default();
+            life.fault.take_if(|fault| matches!(fault, StartHookPanics | StopHookPanics));
+        }
+        if life.fault == Some(BodyDropped) {
+            life.after_body.clear();
+        }
+        life
+    }
+}
