@@ -137,8 +137,7 @@ impl Builder {
     ///
     /// Idle workers add to it: N of them and capacity k accept N + k tasks at once, so 0 means
     /// direct hand-off. `build` reserves capacity plus core slots, twice for the default queue.
-    /// [`Builder`] has an
-    /// example.
+    /// [`Builder`] has an example.
     pub fn queue_capacity(mut self, tasks: usize) -> Self {
         self.capacity = Some(tasks);
         self
@@ -194,7 +193,7 @@ impl Builder {
     /// cannot wait for it. It is a failed spawn (G3) if `f` returns an error or panics, or if the
     /// thread drops `body` instead, as it does when its own set-up panics.
     ///
-    /// Before it calls `body` the thread may submit, but is not yet one of the pool's own (G13).
+    /// Once `f` has returned the thread is one of the pool's own (G13), as a start hook's is.
     /// Once `body` has returned and the thread-locals that it used are gone, a later spawn or resize
     /// joins the thread, unless a hook makes it. That call waits for the destructors of any that the
     /// wrapper used first.
@@ -332,12 +331,12 @@ impl Builder {
         let pool =
             self.start(queue).map_err(|error| Rejected::new(error, tasks.by_ref().collect()))?;
         while let Some(task) = tasks.next() {
-            if let Err((reason, task)) = pool.offer(task, WhenFull::Overflow, None) {
-                let error = match reason {
+            if let Err(rejected) = pool.offer(task, WhenFull::Overflow, None) {
+                let error = match rejected.reason() {
                     Reason::SpawnFailed(kind) => BuildError::SpawnFailed(kind.into()),
                     reason => BuildError::TaskRefused(reason),
                 };
-                let task = pool.refused((reason, task)).into_task();
+                let task = rejected.into_task();
                 return Err(Rejected::new(error, [task].into_iter().chain(tasks).collect()));
             }
         }

@@ -83,15 +83,9 @@ impl Latch {
     /// assert_eq!(Latch::new(1).wait_timeout(Duration::from_millis(1)), Err(WaitError::TimedOut));
     /// ```
     pub fn wait_timeout(&self, timeout: Duration) -> Result<(), WaitError> {
-        let mut deadline = Deadline::after(timeout);
-        let mut count = self.count.lock();
-        while *count > 0 {
-            if deadline.passed() {
-                return Err(WaitError::TimedOut);
-            }
-            count = deadline.sleep(&self.opened, count);
-        }
-        Ok(())
+        let is_open = |count: &usize| *count == 0;
+        let count = Deadline::after(timeout).sleep_until(&self.opened, self.count.lock(), is_open);
+        is_open(&count).then_some(()).ok_or(WaitError::TimedOut)
     }
 }
 

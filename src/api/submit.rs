@@ -33,7 +33,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, None).map(drop).map_err(|it| self.refused(it))
+        self.offer(task.into(), WhenFull::Wait, None).map(drop)
     }
 
     /// [`execute`](Self::execute), without waiting for room. It may block while a thread
@@ -52,7 +52,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn try_execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Refuse, None).map(drop).map_err(|it| self.refused(it))
+        self.offer(task.into(), WhenFull::Refuse, None).map(drop)
     }
 
     /// [`execute`](Self::execute), blocking for room for at most `timeout`, on the pool's own
@@ -73,9 +73,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         task: impl Into<T>,
         timeout: Duration,
     ) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, Some(timeout))
-            .map(drop)
-            .map_err(|it| self.refused(it))
+        self.offer(task.into(), WhenFull::Wait, Some(timeout)).map(drop)
     }
 
     /// [`execute`](Self::execute), but a full pool runs the task in the caller, which blocks for
@@ -96,25 +94,32 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// # anyhow::Ok(())
     /// ```
     pub fn execute_or_run(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        let submitted = match self.offer(task.into(), WhenFull::Refuse, None) {
+        let submitted = match self.offer_at_home(self.adopt(task.into()), WhenFull::Refuse, None) {
             Err((Reason::Full, task)) => self.kernel.0.run_in_caller(task),
             submitted => submitted,
         };
-        submitted.map(drop).map_err(|it| self.refused(it))
+        submitted.map(drop).map_err(|refusal| self.refused(refusal))
     }
 
-    /// Submits a task that the user has made, and that may hold a job with a handle.
+    /// Submits a task that the user has made, and returns the one that it displaced.
     #[inline(always)]
-    pub(crate) fn offer(
+    pub(super) fn offer(
         &self,
         task: T,
         when_full: WhenFull,
         timeout: Option<Duration>,
-    ) -> Submitted<T> {
+    ) -> Result<Option<T>, Rejected<T>> {
+        let submitted = self.offer_at_home(self.adopt(task), when_full, timeout);
+        submitted.map_err(|refusal| self.refused(refusal))
+    }
+
+    /// If the task holds a job with a handle, makes this pool its home.
+    #[inline(always)]
+    fn adopt(&self, task: T) -> T {
         if let Some(work) = self.kernel.0.contain(|| task.job()).flatten().and_then(Job::work) {
             work.set_home(Some(self.home.clone()));
         }
-        self.offer_at_home(task, when_full, timeout)
+        task
     }
 
     /// Submits a task whose job, if it has a handle, already has this pool as its home.
@@ -136,7 +141,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     }
 
     #[cold]
-    pub(super) fn refused(&self, (reason, task): (Reason, T)) -> Rejected<T> {
+    pub(crate) fn refused(&self, (reason, task): (Reason, T)) -> Rejected<T> {
         self.kernel.0.count_refusal();
         if let Some(work) = work_of(&task) {
             work.set_home(None);
@@ -162,6 +167,6 @@ impl<T: Task> Pool<T, VecDeque<T>> {
     /// # anyhow::Ok(())
     /// ```
     pub fn force_execute(&self, task: impl Into<T>) -> Result<Option<T>, Rejected<T>> {
-        self.offer(task.into(), WhenFull::Displace, None).map_err(|it| self.refused(it))
+        self.offer(task.into(), WhenFull::Displace, None)
     }
 }

@@ -30,7 +30,7 @@ struct State<A, R> {
     stage: Stage<A, R>,
     /// The pool that the job was last given to, unless that refused it.
     home: Option<Arc<Home>>,
-    /// Whether anyone has gone to sleep on the condvar. Notifying std's costs a system call.
+    /// Whether anyone may have gone to sleep on the condvar. Notifying std's costs a system call.
     sleepers: bool,
     waker: Option<Waker>,
 }
@@ -157,16 +157,11 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
         if !limit.is_zero() {
             poll(|| self.hint.get());
         }
-        let mut deadline = Deadline::after(limit);
         let mut state = self.state.lock();
-        while !matches!(state.stage, Stage::Finished(_)) {
-            if deadline.passed() {
-                return Err(WaitError::TimedOut);
-            }
-            state.sleepers = true;
-            state = deadline.sleep(&self.finished, state);
-        }
-        Ok(())
+        state.sleepers |= !limit.is_zero();
+        let is_finished = |state: &State<A, R>| matches!(state.stage, Stage::Finished(_));
+        let state = Deadline::after(limit).sleep_until(&self.finished, state, is_finished);
+        is_finished(&state).then_some(()).ok_or(WaitError::TimedOut)
     }
 
     fn take(&self, mut waker: Option<Waker>) -> Option<Result<R, JoinError>> {

@@ -89,11 +89,11 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     ) -> Result<Handle<R>, Rejected<A>> {
         let promise = Promise::new(input, call, Some(self.home.clone()));
         let task = wrap(Job::promised(promise.clone()));
-        if let Err((reason, _job)) = self.offer_at_home(task, when_full, timeout) {
-            self.kernel.0.count_refusal();
+        if let Err(refusal) = self.offer_at_home(task, when_full, timeout) {
+            let rejected = self.refused(refusal);
             // Always `Some`: only the refused job could have taken it, and that is dropped after.
             if let Some(input) = promise.take_input() {
-                return Err(Rejected::new(reason, input));
+                return Err(Rejected::new(rejected.reason(), input));
             }
         }
         Ok(Handle(promise))

@@ -40,7 +40,7 @@ pub enum Call {
 pub struct Request {
     pub when_full: WhenFull,
     pub caller: Caller,
-    /// Whether this submit has already tried to start a worker.
+    /// Whether this submit has used up its one try at starting a worker.
     pub start_tried: bool,
     /// The round in which the submitter is blocked, if it is.
     pub round: Option<Round>,
@@ -63,9 +63,9 @@ pub enum WhenFull {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Caller {
     Outside,
-    /// A worker, or a former one.
+    /// A worker, a former one, or a thread that is running the tasks which a failed start has stranded.
     Own,
-    /// A thread that is spawning a worker or running a start hook, and so holds a reservation.
+    /// A thread that is spawning a worker or being set up, and so holds a reservation.
     Starting,
 }
 
@@ -136,7 +136,8 @@ pub enum Verdict {
     },
     /// Run the stop hook and exit.
     Leave,
-    /// Take this many tasks out of the queue: those that have no free worker.
+    /// Take this many tasks out of the queue: those that have no free worker. A stop hands them back,
+    /// and the last start to fail runs them.
     Take(Count),
     /// Nothing more.
     Done,

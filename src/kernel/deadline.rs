@@ -14,14 +14,12 @@ pub const FOREVER: Duration = Duration::MAX;
 pub struct Deadline {
     limit: Duration,
     start: Option<Instant>,
-    /// Whether the caller has had its one chance to poll instead of sleeping.
-    pub(super) polled: bool,
 }
 
 impl Deadline {
     /// A deadline `limit` after its first use.
     pub fn after(limit: Duration) -> Self {
-        Self { limit, start: None, polled: false }
+        Self { limit, start: None }
     }
 
     fn left(&mut self) -> Option<Duration> {
@@ -38,5 +36,18 @@ impl Deadline {
     /// Sleeps until notified, until the deadline, or for no reason: the caller must look again.
     pub fn sleep<'a, T>(&mut self, condvar: &Condvar, guard: Guard<'a, T>) -> Guard<'a, T> {
         condvar.wait(guard, self.left())
+    }
+
+    /// Sleeps until `done` or the deadline. The caller looks under the guard to see which it was.
+    pub fn sleep_until<'a, T>(
+        &mut self,
+        condvar: &Condvar,
+        mut guard: Guard<'a, T>,
+        done: impl Fn(&T) -> bool,
+    ) -> Guard<'a, T> {
+        while !done(&guard) && !self.passed() {
+            guard = self.sleep(condvar, guard);
+        }
+        guard
     }
 }

@@ -34,6 +34,7 @@ mod threads;
 // What its threads do.
 mod monitor;
 mod pool;
+mod reap;
 mod start;
 mod submit;
 mod waits;

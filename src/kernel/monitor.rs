@@ -11,20 +11,16 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::call::{Call, Caller, Verdict, Wakes};
+use super::call::{Call, Verdict, Wakes};
 use super::ctl::{AtomicCtl, Ctl};
 use super::hooks::Hooks;
 use super::limits::Limits;
 use super::protocol::Protocol;
-use super::role;
 use super::stats::Stats;
 use super::storage::{Location, Storage};
-use super::sync::{orderly_locals, unique_id, Guard, Mutex};
+use super::sync::{unique_id, Guard, Hint, Mutex};
 use super::threads::Threads;
 use super::waits::Waits;
-
-/// So many tasks make a large batch, or ample room. This only guides polling: any number is correct.
-pub const LARGE_BATCH: usize = 128;
 
 /// What a pool's owner and its workers share.
 pub struct Kernel<H: Hooks> {
@@ -37,6 +33,8 @@ pub struct Kernel<H: Hooks> {
     /// Only a first-in, first-out queue has one.
     pub(super) inbox: Option<Padded<Mutex<Inbox<H::Task>>>>,
     pub(super) waits: Waits,
+    /// What an idle worker watches while it polls: a task may be waiting, or the pool is shut down.
+    pub(super) has_work: Padded<Hint>,
 }
 
 /// Keeps a value's cache lines to itself.
@@ -48,10 +46,8 @@ pub struct Padded<T>(pub T);
 pub struct Locked<H: Hooks> {
     pub protocol: Protocol,
     pub queue: H::Queue,
-    /// A copy of the inbox's `room`. While it is 0, the inbox is empty and stays so.
+    /// A copy of the inbox's `limit`. While it is 0, the inbox is empty and stays so.
     pub lent: usize,
-    /// How many tasks the inbox had when it was last emptied.
-    pub batch: usize,
     /// The number of the round that a submitter would block in now.
     pub next_round: usize,
     /// How often those who wait for idleness have been woken.
@@ -64,9 +60,7 @@ pub struct Locked<H: Hooks> {
 pub struct Inbox<T> {
     pub tasks: VecDeque<T>,
     /// How many tasks it may hold.
-    pub room: usize,
-    /// Whether the pool has ample room beyond that, and nobody is blocked.
-    pub far_from_full: bool,
+    pub limit: usize,
 }
 
 impl<H: Hooks> Kernel<H> {
@@ -77,24 +71,14 @@ impl<H: Hooks> Kernel<H> {
         limits: Limits,
         keep_alive: Duration,
     ) -> Self {
-        let inbox = queue
-            .as_fifo()
-            .map(|_| Padded(Mutex::new(Inbox { tasks, room: 0, far_from_full: false })));
+        let inbox = queue.as_fifo().map(|_| Padded(Mutex::new(Inbox { tasks, limit: 0 })));
         let protocol = Protocol { limits, ..Protocol::default() };
-        let (threads, stats) = Default::default();
-        let locked = Locked {
-            protocol,
-            queue,
-            lent: 0,
-            batch: 0,
-            next_round: 0,
-            idle_moments: 0,
-            threads,
-            stats,
-        };
+        let (threads, stats, waits, has_work) = Default::default();
+        let locked =
+            Locked { protocol, queue, lent: 0, next_round: 0, idle_moments: 0, threads, stats };
         let (id, ctl) = (unique_id(), AtomicCtl::new(Ctl::default()));
         let main = Padded(Mutex::new(locked));
-        Self { hooks, id, keep_alive, ctl, main, inbox, waits: Waits::default() }
+        Self { hooks, id, keep_alive, ctl, main, inbox, waits, has_work }
     }
 
     #[inline]
@@ -124,14 +108,12 @@ impl<H: Hooks> Kernel<H> {
         if let Some(inbox) = inbox {
             locked.lent = locked.protocol.lendable();
             if held.is_some() || locked.lent > 0 {
-                let Protocol { limits, queued, in_current_round, .. } = locked.protocol;
-                let unlent = limits.capacity.saturating_sub(queued).saturating_sub(locked.lent);
-                let inbox = held.get_or_insert_with(|| inbox.0.lock());
-                inbox.room = locked.lent;
-                inbox.far_from_full = unlent > LARGE_BATCH && in_current_round == 0;
+                held.get_or_insert_with(|| inbox.0.lock()).limit = locked.lent;
             }
         }
-        self.waits.set_hints(&locked.protocol, call);
+        if call != Call::TakeQueued {
+            self.has_work.0.set(locked.protocol.queued > 0 || !locked.protocol.ctl.is_running());
+        }
         #[cfg(selvedge_observed)]
         crate::observe(self.id, _collected, call, verdict, wakes, locked.lent, &locked.protocol);
         drop(held);
@@ -139,20 +121,9 @@ impl<H: Hooks> Kernel<H> {
             locked.threads.wake_down_to(locked.protocol.asleep);
         }
         if wakes != Wakes::default() {
-            self.wake(locked, wakes);
+            self.waits.wake(locked, wakes);
         }
         verdict
-    }
-
-    /// What the calling thread is to this pool. The lock must be free.
-    pub(super) fn caller(&self) -> Caller {
-        match role::in_pool(self.id) {
-            // Here an ending thread may have lost its role along with its other thread-locals.
-            Caller::Outside if !orderly_locals() && self.lock().threads.unreaped.has_caller() => {
-                Caller::Own
-            }
-            caller => caller,
-        }
     }
 }
 
@@ -173,7 +144,6 @@ impl<H: Hooks> Locked<H> {
             None => {}
         }
         self.protocol.collect(tasks);
-        self.batch = tasks;
         tasks
     }
 

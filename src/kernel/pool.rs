@@ -11,8 +11,9 @@ use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::limits::{BadLimits, Limits, UNBOUNDED};
 use super::monitor::Kernel;
+use super::reap::Reap;
+use super::start::StartError;
 use super::stats::Stats;
-use super::threads::Reap;
 
 /// Owns a [`Kernel`]. Dropping it runs what is queued, and joins every thread.
 pub struct Pool<H: Hooks>(pub Arc<Kernel<H>>);
@@ -62,7 +63,7 @@ impl<H: Hooks> Kernel<H> {
     pub fn prestart(self: &Arc<Self>) -> io::Result<()> {
         let verdict = self.decide(&mut self.lock(), Call::Prestart);
         let Verdict::Grow(reserved) = verdict else { return Ok(()) };
-        if let Err(Some(error)) = self.grow(reserved) {
+        if let Err(StartError::Failed(error)) = self.grow(reserved) {
             return Err(error);
         }
         _ = self.wait_idle(FOREVER);
@@ -80,15 +81,19 @@ impl<H: Hooks> Kernel<H> {
     /// Limits that no pool could keep.
     pub fn resize(self: &Arc<Self>, core: usize, max: usize) -> Result<bool, BadLimits> {
         let mut locked = self.lock();
-        // First, since its spawns are not tried again. But not during a start: the caller may be that
-        // thread's wrapper, which has no role yet.
-        if locked.protocol.ctl.count() == locked.protocol.workers && self.may_reap(&locked) {
-            locked = self.reap(locked, Reap::Ended);
+        // Reap first, since a resize does not retry a failed spawn. A worker does not, since it may be
+        // the only one, and a destructor may be waiting for a task.
+        if self.caller(&locked) == Caller::Outside {
+            locked = self.reap_if_safe(locked, Reap::Ended);
         }
         Limits { core, max, ..locked.protocol.limits }.check()?;
         let Verdict::Grow(reserved) = self.decide(&mut locked, Call::Resize { core, max }) else {
             return Ok(false);
         };
+        // After a failed start, `wakes` wakes no submitter just to try another.
+        if locked.protocol.start_failed {
+            self.waits.wake_all();
+        }
         drop(locked);
         _ = self.grow(reserved);
         Ok(true)
@@ -130,30 +135,23 @@ impl<H: Hooks> Kernel<H> {
     }
 
     fn wait_for(&self, event: Event, timeout: Duration) -> Result<(), WaitError> {
-        if self.is_own_thread() {
-            return Err(WaitError::WouldDeadlock);
-        }
         let mut deadline = Deadline::after(timeout);
         let mut locked = self.lock();
-        let mut verdict = self.decide(&mut locked, Call::Watch(event));
-        let idle_moments = locked.idle_moments;
-        while verdict != Verdict::Done {
+        while self.caller(&locked) == Caller::Outside {
+            if self.decide(&mut locked, Call::Watch(event)) == Verdict::Done {
+                return Ok(());
+            }
             if deadline.passed() {
                 return Err(WaitError::TimedOut);
             }
-            locked = self.wait(locked, None, &mut deadline);
+            let idle_moments = locked.idle_moments;
+            locked = deadline.sleep(&self.waits.events, locked);
             // An idle moment counts even if it is over by now.
             if event == Event::Idle && locked.idle_moments != idle_moments {
-                break;
+                return Ok(());
             }
-            verdict = self.decide(&mut locked, Call::Watch(event));
         }
-        Ok(())
-    }
-
-    /// Whether the pool started the calling thread, or that thread is starting a worker.
-    pub fn is_own_thread(&self) -> bool {
-        self.caller() != Caller::Outside
+        Err(WaitError::WouldDeadlock)
     }
 
     /// Where the pool is in its life. Takes no lock.

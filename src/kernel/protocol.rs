@@ -43,8 +43,8 @@ pub struct Protocol {
     pub helping: Count,
     /// Tasks in the queue, including those that a free worker is about to take.
     pub queued: Count,
-    /// A start has failed, and no submitter is woken just to try another. A resize clears this, and
-    /// so does a start that succeeds.
+    /// A start has failed. No submitter is woken just to try another, and while the queue is overfull
+    /// new threads carry no task (G5). A resize or a start that succeeds clears it, once that is over.
     pub start_failed: bool,
     /// The blocked submitters of the current round, and of the next.
     pub in_current_round: Count,
@@ -177,7 +177,9 @@ impl Protocol {
             self.overtakes = self.overtakes.saturating_add(ONE);
         }
         // This may be the submitter that was woken, so the round is owed another wake-up.
-        self.woken &= request.round != Some(Round::Current);
+        if request.round == Some(Round::Current) {
+            self.woken = false;
+        }
         match (request.round, verdict == Verdict::Block) {
             (None, true) => self.in_next_round += 1,
             (Some(Round::Next), false) => self.in_next_round -= 1,
@@ -275,8 +277,7 @@ impl Protocol {
     fn started(&mut self, with_task: bool) {
         self.workers += 1;
         self.idle += Count::from(!with_task);
-        // Tasks of failed starts may still overfill the queue, and then no more must be risked.
-        self.start_failed &= self.is_overfull();
+        self.forget_failed_starts();
         self.restart_keep_alives();
     }
 
@@ -290,6 +291,11 @@ impl Protocol {
         self.helping += stranded;
         self.try_terminate(word);
         Verdict::Take(stranded)
+    }
+
+    /// Unless their tasks still overfill the queue, since then no more must be risked.
+    fn forget_failed_starts(&mut self) {
+        self.start_failed = self.start_failed && self.is_overfull();
     }
 
     /// A worker that went to sleep while others were starting may have no keep-alive running, so
@@ -309,12 +315,12 @@ impl Protocol {
         }
         let expired = origin == Origin::Timeout;
         // Workers, not reservations: a start under way may fail and leave too few (G5).
-        let surplus = self.workers > if expired { self.limits.core } else { self.limits.max };
+        let may_retire = self.workers > if expired { self.limits.core } else { self.limits.max };
         if self.has_task_for_free_worker() {
             self.queued -= 1;
             self.idle -= 1;
             Verdict::Run
-        } else if (surplus || !self.ctl.is_running()) && !self.last_worker_must_stay() {
+        } else if (may_retire || !self.ctl.is_running()) && !self.last_worker_must_stay() {
             self.apply(word, |ctl| ctl.release(ONE));
             self.workers -= 1;
             self.idle -= 1;
@@ -348,7 +354,8 @@ impl Protocol {
         let verdict = resized.reserve(word, wanted);
         if verdict != Verdict::ShutDown {
             // Any sleeper may now be surplus, or need a keep-alive.
-            *self = Self { asleep: ZERO, start_failed: false, ..resized };
+            *self = Self { asleep: ZERO, ..resized };
+            self.forget_failed_starts();
         }
         verdict
     }

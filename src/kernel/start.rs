@@ -7,15 +7,17 @@
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
-use super::call::{Call, Caller};
+use super::call::{Call, Caller, Verdict};
+use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::mailbox::Mailbox;
 use super::monitor::{Kernel, Locked};
+use super::reap::{set_at_end, Reap};
 use super::role;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
 use super::sync::{Guard, Mutex};
-use super::threads::{set_at_end, Reap, Thread};
+use super::threads::Thread;
 
 /// A reservation that is not yet a worker.
 struct Start<H: Hooks> {
@@ -43,9 +45,12 @@ struct Body<H: Hooks> {
     ended: Arc<Mutex<bool>>,
 }
 
-/// Why a spawn failed. There is no error if another try is worth it: what the OS lacked may have
-/// been held by a thread that has since been reaped (G8).
-type SpawnError = Option<io::Error>;
+/// Why a start failed.
+pub enum StartError {
+    /// What the OS lacked may have been held by a thread that has since been reaped (G8).
+    Retry,
+    Failed(io::Error),
+}
 
 impl<H: Hooks> Kernel<H> {
     /// Starts a reserved worker that carries `task`, which comes back if that fails. If `awaited`,
@@ -55,17 +60,18 @@ impl<H: Hooks> Kernel<H> {
         locked: Guard<'_, Locked<H>>,
         task: H::Task,
         awaited: bool,
-    ) -> Result<(), (SpawnError, H::Task)> {
+    ) -> Result<(), (StartError, H::Task)> {
         let (mut task, reply) = (Some(task), awaited.then(Reply::default));
-        let error = self.spawn(locked, 1, &mut task, reply.clone()).err().unwrap_or_else(|| {
-            task = reply.and_then(|reply| reply.take());
-            Some(ErrorKind::Other.into())
-        });
-        task.map_or(Ok(()), |task| Err((error, task)))
+        let (error, returned) = match self.spawn(locked, 1, &mut task, reply.clone()) {
+            Err(error) => (error, task),
+            // A failed set-up has no error of its own.
+            Ok(()) => (StartError::Failed(ErrorKind::Other.into()), reply.and_then(|it| it.take())),
+        };
+        returned.map_or(Ok(()), |task| Err((error, task)))
     }
 
     /// Spawns reserved workers that carry no task, until one spawn fails.
-    pub(super) fn grow(self: &Arc<Self>, reserved: usize) -> Result<(), SpawnError> {
+    pub(super) fn grow(self: &Arc<Self>, reserved: usize) -> Result<(), StartError> {
         (1..=reserved).rev().try_for_each(|left| self.spawn(self.lock(), left, &mut None, None))
     }
 
@@ -76,10 +82,10 @@ impl<H: Hooks> Kernel<H> {
         reserved: usize,
         task: &mut Option<H::Task>,
         reply: Option<Reply<H::Task>>,
-    ) -> Result<(), SpawnError> {
+    ) -> Result<(), StartError> {
         // With no worker to fall back on, it is worth waiting for threads that are still ending.
         let which = if reply.is_some() { Reap::All } else { Reap::Ended };
-        let has_stale = self.may_reap(&locked) && locked.threads.to_reap(which).is_some();
+        let can_reap = locked.threads.to_reap(which).is_some() && self.may_reap(&locked);
         let index = locked.threads.claim_index();
         drop(locked);
         let kernel = self.clone();
@@ -92,10 +98,14 @@ impl<H: Hooks> Kernel<H> {
             Err(error) => {
                 gate.put(None);
                 drop(start);
-                if has_stale {
-                    drop(self.reap(self.lock(), which));
+                if !can_reap {
+                    return Err(StartError::Failed(error));
                 }
-                return Err((!has_stale).then_some(error));
+                let is_known = |locked: &Locked<H>| !self.has_unlisted_wrapper(locked);
+                let mut forever = Deadline::after(FOREVER);
+                let locked = forever.sleep_until(&self.waits.events, self.lock(), is_known);
+                drop(self.reap_if_safe(locked, which));
+                return Err(StartError::Retry);
             }
         };
 
@@ -107,8 +117,8 @@ impl<H: Hooks> Kernel<H> {
         }
         locked.threads.starting.0.push_back(thread);
         locked.stats.peak_workers = locked.stats.peak_workers.max(locked.spawned_workers());
-        // A wrapper on the new thread may be submitting already, and must not wait for itself.
-        if locked.protocol.workers == 0 && self.hooks.wraps_body() {
+        // A wrapper on the new thread may be in a call already, and must not wait for itself.
+        if self.hooks.wraps_body() {
             self.waits.wake_all();
         }
         let body_was_dropped = gate.put(Some(start)).is_some();
@@ -119,23 +129,17 @@ impl<H: Hooks> Kernel<H> {
             locked = self.lock();
         }
         // Only once the caller's last reservation is a new thread's.
-        if reserved == 1 && self.may_reap(&locked) {
-            drop(self.reap(locked, Reap::Ended));
+        if reserved == 1 {
+            drop(self.reap_if_safe(locked, Reap::Ended));
         }
         Ok(())
-    }
-
-    /// A caller that is ending reaps no thread, nor does one that holds a reservation: a
-    /// destructor on the other thread may be waiting for it (G8).
-    pub(super) fn may_reap(&self, locked: &Locked<H>) -> bool {
-        !locked.threads.unreaped.has_caller() && role::in_pool(self.id) != Caller::Starting
     }
 }
 
 impl<H: Hooks> Body<H> {
     fn run(self) {
         let Some(start) = self.gate.take() else { return };
-        // Now, so that the thread-local which this sets comes before any of the user's.
+        // Dropping the body registers a thread-local, which must come before any of the user's.
         drop(self);
         let kernel = start.kernel.clone();
         role::set_owner(kernel.id);
@@ -159,7 +163,7 @@ impl<H: Hooks> Start<H> {
         let (kernel, index) = (&self.kernel, self.index);
         role::with(kernel.id, Caller::Starting, || {
             kernel.contain(|| kernel.hooks.on_start(index)).or_else(|| {
-                kernel.contain(|| kernel.hooks.on_stop(index));
+                kernel.run_stop_hook(index);
                 None
             })
         })?;
@@ -182,12 +186,16 @@ impl<H: Hooks> Start<H> {
 /// A failed start. Its task returns to a submitter that is waiting, or else goes into the queue.
 impl<H: Hooks> Drop for Start<H> {
     fn drop(&mut self) {
-        let (kernel, reserved @ 1..) = (&self.kernel, self.reserved) else { return };
+        let (kernel, reserved) = (&self.kernel, self.reserved);
+        if reserved == 0 {
+            return; // It has become a worker.
+        }
         let mut locked = kernel.lock();
         locked.threads.free_index(self.index);
         if let Some(thread) = self.thread.take() {
             locked.threads.starting.remove(&thread);
             locked.threads.unreaped.0.push_back(thread);
+            locked.threads.set_up_failed = true;
         }
         let task = self.task.take_if(|_| self.reply.is_none());
         let with_task =
@@ -202,6 +210,10 @@ impl<H: Hooks> Drop for Start<H> {
         // Each blocked submitter may try a spawn of its own, and a task's `join` may have to run it.
         kernel.waits.wake_all();
         let stranded = locked.take(verdict);
+        // There is nothing to run for those that a custom queue has lost.
+        if let Verdict::Take(counted) = verdict {
+            (stranded.len()..counted).for_each(|_| _ = kernel.decide(&mut locked, Call::Helped));
+        }
         Kernel::unlock(locked);
         if let Some(reply) = &self.reply {
             reply.put(self.task.take());

@@ -8,10 +8,11 @@ use super::call::{Call, Caller, Request, Round, Verdict, WhenFull};
 use super::ctl::Word;
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Inbox, Kernel};
+use super::monitor::Kernel;
+use super::start::StartError;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
-use super::sync::{poll, polls, spin, Mutex};
+use super::sync::{polls, spin};
 
 /// Why a task was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,30 +62,14 @@ impl<H: Hooks> Kernel<H> {
         let Some(inbox) = &self.inbox else { return Err(task) };
         let mut inbox = inbox.0.lock();
         // A shutdown advances the word before it can recall the room.
-        if inbox.tasks.len() >= inbox.room || !self.ctl.load().is_running() {
+        if inbox.tasks.len() >= inbox.limit || !self.ctl.load().is_running() {
             return Err(task);
         }
         H::Queue::set_location(&task, Location::Queued);
         inbox.tasks.push_back(task);
         drop(inbox);
-        self.waits.has_work.0.set(true);
+        self.has_work.0.set(true);
         Ok(())
-    }
-
-    /// Gives a worker a moment to empty a full inbox, which costs less than blocking or spawning.
-    fn wait_for_inbox(inbox: &Mutex<Inbox<H::Task>>) {
-        let is_over = || {
-            let inbox = inbox.lock();
-            inbox.room == 0 || inbox.tasks.len() < inbox.room
-        };
-        // This submitter is in no round yet. If it yielded where room is short, any number of others
-        // could overtake it (G16).
-        let far_from_full = inbox.lock().far_from_full;
-        if far_from_full {
-            poll(is_over);
-        } else {
-            spin(is_over);
-        }
     }
 
     /// Asks until the task is accepted or refused. It asks again after each wait, and after a start
@@ -97,21 +82,24 @@ impl<H: Hooks> Kernel<H> {
     ) -> Submitted<H::Task> {
         if let Some(inbox) = self.inbox.as_ref().filter(|_| polls() && when_full == WhenFull::Wait)
         {
-            Self::wait_for_inbox(&inbox.0);
+            // A worker may be about to empty the inbox, and a moment's wait costs less than a sleep.
+            // This submitter is in no round yet, so it must not yield: others would overtake it (G16).
+            spin(|| {
+                let inbox = inbox.0.lock();
+                inbox.limit == 0 || inbox.tasks.len() < inbox.limit
+            });
             let Err(returned) = self.try_inbox(task) else { return Ok(None) };
             task = returned;
         }
-        let caller = self.caller();
-        let mut request = Request { when_full, caller, start_tried: false, round: None };
+        let mut request =
+            Request { when_full, caller: Caller::Outside, start_tried: false, round: None };
         let limit = timeout.filter(|_| when_full == WhenFull::Wait);
         let mut deadline = Deadline::after(limit.unwrap_or(FOREVER));
         let mut spawn_error = None;
         let mut blocked_in = None;
         let mut locked = self.lock();
         let reason = loop {
-            // A wrapper may submit before its thread has a role, so look among the starting threads.
-            let listed = locked.protocol.workers == 0 && locked.threads.starting.has_caller();
-            request.caller = if listed { Caller::Starting } else { caller };
+            request.caller = self.caller(&locked);
             if when_full == WhenFull::Wait && timeout.is_none() {
                 let own = request.caller != Caller::Outside;
                 request.when_full = if own { WhenFull::Overflow } else { WhenFull::Wait };
@@ -134,13 +122,15 @@ impl<H: Hooks> Kernel<H> {
                     let Err((error, returned)) = self.start_with(locked, task, awaited) else {
                         return Ok(None);
                     };
-                    request.start_tried = error.is_some();
-                    spawn_error = error.map(|error| error.kind()).or(spawn_error);
+                    request.start_tried = !matches!(error, StartError::Retry);
+                    if let StartError::Failed(error) = error {
+                        spawn_error = Some(error.kind());
+                    }
                     (task, locked) = (returned, self.lock());
                 }
                 Verdict::Grow(reserved) => {
                     drop(locked);
-                    request.start_tried = !matches!(self.grow(reserved), Err(None));
+                    request.start_tried = !matches!(self.grow(reserved), Err(StartError::Retry));
                     locked = self.lock();
                 }
                 // Time is up. Ask on as a `try_` call, so that the protocol no longer counts this
@@ -149,7 +139,8 @@ impl<H: Hooks> Kernel<H> {
                     (request.when_full, deadline) = (WhenFull::Refuse, Deadline::after(FOREVER));
                 }
                 Verdict::Block | Verdict::Wait(_) => {
-                    locked = self.wait(locked, blocked_in, &mut deadline);
+                    let condvar = blocked_in.map_or(&self.waits.events, |n| self.waits.round(n));
+                    locked = deadline.sleep(condvar, locked);
                 }
                 Verdict::Full if when_full == WhenFull::Wait => break Reason::TimedOut,
                 Verdict::Full => break Reason::Full,

@@ -1,12 +1,11 @@
 //! Which thread is which: their indices, the order in which they sleep, and those yet to be reaped.
 //! The protocol only counts them.
 
-use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
-use super::sync::{current_thread, thread_local, Condvar, JoinHandle, Mutex, ThreadId};
+use super::sync::{current_thread, Condvar, JoinHandle, Mutex, ThreadId};
 
 /// One of the pool's threads.
 pub struct Thread {
@@ -18,8 +17,8 @@ pub struct Thread {
     pub condvar: Condvar,
     /// Locked while it is being joined, so that a second joiner waits for the first (G8).
     pub handle: Mutex<Option<JoinHandle>>,
-    /// Whether its thread-locals are gone, so that joining it waits for nothing.
-    ended: Arc<Mutex<bool>>,
+    /// Whether the thread-locals that its body first used are gone. A wrapper's may remain.
+    pub ended: Arc<Mutex<bool>>,
 }
 
 impl Thread {
@@ -27,34 +26,6 @@ impl Thread {
         let (id, condvar) = (handle.thread().id(), Condvar::default());
         Self { index, id, carries, condvar, handle: Mutex::new(Some(handle)), ended }
     }
-}
-
-/// Which of the unreaped threads to reap.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reap {
-    /// Those that have ended, which takes no waiting.
-    Ended,
-    All,
-}
-
-/// Sets a flag as its thread ends. It is the thread's first thread-local, and so the last to go.
-struct Ending(Arc<Mutex<bool>>);
-
-impl Drop for Ending {
-    fn drop(&mut self) {
-        *self.0.lock() = true;
-    }
-}
-
-thread_local! {
-    static ENDING: Cell<Option<Ending>> = const { Cell::new(None) };
-}
-
-/// Has `ended` set when the calling thread ends.
-pub fn set_at_end(ended: &Arc<Mutex<bool>>) {
-    // This fails only if the thread is already past that point.
-    let ending = Ending(ended.clone());
-    _ = ENDING.try_with(|slot| slot.set(Some(ending)));
 }
 
 #[derive(Default)]
@@ -69,6 +40,8 @@ pub struct Threads {
     pub starting: List,
     /// Former workers and failed starts that nobody has finished reaping.
     pub unreaped: List,
+    /// Whether any set-up has ever failed.
+    pub set_up_failed: bool,
 }
 
 impl Threads {
@@ -99,10 +72,6 @@ impl Threads {
         self.sleepers.binary_search_by_key(&number, |sleeper| sleeper.0).ok()
     }
 
-    pub fn to_reap(&self, which: Reap) -> Option<Arc<Thread>> {
-        self.unreaped.0.iter().find(|thread| which == Reap::All || *thread.ended.lock()).cloned()
-    }
-
     /// Wakes all but `asleep` workers, newest first, so that the others can retire (G5).
     pub fn wake_down_to(&mut self, asleep: usize) {
         let woken = self.sleepers.drain(asleep..).rev();
@@ -122,6 +91,8 @@ impl List {
     }
 
     pub fn has_caller(&self) -> bool {
-        self.0.iter().any(|thread| thread.id == current_thread())
+        // Only if there are any: a thread's first look at its id can allocate (G15).
+        let caller = (!self.0.is_empty()).then(current_thread);
+        self.0.iter().any(|thread| Some(thread.id) == caller)
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::call::{Call, Event, Verdict};
-use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::monitor::Kernel;
 use super::stats::Outcome;
@@ -22,7 +21,7 @@ impl<H: Hooks> Kernel<H> {
         find: impl Fn(&H::Queue) -> Location,
         mark: impl FnOnce(&mut H::Queue),
     ) -> Location {
-        let (watch, mut forever) = (Call::Watch(Event::NoneDispatched), Deadline::after(FOREVER));
+        let watch = Call::Watch(Event::NoneDispatched);
         let mut locked = self.lock();
         let found = loop {
             match find(&locked.queue) {
@@ -31,7 +30,7 @@ impl<H: Hooks> Kernel<H> {
                 }
                 // The end of a start also notifies here, and may have queued the task.
                 Location::Queued | Location::Carried if to_run => {
-                    locked = self.wait(locked, None, &mut forever)
+                    locked = self.waits.events.wait(locked, None)
                 }
                 // It is counted when its thread's set-up ends.
                 Location::Carried => break Location::Carried,
@@ -40,7 +39,9 @@ impl<H: Hooks> Kernel<H> {
         };
         if found == Location::Queued {
             self.decide(&mut locked, Call::Withdraw { to_run });
-            locked.stats.cancelled = locked.stats.cancelled.wrapping_add(u64::from(!to_run));
+            if !to_run {
+                locked.stats.count(Outcome::Cancelled);
+            }
             // A blocked start hook can use the place, but to `wakes` a place is no use with no worker.
             if locked.protocol.workers == 0 {
                 self.waits.wake_all();

@@ -1,25 +1,23 @@
-//! A worker's life: take tasks, sleep, leave, and be reaped.
+//! A worker's life: take tasks, sleep and leave.
 
-use std::panic::resume_unwind;
 use std::sync::Arc;
 
 use super::call::{Call, Origin, Verdict};
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Kernel, Locked, LARGE_BATCH};
+use super::monitor::{Kernel, Locked};
+use super::reap::Reap;
+use super::role;
 use super::stats::Outcome;
 use super::storage::Storage;
-use super::sync::{orderly_locals, poll, polls, spin, Guard};
-use super::threads::{Reap, Thread};
+use super::sync::{orderly_locals, poll, polls, Guard};
+use super::threads::Thread;
 
 impl<H: Hooks> Kernel<H> {
     /// Runs `first`, and then the queue's tasks until the protocol says to leave.
     pub(super) fn work(&self, thread: &Arc<Thread>, first: Option<H::Task>) {
         let after_task = Origin::Task { polls: polls() };
         let mut origin = if first.is_some() { after_task } else { Origin::Awake };
-        if first.is_none() {
-            poll(|| self.waits.has_work.0.get());
-        }
         let mut task = first;
         loop {
             let outcome =
@@ -37,7 +35,7 @@ impl<H: Hooks> Kernel<H> {
             (task, origin) = (locked.queue.pop(), after_task);
             Self::unlock(locked);
         }
-        self.contain(|| self.hooks.on_stop(thread.index));
+        self.run_stop_hook(thread.index);
         let mut locked = self.lock();
         locked.threads.free_index(thread.index);
         self.decide(&mut locked, Call::Exit);
@@ -48,6 +46,12 @@ impl<H: Hooks> Kernel<H> {
         }
     }
 
+    /// The last of the user's code that a thread's body runs.
+    pub(super) fn run_stop_hook(&self, index: usize) {
+        role::set_leaving();
+        self.contain(|| self.hooks.on_stop(index));
+    }
+
     /// Returns the lock when the worker is to pop a task, or `None` when it is to leave.
     #[inline(never)]
     fn wait_for_task<'a>(
@@ -56,11 +60,6 @@ impl<H: Hooks> Kernel<H> {
         mut origin: Origin,
         thread: &Arc<Thread>,
     ) -> Option<Guard<'a, Locked<H>>> {
-        // Each batch takes the inbox's cache lines from the submitters, so let a small one grow. This
-        // is a short delay with the main lock held, which keeps the other workers away too.
-        if (2..LARGE_BATCH).contains(&locked.batch) && locked.lent > LARGE_BATCH {
-            spin(|| false);
-        }
         let mut keep_alive = Deadline::after(self.keep_alive);
         loop {
             let verdict = self.decide(&mut locked, Call::FindWork(origin));
@@ -71,7 +70,11 @@ impl<H: Hooks> Kernel<H> {
                 inbox.0.lock().tasks.shrink_to(slots);
             }
             (locked, origin) = match verdict {
-                Verdict::Poll => (self.poll(locked, &self.waits.has_work.0), Origin::Awake),
+                Verdict::Poll => {
+                    drop(locked);
+                    poll(|| self.has_work.0.get());
+                    (self.lock(), Origin::Awake)
+                }
                 Verdict::Sleep { timed: true } => sleep(locked, thread, &mut keep_alive),
                 Verdict::Sleep { timed: false } => {
                     sleep(locked, thread, &mut Deadline::after(FOREVER))
@@ -84,25 +87,6 @@ impl<H: Hooks> Kernel<H> {
             };
         }
     }
-
-    /// Joins threads that have left, which frees their stacks. Only what a spawn put
-    /// around a thread's body can have panicked.
-    pub(super) fn reap<'a>(
-        &'a self,
-        mut locked: Guard<'a, Locked<H>>,
-        which: Reap,
-    ) -> Guard<'a, Locked<H>> {
-        while let Some(thread) = locked.threads.to_reap(which) {
-            drop(locked);
-            let mut handle = thread.handle.lock();
-            let panic = handle.take().and_then(|handle| handle.join().err());
-            drop(handle);
-            self.contain(|| panic.map(resume_unwind));
-            locked = self.lock();
-            locked.threads.unreaped.remove(&thread);
-        }
-        locked
-    }
 }
 
 /// Puts a worker to sleep. Only the list says whether it was woken: a wake-up can be spurious, and a
@@ -113,12 +97,11 @@ fn sleep<'a, H: Hooks>(
     deadline: &mut Deadline,
 ) -> (Guard<'a, Locked<H>>, Origin) {
     let number = locked.threads.add_sleeper(thread);
-    while let Some(position) = locked.threads.find_sleeper(number) {
-        if deadline.passed() {
-            locked.threads.sleepers.remove(position);
-            return (locked, Origin::Timeout);
-        }
-        locked = deadline.sleep(&thread.condvar, locked);
-    }
-    (locked, Origin::Awake)
+    let is_woken = |locked: &Locked<H>| locked.threads.find_sleeper(number).is_none();
+    locked = deadline.sleep_until(&thread.condvar, locked, is_woken);
+    let Some(position) = locked.threads.find_sleeper(number) else {
+        return (locked, Origin::Awake);
+    };
+    locked.threads.sleepers.remove(position);
+    (locked, Origin::Timeout)
 }

@@ -186,7 +186,8 @@ fn a_cancelled_task_is_not_queued() {
     }
 }
 
-/// G5: each failure can queue a task beyond the capacity, but they do not add up without limit.
+/// G5: each failure can queue a task beyond the capacity, but they do not add up without limit,
+/// even with a resize between them.
 #[test]
 fn the_queue_stays_bounded() {
     const CAPACITY: usize = 2;
@@ -198,7 +199,11 @@ fn the_queue_stays_bounded() {
             let (pool, setting_up) = failure.after_the_first(builder);
             setting_up.open();
             let gate = hold(&pool, 1);
-            for _ in 0..50 {
+            for tries in 0..50 {
+                if tries >= 25 {
+                    pool.resize(1, MAX).unwrap();
+                    until(|| pool.stats().workers == 1);
+                }
                 assert!(matches!(refusal(pool.try_execute(|| ())), None | Some(Reason::Full)));
                 until(|| pool.stats().workers == 1);
             }
@@ -334,4 +339,25 @@ fn a_cancel_lets_a_blocked_start_hook_in() {
     assert!(handles.recv().unwrap().cancel());
     submitter.join().unwrap().unwrap();
     assert_eq!(answers.entries(), [None]);
+}
+
+/// G2: a resize lets a blocked submitter try a start, though failed ones have overfilled the queue.
+#[test]
+fn a_resize_wakes_a_submitter_behind_an_overfull_queue() {
+    let _watchdog = watchdog();
+    let failing = Arc::new(AtomicBool::new(false));
+    let fails = failing.clone();
+    let builder = elastic(1, 2).queue_capacity(0).growth(Growth::QueueFirst);
+    let pool = start(builder.on_worker_start(move |_| {
+        fails.load(SeqCst).then(|| fail("set-up"));
+    }));
+    let _gate = hold(&pool, 1);
+    failing.store(true, SeqCst);
+    pool.execute(|| ()).unwrap();
+    until(|| gauges(&pool) == (1, 1, 1));
+    pool.resize(1, 1).unwrap();
+    let submitter = blocked(&pool, |pool| refusal(pool.execute(|| ())));
+    failing.store(false, SeqCst);
+    pool.resize(1, 2).unwrap();
+    assert_eq!(submitter.join().unwrap(), None);
 }

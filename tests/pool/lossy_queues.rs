@@ -146,3 +146,22 @@ fn any_call_survives_any_fault() {
     let others = [Others::Busy].into_iter().chain([Others::Waking; 8]);
     check_each(product(product(faults, calls), others), check);
 }
+
+/// G8, G12: a hook's task is lost, and then the only start fails.
+#[test]
+fn a_stranded_task_that_is_lost_does_not_keep_the_pool_busy() {
+    let _watchdog = watchdog();
+    let later = Later::<Job, Lossy>::default();
+    let own = later.clone();
+    let builder = elastic(0, 1).on_worker_start(move |_| {
+        own.pool().execute(|| ()).unwrap();
+        fail("set-up");
+    });
+    let is_broken = Arc::new(AtomicBool::new(true));
+    let pool =
+        start_with(builder, Lossy { jobs: VecDeque::new(), fault: Fault::PushLoses, is_broken });
+    later.set(&pool);
+    assert!(pool.execute(|| ()).is_err());
+    pool.wait_idle().unwrap();
+    terminate(&pool);
+}

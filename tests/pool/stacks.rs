@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::Arc;
+use std::sync::{mpsc, Arc, Barrier};
 use std::time::Duration;
 
 use selvedge::Builder;
@@ -121,5 +121,58 @@ fn a_resize_joins_nothing_while_a_thread_is_starting() {
     ending.open();
     submitter.join().unwrap();
     assert_eq!(ran.wait_for(1).len(), 1);
+    terminate(&pool);
+}
+
+/// Has the wrapper of the pool's first thread leave a destructor, which runs once that has ended.
+fn after_the_first_ends(builder: Builder, f: impl Fn() + Send + Sync + 'static) -> Builder {
+    let (f, spawns) = (Arc::new(f), AtomicUsize::new(0));
+    builder.keep_alive(Duration::ZERO).spawn_with(move |_, thread, body| {
+        let f = (spawns.fetch_add(1, SeqCst) == 0).then(|| f.clone());
+        thread.spawn(move || _ = (at_thread_exit(move || f.iter().for_each(|f| f())), body()))
+    })
+}
+
+/// G8: each pool's ending thread spawns a worker in the other, and neither joins the other's.
+#[test]
+fn two_pools_ending_threads_do_not_join_each_other() {
+    let _watchdog = watchdog();
+    let (laters, both, ran) = ([(); 2].map(|()| <Later>::default()), Barrier::new(2), Log::new());
+    let both = Arc::new(both);
+    let pools = [0, 1].map(|n| {
+        let (other, both, ran) = (laters[1 - n].clone(), both.clone(), ran.clone());
+        laters[n].start(after_the_first_ends(elastic(0, 1), move || {
+            both.wait();
+            other.pool().execute(ran.task(n)).unwrap();
+            both.wait();
+        }))
+    });
+    pools.iter().for_each(|pool| pool.execute(|| ()).unwrap());
+    ran.wait_for(2);
+    pools.iter().for_each(|pool| terminate(pool));
+}
+
+/// G13: the only worker's resize joins no thread, whose destructor may be waiting for a task.
+#[test]
+fn a_tasks_resize_joins_nothing() {
+    let _watchdog = watchdog();
+    let (later, ending, queued) = (<Later>::default(), Gate::new(), Log::new());
+    let (own, pass, log) = (later.clone(), ending.pass(), queued.clone());
+    let pool = later.start(after_the_first_ends(elastic(0, 2), move || {
+        pass();
+        let (done, flushed) = mpsc::channel();
+        own.pool().execute(move || done.send(()).unwrap()).unwrap();
+        log.push(());
+        flushed.recv().unwrap();
+    }));
+    let first = hold(&pool, 1);
+    on_worker(&pool, move |pool| {
+        first.open();
+        ending.wait_for(1);
+        pool.resize(1, 1).unwrap();
+        ending.open();
+        queued.wait_for(1);
+        pool.resize(1, 1).unwrap();
+    });
     terminate(&pool);
 }

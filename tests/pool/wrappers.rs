@@ -1,10 +1,8 @@
 //! What a `spawn_with` wrapper is to its own pool, before and after it calls the body.
 
-use std::sync::Arc;
-use std::thread;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
-use selvedge::{Pool, Reason, WaitError};
+use selvedge::{Pool, Reason, State, WaitError};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
@@ -13,9 +11,9 @@ use crate::fixtures::*;
 enum Moment {
     /// The pool has no worker, so nobody else could make room.
     FirstSetUp,
-    /// The pool has a busy worker, and this thread is not yet its own.
+    /// The pool has a busy worker, and this thread has yet to be one.
     LaterSetUp,
-    /// The pool has a busy worker, and this thread has been its own.
+    /// The pool has a busy worker, and this thread has been one.
     TearDown,
 }
 
@@ -83,18 +81,9 @@ fn check((moment, form): (Moment, Form)) {
     let (report, log) = (findings.hook(), ran.clone());
     let (pool, busy) = wrapped(moment, move |pool| {
         let refusals = [0, 1].map(|n| form.submit(pool, log.task(n)));
-        let (queued, wait) = (pool.stats().queued, pool.wait_idle_timeout(Duration::ZERO));
+        let (queued, wait) = (pool.stats().queued, pool.wait_idle());
         report(Found { refusals, queued, wait });
     });
-    let waits_for_room = matches!(form, Form::Execute | Form::Submit);
-    let blocks = waits_for_room && moment == Moment::LaterSetUp;
-    let mut busy = Some(busy);
-    if blocks {
-        until(|| pool.stats().queued > 0 || !findings.entries().is_empty());
-        thread::sleep(3 * MOMENT);
-        assert_eq!(findings.entries(), [], "G5: a wrapper queues beyond the capacity");
-        busy = None;
-    }
     let found = findings.wait_for(1)[0];
     drop(busy);
     terminate(&pool);
@@ -105,19 +94,58 @@ fn check((moment, form): (Moment, Form)) {
         Form::Force => (None, &[1][..]),
         _ => (None, &[0, 1][..]),
     };
-    let queued = if blocks { found.queued.min(1) } else { 1 + usize::from(waits_for_room) };
-    let wait = match moment {
-        Moment::TearDown => Err(WaitError::WouldDeadlock),
-        _ => Err(WaitError::TimedOut),
-    };
+    let queued = if matches!(form, Form::Execute | Form::Submit) { 2 } else { 1 };
+    let wait = Err(WaitError::WouldDeadlock);
     assert_eq!(found, Found { refusals: [None, second], queued, wait });
     assert_eq!(ran.sorted(), tasks, "G1: the tasks that ran");
 }
 
-/// G5, G9, G13: a wrapper overflows the queue only where waiting could be waiting for itself.
+/// Every moment at which a wrapper can call its pool.
+const MOMENTS: [Moment; 3] = [Moment::FirstSetUp, Moment::LaterSetUp, Moment::TearDown];
+
+/// G5, G9, G13: a wrapper is one of the pool's own threads.
 #[test]
 fn each_submit_keeps_to_the_capacity_unless_it_must_not() {
-    let moments = [Moment::FirstSetUp, Moment::LaterSetUp, Moment::TearDown];
     let forms = [Form::Execute, Form::Submit, Form::Try, Form::Timed, Form::OrRun, Form::Force];
-    check_each(product(moments, forms), check);
+    check_each(product(MOMENTS, forms), check);
+}
+
+/// G13: no worker is free, so the wrapper runs the task itself.
+#[test]
+fn a_join_runs_its_task() {
+    check_each(MOMENTS, |moment| {
+        let answers = Log::new();
+        let report = answers.hook();
+        let (pool, busy) = wrapped(moment, move |pool| {
+            report(pool.submit(|| 6 * 7).unwrap().join().unwrap());
+        });
+        assert_eq!(answers.wait_for(1), [42]);
+        drop(busy);
+        terminate(&pool);
+    });
+}
+
+/// G8, G13: a thread that has dropped its body is still the pool's own, and does not join itself.
+#[test]
+fn a_wrapper_that_fails_may_drop_the_pool() {
+    let _watchdog = watchdog();
+    let (owner, given, findings) = (Arc::new(Mutex::new(None::<Pool>)), Gate::new(), Log::new());
+    let (shared, pass, log) = (owner.clone(), given.pass(), findings.clone());
+    let builder = elastic(0, 1).spawn_with(move |_, thread, body| {
+        let (shared, pass, log) = (shared.clone(), pass.clone(), log.clone());
+        thread.spawn(move || {
+            drop(body);
+            pass();
+            let pool = shared.lock().unwrap().take().unwrap();
+            pool.shutdown();
+            let (state, wait) = (pool.state(), pool.wait_terminated());
+            drop(pool);
+            log.push((state, wait));
+        })
+    });
+    let pool = builder.build().unwrap();
+    assert!(pool.execute(|| ()).is_err());
+    *owner.lock().unwrap() = Some(pool);
+    given.open();
+    assert_eq!(findings.wait_for(1), [(State::Terminated, Err(WaitError::WouldDeadlock))]);
 }

@@ -53,14 +53,14 @@ pub struct Census {
     pub watchers: [Count; Event::ALL.len()],
 
     // The rest is history, which the guarantees' exceptions refer to.
-    /// A start has failed, and since then there has been no resize, and no start has succeeded
-    /// with the queue within its places.
+    /// A start has failed, and since then no resize or successful start has found the queue within
+    /// its places.
     pub start_failed: Flag,
     /// G3: a starting thread has submitted a task, and there has been no worker since.
     pub hook_submitted: Flag,
     /// G4: a failed start has a part in the present backlog.
     pub short_handed: Flag,
-    /// G5: an overflow or a resize has taken the pool beyond its bounds, and it is not yet back.
+    /// G5: an overflow or a lower max has taken the pool beyond its bounds, and it is not yet back.
     pub stretched: Flag,
 }
 

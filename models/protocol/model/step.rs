@@ -167,9 +167,9 @@ impl Census {
             }
             (Call::Helped, _) => self.helping -= 1,
             (Call::Resize { core, max }, Verdict::Grow(_)) => {
+                self.stretched.set_if(max < self.limits.max);
                 self.limits = Limits { core, max, ..self.limits };
-                self.start_failed.set(false);
-                self.stretched.set(true);
+                self.start_failed.clear_if(self.queue <= self.places());
             }
             (Call::ShutDown { .. }, _) => self.closing.set(false),
             _ => {}

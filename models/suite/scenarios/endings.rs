@@ -54,12 +54,12 @@ impl Drop for Destructor {
 harness::thread_local!(static LOCAL: RefCell<Destructor> = RefCell::new(Destructor(None)));
 
 /// Has one of this thread's thread-locals call `f` when it is destroyed.
-fn at_thread_end(f: impl FnOnce() + 'static) {
+pub fn at_thread_end(f: impl FnOnce() + 'static) {
     LOCAL.with(|local| local.borrow_mut().0 = Some(Box::new(f)));
 }
 
 /// A fixed pool's workers, about to retire now that its core has been lowered to none.
-fn retiring(settings: Builder, workers: usize) -> Rig {
+pub fn retiring(settings: Builder, workers: usize) -> Rig {
     set_up(|| {
         let rig = Rig::build(settings.keep_alive(DUE)).unwrap();
         rig.resize(0, workers);

@@ -29,7 +29,7 @@ fn worker_sleeps(Capacity(capacity): Capacity) {
 }
 
 /// The same, and it goes on to retire.
-fn last_worker_retires(growth: Growth) {
+pub fn last_worker_retires(growth: Growth) {
     let settings = pool(0, 1, 1).growth(growth).keep_alive(AlwaysTimesOut.duration());
     let rig = Rig::finishing(settings, 1, 0);
     rig.execute(|| ());

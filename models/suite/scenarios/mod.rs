@@ -22,6 +22,7 @@ mod timeouts;
 mod turns;
 mod visibility;
 mod wakeups;
+mod wrappers;
 
 use crate::scenario::Scenario;
 
@@ -64,6 +65,7 @@ pub fn all() -> Vec<Scenario> {
         ("endings", endings::scenarios()),
         ("spawns", spawns::scenarios()),
         ("set-ups", set_ups::scenarios()),
+        ("wrappers", wrappers::scenarios()),
         ("panics", panics::scenarios()),
         ("visibility", visibility::scenarios()),
         ("handles", handles::scenarios()),

@@ -8,7 +8,7 @@ use super::prelude::*;
 pub fn scenarios() -> Vec<Scenario> {
     let all = [
         Scenario::each("worker-sleeps", "G2 G1", SMALL, worker_sleeps),
-        Scenario::each("worker-retires", "G3 G2", GROWTHS, worker_retires),
+        Scenario::each("worker-retires", "G3 G2", GROWTHS, super::inbox::last_worker_retires),
         Scenario::each("shutdown", "G7 G8", Shutdown::BOTH, shutdown),
         Scenario::new("full-inbox", "G2 G1", full_inbox),
         Scenario::each("blocked-submitters", "G2 G16", SMALL, blocked_submitters).waits(0),
@@ -20,14 +20,6 @@ pub fn scenarios() -> Vec<Scenario> {
 /// A task can arrive before the worker polls, while it does, or as it goes to sleep.
 fn worker_sleeps(Capacity(capacity): Capacity) {
     let rig = Rig::finishing(fixed(1, capacity), 1, 0);
-    rig.execute(|| ());
-    rig.settle();
-}
-
-/// A worker that polls has room lent on its behalf, and must recall it before it retires.
-fn worker_retires(growth: Growth) {
-    let settings = pool(0, 1, 1).growth(growth).keep_alive(AlwaysTimesOut.duration());
-    let rig = Rig::finishing(settings, 1, 0);
     rig.execute(|| ());
     rig.settle();
 }
@@ -47,7 +39,7 @@ fn full_inbox() {
     rig.settle();
 }
 
-/// One sleeps, and the other may be polling when its turn comes.
+/// Room appears for a blocked submitter while the worker polls, and a later submitter spins.
 fn blocked_submitters(Capacity(capacity): Capacity) {
     let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
     let [sleeper] = rig.blocked([Form::Execute]);
@@ -57,7 +49,7 @@ fn blocked_submitters(Capacity(capacity): Capacity) {
     rig.settle();
 }
 
-/// The pool can become idle while its waiter is polling, and while its worker is.
+/// The pool is idle while its worker polls.
 fn wait_idle() {
     let rig = Rig::finishing(fixed(1, 1), 1, 1);
     rig.wait_idle(Forever).unwrap();

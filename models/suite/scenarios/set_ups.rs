@@ -25,7 +25,6 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("hook-submits", "G3 G13", hook_fates, hook_submits),
         Scenario::new("hook-joins", "G13 G14", hook_joins),
         Scenario::new("spawner-submits", "G3 G13", spawner_submits),
-        Scenario::new("wrapper-submits", "G13 G3", wrapper_submits).checkers_only(),
         Scenario::new("hooks-meet", "G13 G2", hooks_meet).waits(0),
     ]
 }
@@ -170,19 +169,6 @@ fn spawner_submits() {
     assert!(rig.submit(Form::Execute, || ()).is_err(), "G3: the task does not come back");
     closer();
     rig.settle();
-}
-
-/// The new thread submits before it has run its body, and must not wait for its own start.
-fn wrapper_submits() {
-    let rig = Rig::idle(unwrapped(0, 1, 0).spawn_with(|_, thread, body| {
-        thread.spawn(move || {
-            Rig::current().unwrap().pool.execute(task(|| ()).1).unwrap();
-            body();
-        })
-    }));
-    rig.execute(|| ());
-    until(|world| world.ledger.count(Fate::Ran) == 2);
-    set_up(|| rig.release());
 }
 
 /// `build` spawns every core worker before it waits for any.
