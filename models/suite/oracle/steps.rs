@@ -26,7 +26,7 @@ pub fn observe(
     });
     followed.unwrap_or_else(|broken| panic!("{broken}"));
     if let Call::Submit(request) = call {
-        assert_true_caller(request.caller, &protocol);
+        assert_true_caller(request.caller);
     }
 }
 
@@ -37,11 +37,11 @@ pub fn observe_shutdown(_pool: usize, advanced: Result<Ctl, Ctl>) {
 }
 
 /// The protocol has to take a submitter's word for who it is.
-fn assert_true_caller(caller: Caller, pool: &Protocol) {
+fn assert_true_caller(caller: Caller) {
     let is_worker = harness::role() == Role::Worker;
     let truthful = match caller {
-        // A wrapper can submit on the pool's first thread before that is known to the pool.
-        Caller::Outside => !is_worker || (pool.workers, pool.ctl.count()) == (0, 1),
+        // A wrapper can submit before its spawn has returned, and so before the pool knows it.
+        Caller::Outside => !is_worker || update(|world| world.wrapper_calls),
         // A caller whose start has failed may have to run the queue.
         Caller::Own => is_worker || update(|world| world.failed_starts > 0),
         // The replay checks that some start is under way.

@@ -20,6 +20,8 @@ pub struct World {
     /// The pool's threads that have been spawned and have not ended.
     pub threads: usize,
     pub failed_starts: usize,
+    /// Whether a wrapper is calling the pool, ahead of its body.
+    pub wrapper_calls: bool,
     /// Whether a shutdown call has begun, and whether one has returned.
     pub shutting_down: bool,
     pub shut_down: bool,

@@ -43,7 +43,7 @@ fn spawn_fails() {
     let settings =
         unwrapped(1, 2, 0).spawn_with(move |_, thread, body| match spawns.fetch_add(1, Relaxed) {
             0 => thread.spawn(move || _ = (at_thread_end(submit), body())),
-            1 => thread.spawn(move || _ = (submit(), body())),
+            1 => thread.spawn(move || wrapper(submit, body)),
             _ => Err(ErrorKind::OutOfMemory.into()),
         });
     let rig = retiring(settings, 2);
@@ -54,12 +54,16 @@ fn spawn_fails() {
 /// Submits to an empty pool whose wrapper makes `call`, and sees that so many `tasks` run in all.
 fn first_submit(tasks: usize, call: fn(&Pool)) {
     let rig = Rig::idle(unwrapped(0, 1, 0).spawn_with(move |_, thread, body| {
-        thread.spawn(move || {
-            call(&Rig::current().unwrap().pool);
-            body();
-        })
+        thread.spawn(move || wrapper(|| call(&Rig::current().unwrap().pool), body))
     }));
     rig.execute(|| ());
     until(move |world| world.ledger.count(Fate::Ran) == tasks);
     set_up(|| rig.release());
+}
+
+fn wrapper(call: impl FnOnce(), body: impl FnOnce()) {
+    update(|world| world.wrapper_calls = true);
+    call();
+    update(|world| world.wrapper_calls = false);
+    body();
 }
