@@ -68,7 +68,7 @@ fn build_with(world: &Arc<World>, id: usize, held: Vec<Parcel>) -> Result<AnyPoo
         Order::TypedFifo => AnyPool::TypedFifo(with_queue(builder, held, VecDeque::from)?),
         Order::Stack(flaw) => {
             let world = world.clone();
-            let stack = |jobs| Stack::new(jobs, flaw, move |jobs| world.discard(id, jobs));
+            let stack = |jobs| Stack::new(jobs, flaw, move |mishap| world.record(id, mishap));
             AnyPool::Stack(with_queue(builder, held, stack)?)
         }
         Order::Heap => AnyPool::Heap(with_queue(builder, held, BinaryHeap::from)?),

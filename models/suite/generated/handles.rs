@@ -8,17 +8,17 @@ use std::time::Duration;
 
 use harness::LONG;
 
-use crate::history::{Answer, CallId, JobId, Outcome, TaskId, What, NEVER};
+use crate::history::{Answer, CallId, JobId, Outcome, Site, What, NEVER};
 use crate::perform::{yes_or_no, Performer};
 use crate::pools::{outcome, waited};
-use crate::probe::{after_task, panic_beside};
+use crate::probe::{after_task, panic_beside, Value};
 use crate::program::HandleOp;
 use crate::world::{assert_unlocked, World};
 use selvedge::Handle;
 
 impl Performer<'_> {
     /// Takes a handle from the list. One that `op` needs only a reference to stays there too.
-    fn choose_handle(&self, nth: usize, op: HandleOp) -> Option<(JobId, Arc<Handle<TaskId>>)> {
+    fn choose_handle(&self, nth: usize, op: HandleOp) -> Option<(JobId, Arc<Handle<Value>>)> {
         let mut handles = self.world.handles.lock();
         let mut history = self.world.history();
         let owns = matches!(op, HandleOp::Join | HandleOp::Poll | HandleOp::Drop);
@@ -56,7 +56,7 @@ impl Performer<'_> {
         });
     }
 
-    fn poll(&self, job: JobId, poll: CallId, mut handle: Handle<TaskId>) -> Option<Outcome> {
+    fn poll(&self, job: JobId, poll: CallId, mut handle: Handle<Value>) -> Option<Outcome> {
         self.world.history().tasks[job].woken = NEVER;
         let waker = Waker::from(Arc::new(Woken { world: self.world.clone(), job, poll }));
         match Pin::new(&mut handle).poll(&mut Context::from_waker(&waker)) {
@@ -88,7 +88,7 @@ impl Wake for Woken {
         let on_wake = &world.program.pools[history.tasks[task].pool].on_wake;
         drop(history);
         let calls = || Performer::inside(world, None).perform(&on_wake.calls);
-        world.at_site("waker", || after_task(world, task, calls));
+        world.at_site(Site::Waker, || after_task(world, task, calls));
         if on_wake.panics {
             panic_beside(world, task);
         }

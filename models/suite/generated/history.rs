@@ -36,7 +36,10 @@ pub struct History {
     pub tasks: Vec<Task>,
     pub workers: Vec<Worker>,
     pub rests: Vec<Rest>,
-    pub losses: Vec<Loss>,
+    /// A queue drops tasks, or is given up. Nobody sees when that is, so each begins at a rest.
+    pub losses: Vec<Trouble>,
+    /// Each lasts until it reaches `on_panic`.
+    pub queue_panics: Vec<Trouble>,
     /// The threads that are now a pool's own for a while, each with that pool.
     pub visits: Vec<(ThreadId, usize)>,
     /// The pools whose `on_panic` has run.
@@ -48,13 +51,23 @@ pub struct Call {
     pub thread: ThreadId,
     /// The pools to which that thread was one of their own.
     pub homes: Vec<usize>,
-    /// The kind of user's code that made it, where the tally wants to know.
-    pub site: Option<&'static str>,
+    pub site: Option<Site>,
     pub span: Span,
     pub answer: Answer,
     /// How far the calling thread's clock moved, and how much of that was in timed waits.
     pub took: Duration,
     pub waited: Duration,
+}
+
+/// The user's code that a call comes from, where that is no caller, task or worker's hook.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Site {
+    BeforeBody,
+    AfterBody,
+    WrapperLocal,
+    OnPanic,
+    Waker,
+    Captures,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,8 +78,8 @@ pub enum What {
     Pool(usize, PoolOp),
     Handle(JobId, HandleOp),
     Latch(usize, LatchOp),
-    /// Asked by this task.
-    StopRequested(TaskId),
+    /// Asked by this task, or by a caller that is in none.
+    StopRequested(Option<TaskId>),
     /// Runs, drops or resubmits one task that this call handed back.
     Dispose(CallId, Disposal),
 }
@@ -139,10 +152,9 @@ pub struct Task {
     pub is_pinned: bool,
 }
 
-/// A user's queue drops tasks, or is given up.
-pub struct Loss {
+/// Something that went wrong in the user's queue of a pool.
+pub struct Trouble {
     pub pool: usize,
-    /// It begins at a rest, since nobody sees when the pool gives a queue up.
     pub span: Span,
 }
 
@@ -244,6 +256,13 @@ impl History {
         (self.tasks[new].job, self.tasks[new].is_empty) = (job, is_empty);
     }
 
+    pub fn report_queue_panic(&mut self, pool: usize) {
+        let now = self.tick();
+        let mut panics = self.queue_panics.iter_mut();
+        let oldest = panics.find(|panic| panic.pool == pool && panic.span.end == NEVER);
+        oldest.expect("G12: a queue's panic is reported to a pool that had none").span.end = now;
+    }
+
     /// The task that a job was at a tick.
     pub fn task_at(&self, job: JobId, tick: Tick) -> &Task {
         let is_begun = |task: &&Task| task.job == job && task.offer.begin <= tick;
@@ -253,6 +272,17 @@ impl History {
     /// The task as which a job was run or dropped, or else the one that it is now.
     pub fn decisive(&self, job: JobId) -> TaskId {
         self.tasks.iter().rposition(|task| task.job == job && !task.is_empty).unwrap_or(job)
+    }
+
+    /// When a task was over, and `on_panic` had dealt with any panic of its destructor. Its handle
+    /// resolves only then.
+    pub fn settled(&self, task: &Task) -> Tick {
+        match (task.ending, task.within) {
+            (Ending::PanicsIfDropped, Some(call)) if task.dropped != NEVER => {
+                self.calls[call].span.end
+            }
+            _ => task.over(),
+        }
     }
 
     /// Whether a job's latest submit has returned, or has been seen to block.

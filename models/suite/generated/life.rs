@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use harness::{trace, Body, JoinHandle};
 
-use crate::history::{Span, What, Worker, WorkerId, NEVER};
+use crate::history::{Site, Span, What, Worker, WorkerId, NEVER};
 use crate::perform::Performer;
 use crate::program::{Fault, Hooks, Life, Op};
 use crate::world::{assert_unlocked, World};
@@ -118,8 +118,10 @@ impl Drop for Inner {
 
 impl Drop for Outer {
     fn drop(&mut self) {
+        let Self(thread) = self;
+        thread.world.at_site(Site::WrapperLocal, || thread.perform(&thread.life.on_wrapper_exit));
         harness::pause();
-        self.0.mark(|worker, now| worker.gone = now);
+        thread.mark(|worker, now| worker.gone = now);
     }
 }
 
@@ -168,7 +170,7 @@ impl Thread {
         self.mark(|worker, _| worker.thread = Some(harness::current().id()));
         OUTER.with(|local| local.replace(Some(Arc::new(Outer(self.clone())))));
         let has_hooks = self.world.program.pools[self.pool].hooks == Hooks::Set;
-        self.world.at_site("before the body", || self.perform(&self.life.before_body));
+        self.world.at_site(Site::BeforeBody, || self.perform(&self.life.before_body));
         if self.life.fault == Some(Fault::BodyDropped) {
             self.end_start();
             drop(body);
@@ -180,7 +182,7 @@ impl Thread {
             self.begin_stop();
             self.mark(|worker, now| worker.stop.end = now);
         }
-        self.world.at_site("after the body", || self.perform(&self.life.after_body));
+        self.world.at_site(Site::AfterBody, || self.perform(&self.life.after_body));
         if self.life.fault == Some(Fault::WrapperPanics) {
             self.panic();
         }

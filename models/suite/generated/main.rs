@@ -48,7 +48,7 @@ use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 
 use program::Program;
 use reached::Reached;
-use strategy::Size;
+use strategy::{Size, Theme};
 
 const GUARANTEES: &str = "G1 G2 G3 G4 G5 G6 G7 G8 G9 G10 G12 G13 G14 G16";
 
@@ -68,44 +68,42 @@ struct Search {
     name: &'static str,
     checker: Checker,
     size: Size,
+    theme: Theme,
     programs: u32,
 }
 
 const SMALL: Size =
     Size { pools: 1, workers: 2, capacity: 2, rounds: 4, callers: 3, ops: 3, burst: 4 };
+const TINY: Size =
+    Size { pools: 1, workers: 1, capacity: 1, rounds: 2, callers: 2, ops: 2, burst: 2 };
 
-const SEARCHES: [Search; 6] = [
-    Search { name: "small", checker: Checker::Shuttle, size: SMALL, programs: 12_000 },
+const SEARCHES: [Search; 8] = [
+    Search::new("small", SMALL, 10_000),
+    Search::new("two-pools", Size { pools: 2, ..SMALL }, 8_000),
+    Search::new(
+        "long-queues",
+        Size { capacity: 24, burst: 30, callers: 2, rounds: 5, ..SMALL },
+        8_000,
+    ),
+    Search::new(
+        "many-workers",
+        Size { workers: 9, capacity: 4, burst: 10, callers: 4, ..SMALL },
+        7_000,
+    ),
+    Search::new(
+        "many-callers",
+        Size { workers: 3, capacity: 1, callers: 7, ops: 1, burst: 2, ..SMALL },
+        6_000,
+    ),
     Search {
-        name: "two-pools",
-        checker: Checker::Shuttle,
-        size: Size { pools: 2, ..SMALL },
-        programs: 9_000,
+        theme: Theme::Threads,
+        ..Search::new("threads", Size { rounds: 3, callers: 2, ops: 2, burst: 2, ..SMALL }, 3_000)
     },
     Search {
-        name: "long-queues",
-        checker: Checker::Shuttle,
-        size: Size { capacity: 24, burst: 30, callers: 2, rounds: 5, ..SMALL },
-        programs: 8_000,
+        theme: Theme::Handles,
+        ..Search::new("handles", Size { pools: 2, workers: 1, callers: 4, ..SMALL }, 3_000)
     },
-    Search {
-        name: "many-workers",
-        checker: Checker::Shuttle,
-        size: Size { workers: 9, capacity: 4, burst: 10, callers: 4, ..SMALL },
-        programs: 8_000,
-    },
-    Search {
-        name: "many-callers",
-        checker: Checker::Shuttle,
-        size: Size { workers: 3, capacity: 1, callers: 7, ops: 1, burst: 2, ..SMALL },
-        programs: 6_000,
-    },
-    Search {
-        name: "tiny",
-        checker: Checker::Loom,
-        size: Size { pools: 1, workers: 1, capacity: 1, rounds: 2, callers: 2, ops: 2, burst: 2 },
-        programs: 100,
-    },
+    Search { checker: Checker::Loom, ..Search::new("tiny", TINY, 100) },
 ];
 
 fn main() {
@@ -114,6 +112,10 @@ fn main() {
 }
 
 impl Search {
+    const fn new(name: &'static str, size: Size, programs: u32) -> Self {
+        Self { name, checker: Checker::Shuttle, size, theme: Theme::Everything, programs }
+    }
+
     fn model(self, deep: bool) -> Model {
         let search = Self { programs: self.programs * if deep { DEEP } else { 1 }, ..self };
         Model {
@@ -141,7 +143,7 @@ impl Search {
         let too_large = Cell::new(0);
         let mut seeds = TestRunner::new(config(seed));
         while programs.get() < self.programs {
-            let batch = (strategy::mixes(self.size), any::<u64>()).new_tree(&mut seeds);
+            let batch = (strategy::mixes(self.size, self.theme), any::<u64>()).new_tree(&mut seeds);
             let (mix, seed) = batch.expect("nothing is filtered").current();
             let result = TestRunner::new(config(seed)).run(&mix.programs(), |program| {
                 let schedules =
@@ -167,7 +169,7 @@ impl Search {
         eprintln!("{reached}{:>8}  programs were too large", too_large.get());
         let missing = reached.missing();
         assert!(
-            self.checker == Checker::Loom || missing.is_empty(),
+            self.checker == Checker::Loom || self.theme != Theme::Everything || missing.is_empty(),
             "no program reached {missing:?}"
         );
         let Size { workers, capacity, .. } = self.size;

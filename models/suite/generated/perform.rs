@@ -7,7 +7,7 @@ use harness::{Checker, Role, LONG};
 
 use crate::history::{Answer, TaskId, What};
 use crate::pools::{waited, AnyPool};
-use crate::program::{LatchOp, Op, PoolOp};
+use crate::program::{LatchOp, Life, Op, PoolOp};
 use crate::world::World;
 use selvedge::stop_requested;
 
@@ -44,10 +44,11 @@ impl<'a> Performer<'a> {
                 Op::Pool(pool, op) => self.on_pool(*pool, *op),
                 Op::Handle(nth, op) => self.on_handle(*nth, *op),
                 Op::Latch(latch, op) => self.on_latch(*latch, *op),
+                // The rustdoc does not say what a hook is told.
+                Op::StopRequested if self.oldest.is_some() && self.task.is_none() => {}
                 Op::StopRequested => {
-                    if let Some(task) = self.task {
-                        self.world.call(What::StopRequested(task), |_| yes_or_no(stop_requested()));
-                    }
+                    self.world
+                        .call(What::StopRequested(self.task), |_| yes_or_no(stop_requested()));
                 }
             }
         }
@@ -63,7 +64,7 @@ impl<'a> Performer<'a> {
             limit => limit,
         };
         let lives = &world.program.pools[id].lives;
-        let on_exit = || lives.iter().flat_map(|life| life.after_body.iter().chain(&life.on_exit));
+        let on_exit = || lives.iter().flat_map(Life::last_calls);
         let submits_on_exit = || on_exit().any(|op| op.submits_to().is_some());
         let op = match op {
             PoolOp::WaitIdle(limit) => PoolOp::WaitIdle(limited(limit)),

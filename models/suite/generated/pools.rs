@@ -2,10 +2,10 @@
 
 use std::collections::BinaryHeap;
 
-use crate::history::{Answer, Outcome, TaskId};
+use crate::history::{Answer, Outcome};
 use crate::map::{MapCall, Mapped};
 use crate::parcel::{Labelled, Parcel, Returned, Wrapper};
-use crate::probe::{Panicked, Probe};
+use crate::probe::{Panicked, Probe, Value};
 use crate::program::{Form, Key, Patience, PoolOp};
 use crate::queues::Stack;
 use selvedge::{
@@ -15,7 +15,7 @@ use selvedge::{
 
 /// What came of a submit.
 pub enum Offered {
-    Accepted(Option<Handle<TaskId>>),
+    Accepted(Option<Handle<Value>>),
     Displaced(Returned),
     Refused(Reason, Job),
 }
@@ -105,8 +105,8 @@ fn submit<Q: Queue<Job>>(pool: &Pool<Job, Q>, patience: Patience, probe: Probe) 
     })
 }
 
-fn submitted<F: FnOnce() -> TaskId + Send + 'static>(
-    result: Result<Handle<TaskId>, Rejected<F>>,
+fn submitted<F: FnOnce() -> Value + Send + 'static>(
+    result: Result<Handle<Value>, Rejected<F>>,
 ) -> Offered {
     match result {
         Ok(handle) => Offered::Accepted(Some(handle)),
@@ -166,9 +166,9 @@ pub fn waited(result: Result<(), WaitError>) -> Answer {
     result.map_or_else(Answer::GaveUp, |()| Answer::Done)
 }
 
-pub fn outcome(result: Result<TaskId, JoinError>) -> Outcome {
+pub fn outcome(result: Result<Value, JoinError>) -> Outcome {
     match result {
-        Ok(task) => Outcome::Value(task),
+        Ok(value) => Outcome::Value(value.0),
         Err(JoinError::Cancelled) => Outcome::Cancelled,
         Err(JoinError::Refused(reason)) => Outcome::Refused(reason),
         Err(JoinError::Panicked(panic)) => {

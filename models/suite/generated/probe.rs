@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use harness::trace;
 
-use crate::history::{CallId, JobId, TaskId, NEVER};
+use crate::history::{CallId, JobId, Site, TaskId, What, NEVER};
 use crate::life::{self, WorkerPanicked};
 use crate::parcel::Parcel;
 use crate::perform::Performer;
-use crate::program::{Ending, Script};
+use crate::program::{Ending, HandleOp, Life, Op, Script};
+use crate::queues::StackPanicked;
 use crate::spec::{fate, Fate};
 use crate::visibility;
 use crate::world::{assert_unlocked, is_discarding, World};
@@ -20,6 +21,15 @@ pub struct Probe {
     pub job: JobId,
     pub script: Arc<Script>,
     world: Arc<World>,
+}
+
+/// What a task returns.
+pub struct Value(pub TaskId);
+
+impl Drop for Value {
+    fn drop(&mut self) {
+        assert_unlocked();
+    }
 }
 
 /// The payload of a task's panic.
@@ -40,13 +50,13 @@ impl Probe {
         Parcel { key: self.script.key, task: self.job, job: Job::from(|| _ = self.perform()) }
     }
 
-    pub fn with_handle(self) -> (Parcel, Handle<TaskId>) {
+    pub fn with_handle(self) -> (Parcel, Handle<Value>) {
         let (key, task) = (self.script.key, self.job);
         let (job, handle) = Job::with_handle(|| self.perform());
         (Parcel { job, key, task }, handle)
     }
 
-    pub fn perform(self) -> TaskId {
+    pub fn perform(self) -> Value {
         let Self { job, script, world } = &self;
         let id = world.history().decisive(*job);
         assert_unlocked();
@@ -77,7 +87,7 @@ impl Probe {
         drop(history);
         match script.ending {
             Ending::Panics => resume_unwind(Box::new(Panicked(id))),
-            _ => id,
+            _ => Value(id),
         }
     }
 }
@@ -95,7 +105,18 @@ impl Drop for Probe {
         history.tasks[id].dropped = history.tick();
         history.tasks[id].within = history.open_call(harness::current().id());
         history.tasks[id].is_discarded = is_discarding();
+        let what = history.tasks[id].within.map(|call| history.calls[call].what);
         drop(history);
+        if what == Some(What::Handle(self.job, HandleOp::Cancel)) && !is_discarding() {
+            // The history takes the task for over, so these calls must not wait.
+            let is_brief = |op: &Op| {
+                op.submits_to()
+                    .is_none_or(|pool| world.program.pools[pool].lives.iter().all(Life::is_quiet))
+            };
+            let calls =
+                Vec::from_iter(self.script.if_cancelled.iter().filter(|op| is_brief(op)).cloned());
+            world.at_site(Site::Captures, || Performer::inside(world, None).perform(&calls));
+        }
         if self.script.ending == Ending::PanicsIfDropped {
             panic_beside(world, id);
         }
@@ -130,7 +151,7 @@ pub fn report(world: &Arc<World>, pool: usize, payload: &(dyn Any + Send)) {
     let calls = || {
         if is_first && !world.history().rests.is_empty() {
             let ops = &world.program.pools[pool].on_panic;
-            world.at_site("on_panic", || Performer::inside(world, None).perform(ops));
+            world.at_site(Site::OnPanic, || Performer::inside(world, None).perform(ops));
         }
     };
     if let Some(&Panicked(task)) = payload.downcast_ref() {
@@ -143,6 +164,9 @@ pub fn report(world: &Arc<World>, pool: usize, payload: &(dyn Any + Send)) {
     } else if let Some(&WorkerPanicked(worker)) = payload.downcast_ref() {
         life::report(world, worker, calls);
     } else {
+        if payload.is::<StackPanicked>() {
+            world.history().report_queue_panic(pool);
+        }
         calls();
     }
 }

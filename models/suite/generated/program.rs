@@ -73,6 +73,8 @@ pub struct Script {
     pub key: Key,
     pub ops: Vec<Op>,
     pub ending: Ending,
+    /// Calls made by the destructor of its captures, in `cancel`.
+    pub if_cancelled: Vec<Op>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -160,21 +162,25 @@ pub enum LatchOp {
 }
 
 impl Program {
-    /// Where thread-locals are disorderly, a spawn may wait for any of their destructors (G9). So
-    /// those must not wait for a latch, nor submit if that could wait for a hook.
+    /// A spawn may wait for the destructor of a wrapper's thread-local, and for any where they are
+    /// disorderly (G9). So those must not wait for a latch, nor submit if that could wait for one.
     pub fn without_slow_destructors(mut self) -> Self {
         let is_quick = |life: &Life| {
-            [&life.on_spawn, &life.before_body, &life.on_start, &life.on_stop]
-                .iter()
-                .all(|ops| ops.is_empty())
+            let waits = life.before_body.iter().any(|op| matches!(op, Op::Latch(..)));
+            !waits
+                && [&life.on_spawn, &life.on_start, &life.on_stop].iter().all(|ops| ops.is_empty())
         };
         let may_submit = self.pools.iter().flat_map(|pool| &pool.lives).all(is_quick);
+        let is_allowed = |op: &Op| match op {
+            Op::Latch(..) | Op::Pool(_, PoolOp::ShutdownNow(Disposal::Run)) => false,
+            Op::Submit { .. } => may_submit,
+            _ => true,
+        };
         for life in self.pools.iter_mut().flat_map(|pool| &mut pool.lives) {
-            life.on_exit.retain(|op| match op {
-                Op::Latch(..) => false,
-                Op::Submit { .. } => may_submit,
-                _ => true,
-            });
+            life.on_wrapper_exit.retain(is_allowed);
+            if self.locals == Locals::Disorderly {
+                life.on_exit.retain(is_allowed);
+            }
         }
         self
     }

@@ -12,9 +12,20 @@ pub struct Stack {
     flaw: Flaw,
     pushes: usize,
     pops: usize,
-    /// Drops the jobs that the stack will never give back.
-    discard: Box<dyn Fn(Vec<Job>) + Send>,
+    /// The job whose `push` has panicked.
+    fumbled: Vec<Job>,
+    watcher: Box<dyn Fn(Mishap) + Send>,
 }
+
+/// What a stack tells its watcher.
+pub enum Mishap {
+    Panics,
+    /// It will never give these back. They are the watcher's to drop.
+    Discards(Vec<Job>),
+}
+
+/// The payload of a stack's panic.
+pub struct StackPanicked;
 
 /// What is wrong with a stack. A `pop` that panics has changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,6 +33,8 @@ pub enum Flaw {
     None,
     /// Every other `pop` panics.
     Flaky,
+    /// Every other `push` panics, and leaves its job for `salvage`.
+    Fumbles,
     /// After this many calls, `push` drops one job.
     LosesAfter(usize),
     /// After this many calls, `pop` panics for good.
@@ -30,13 +43,14 @@ pub enum Flaw {
 
 impl Stack {
     /// The jobs are in the order in which they will come out.
-    pub fn new(
-        mut jobs: Vec<Job>,
-        flaw: Flaw,
-        discard: impl Fn(Vec<Job>) + Send + 'static,
-    ) -> Self {
+    pub fn new(mut jobs: Vec<Job>, flaw: Flaw, watcher: impl Fn(Mishap) + Send + 'static) -> Self {
         jobs.reverse();
-        Self { jobs, flaw, pushes: 0, pops: 0, discard: Box::new(discard) }
+        Self { jobs, flaw, pushes: 0, pops: 0, fumbled: Vec::new(), watcher: Box::new(watcher) }
+    }
+
+    fn panic(&self) {
+        (self.watcher)(Mishap::Panics);
+        resume_unwind(Box::new(StackPanicked));
     }
 
     fn is_stuck(&self) -> bool {
@@ -46,18 +60,21 @@ impl Stack {
 
 impl Queue<Job> for Stack {
     fn push(&mut self, job: Job) {
-        if self.flaw == Flaw::LosesAfter(self.pushes) {
-            (self.discard)(vec![job]);
+        self.pushes += 1;
+        if self.flaw == Flaw::LosesAfter(self.pushes - 1) {
+            (self.watcher)(Mishap::Discards(vec![job]));
+        } else if self.flaw == Flaw::Fumbles && self.pushes % 2 == 0 {
+            self.fumbled.push(job);
+            self.panic();
         } else {
             self.jobs.push(job);
         }
-        self.pushes += 1;
     }
 
     fn pop(&mut self) -> Option<Job> {
         self.pops += 1;
         if self.is_stuck() || self.flaw == Flaw::Flaky && self.pops % 2 == 1 {
-            resume_unwind(Box::new("the queue panics"));
+            self.panic();
         }
         self.jobs.pop()
     }
@@ -65,12 +82,16 @@ impl Queue<Job> for Stack {
     fn len(&self) -> usize {
         self.jobs.len()
     }
+
+    fn salvage(&mut self) -> Vec<Job> {
+        std::mem::take(&mut self.fumbled)
+    }
 }
 
 impl Drop for Stack {
     fn drop(&mut self) {
         if self.is_stuck() {
-            (self.discard)(std::mem::take(&mut self.jobs));
+            (self.watcher)(Mishap::Discards(std::mem::take(&mut self.jobs)));
         }
     }
 }

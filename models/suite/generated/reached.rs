@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Mutex;
 
-use crate::history::{Answer, BuildFailure, History, Outcome, What};
+use crate::history::{Answer, BuildFailure, History, Outcome, Site, What};
 use crate::program::Form;
 use crate::spec::{fate, Fate};
 use crate::words::method;
@@ -52,6 +52,8 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     ("task", "shared", "refused worker cancelled spent"),
     ("submit", "before the body", "ok full shut-down"),
     ("submit", "after the body", "ok shut-down"),
+    ("submit", "a wrapper's local", "ok shut-down"),
+    ("submit", "captures", "ok"),
     ("submit", "waker", "ok"),
     ("submit", "on_panic", "ok"),
     ("worker", "fate", "fails retires stops"),
@@ -76,7 +78,7 @@ impl Reached {
             };
             count((receiver, method(call.what), answer(&call.answer)));
             if let (Some(site), What::Submit(..)) = (call.site, call.what) {
-                count(("submit", site, answer(&call.answer)));
+                count(("submit", place(site), answer(&call.answer)));
             }
             if history.rests.iter().any(|rest| call.span.covers(rest.at)) {
                 count((receiver, method(call.what), "blocks"));
@@ -134,6 +136,17 @@ impl fmt::Display for Reached {
         self.0.lock().unwrap().iter().try_for_each(|((receiver, method, answer), count)| {
             writeln!(f, "{count:>8}  {receiver}.{method}: {answer}")
         })
+    }
+}
+
+fn place(site: Site) -> &'static str {
+    match site {
+        Site::BeforeBody => "before the body",
+        Site::AfterBody => "after the body",
+        Site::WrapperLocal => "a wrapper's local",
+        Site::OnPanic => "on_panic",
+        Site::Waker => "waker",
+        Site::Captures => "captures",
     }
 }
 

@@ -89,6 +89,8 @@ pub struct Life {
     pub on_stop: Vec<Op>,
     /// Calls made by the destructor of a thread-local that the start hook sets.
     pub on_exit: Vec<Op>,
+    /// The same for one that the wrapper sets.
+    pub on_wrapper_exit: Vec<Op>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -141,6 +143,19 @@ impl Fault {
     }
 }
 
+impl Life {
+    /// The calls that are made once the thread has stopped.
+    pub fn last_calls(&self) -> impl Iterator<Item = &Op> {
+        [&self.after_body, &self.on_exit, &self.on_wrapper_exit].into_iter().flatten()
+    }
+
+    /// Whether it makes no call at all.
+    pub fn is_quiet(&self) -> bool {
+        let others = [&self.on_spawn, &self.before_body, &self.on_start, &self.on_stop];
+        others.into_iter().flatten().chain(self.last_calls()).next().is_none()
+    }
+}
+
 impl Settings {
     /// How many threads a build starts before it looks at the queue's tasks.
     pub fn prestarted(&self) -> usize {
@@ -156,7 +171,8 @@ impl Settings {
         use Fault::*;
         let mut life = self.lives.get(nth).cloned().unwrap_or_default();
         if self.spawner == Spawner::Os {
-            (life.on_spawn, life.before_body, life.after_body) = Default::default();
+            (life.on_spawn, life.before_body, life.after_body, life.on_wrapper_exit) =
+                Default::default();
             life.fault.take_if(|fault| matches!(fault, SpawnPanics | BodyDropped | WrapperPanics));
         }
         if self.hooks == Hooks::Unset {
@@ -164,7 +180,7 @@ impl Settings {
             life.fault.take_if(|fault| matches!(fault, StartHookPanics | StopHookPanics));
         }
         if life.fault == Some(BodyDropped) {
-            life.after_body.clear();
+            (life.after_body, life.on_wrapper_exit) = Default::default();
         }
         life
     }

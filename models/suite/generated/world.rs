@@ -9,15 +9,18 @@ use std::time::Duration;
 
 use harness::{trace, AtomicU32};
 
-use crate::history::{Answer, Call, CallId, History, JobId, Loss, Span, TaskId, What, NEVER};
+use crate::history::{Answer, Call, CallId, History, JobId, Site, Span, Trouble, What, NEVER};
 use crate::pools::AnyPool;
+use crate::probe::Value;
 use crate::program::Program;
+use crate::queues::Mishap;
 use crate::spec::Breach;
 use crate::submits::as_owner;
 use crate::{visibility, words};
 use selvedge::{Handle, Job, Latch};
 
 harness::thread_local! {
+    static SITE: Cell<Option<Site>> = const { Cell::new(None) };
     static DISCARDS: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -27,7 +30,7 @@ pub struct World {
     /// `None` until a pool is built, and once it is dropped.
     pub pools: Mutex<Vec<Option<Arc<AnyPool>>>>,
     /// Oldest first. The checker sees this lock, since it is how a handle gets to another thread.
-    pub handles: harness::Mutex<Vec<(JobId, Arc<Handle<TaskId>>)>>,
+    pub handles: harness::Mutex<Vec<(JobId, Arc<Handle<Value>>)>>,
     /// What each job reads and writes, for `visibility`.
     pub data: Mutex<BTreeMap<JobId, Arc<AtomicU32>>>,
     history: Mutex<History>,
@@ -62,18 +65,28 @@ impl World {
         self.pools.lock().unwrap()[pool].clone()
     }
 
-    pub fn keep_handle(&self, job: JobId, handle: Handle<TaskId>) {
+    pub fn keep_handle(&self, job: JobId, handle: Handle<Value>) {
         self.handles.lock().push((job, Arc::new(handle)));
     }
 
-    /// Drops jobs for the queue of a pool.
-    pub fn discard(&self, pool: usize, jobs: Vec<Job>) {
+    /// Watches the queue of a pool.
+    pub fn record(&self, pool: usize, mishap: Mishap) {
+        match mishap {
+            Mishap::Panics => {
+                let span = Span::from(self.history().tick());
+                self.history().queue_panics.push(Trouble { pool, span });
+            }
+            Mishap::Discards(jobs) => self.discard(pool, jobs),
+        }
+    }
+
+    fn discard(&self, pool: usize, jobs: Vec<Job>) {
         let begin = self.history().last_rest(NEVER);
         DISCARDS.with(|discards| discards.set(true));
         jobs.into_iter().for_each(|job| as_owner(|| drop(job)));
         DISCARDS.with(|discards| discards.set(false));
         let end = self.history().tick();
-        self.history().losses.push(Loss { pool, span: Span { begin, end } });
+        self.history().losses.push(Trouble { pool, span: Span { begin, end } });
     }
 
     /// Runs `f` as one of the pool's own threads.
@@ -85,23 +98,22 @@ impl World {
         visits.remove(visits.iter().rposition(|other| *other == visit).expect("it was pushed"));
     }
 
-    /// Runs `f`, and notes where this thread's calls in it come from.
-    pub fn at_site(&self, site: &'static str, f: impl FnOnce()) {
-        let (first, thread) = (self.history().calls.len(), harness::current().id());
+    /// Runs `f`, and marks this thread's calls in it.
+    pub fn at_site(&self, site: Site, f: impl FnOnce()) {
+        let outer = SITE.with(|current| current.replace(Some(site)));
         f();
-        for call in self.history().calls[first..].iter_mut().filter(|call| call.thread == thread) {
-            call.site.get_or_insert(site);
-        }
+        SITE.with(|current| current.set(outer));
     }
 
     /// Makes a call, and records it with its answer.
     pub fn call(&self, what: What, make: impl FnOnce(CallId) -> Answer) -> CallId {
         let thread = harness::current().id();
         let homes = self.history().homes(thread);
+        let site = SITE.with(Cell::get);
         let (answer, took, waited) = (Answer::Blocked, Duration::ZERO, Duration::ZERO);
         let mut history = self.history();
         let (id, span) = (history.calls.len(), Span::from(history.tick()));
-        history.calls.push(Call { what, thread, homes, site: None, span, answer, took, waited });
+        history.calls.push(Call { what, thread, homes, site, span, answer, took, waited });
         drop(history);
         trace::record(Traced(what, Answer::Blocked));
 

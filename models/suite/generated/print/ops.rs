@@ -14,11 +14,14 @@ impl Program {
     pub(super) fn task(&self, before: &str, script: &Script, after: &str) -> Lines {
         let mut lines = self.ops(&script.ops);
         lines.extend((script.ending == Ending::Panics).then(|| "panic!();".to_owned()));
-        let (open, close) = match script.ending {
-            Ending::PanicsIfDropped => ("panics_if_dropped(|| {", "})"),
-            _ => ("|| {", "}"),
-        };
-        block(&format!("{before}{open}"), lines, &format!("{close}{after}"))
+        let mut if_dropped = self.ops(&script.if_cancelled);
+        if_dropped
+            .extend((script.ending == Ending::PanicsIfDropped).then(|| "panic!();".to_owned()));
+        if if_dropped.is_empty() {
+            return block(&format!("{before}|| {{"), lines, &format!("}}{after}"));
+        }
+        let closures = [block("|| {", lines, "},"), block("|| {", if_dropped, "},")].concat();
+        block(&format!("{before}run_or_dropped("), closures, &format!("){after}"))
     }
 
     fn op(&self, op: &Op) -> Lines {

@@ -2,7 +2,7 @@
 
 use super::ops::wrapper;
 use super::{block, indented, limit, Lines};
-use crate::program::{Fault, Hooks, Launch, Life, Order, Program, Settings, Spawner};
+use crate::program::{Fault, Hooks, Launch, Life, Op, Order, Program, Settings, Spawner};
 
 impl Program {
     pub(super) fn declaration(&self, id: usize) -> String {
@@ -108,7 +108,8 @@ impl Program {
         let before = self.by_thread(id, "nth", |life| {
             let drops = life.fault == Some(Fault::BodyDropped);
             let drop = drops.then(|| "return drop(body);".to_owned());
-            self.ops(&life.before_body).into_iter().chain(drop).collect()
+            let calls = self.ops(&life.before_body).into_iter().chain(drop);
+            self.local("WRAPPERS", &life.on_wrapper_exit).into_iter().chain(calls).collect()
         });
         let after = self.by_thread(id, "nth", |life| {
             self.ops(&life.after_body)
@@ -122,10 +123,7 @@ impl Program {
     fn hooks(&self, id: usize) -> Lines {
         let nth = format!("POOL{id}.nth_thread()");
         let start = self.by_thread(id, &nth, |life| {
-            let mut lines = Vec::new();
-            if !life.on_exit.is_empty() {
-                lines = block("on_thread_exit(|| {", self.ops(&life.on_exit), "});");
-            }
+            let mut lines = self.local("HOOKS", &life.on_exit);
             lines.extend(self.ops(&life.on_start));
             lines.extend(panic(life, Fault::StartHookPanics));
             lines
@@ -135,6 +133,14 @@ impl Program {
         });
         [block(".on_worker_start(|_| {", start, "})"), block(".on_worker_stop(|_| {", stop, "})")]
             .concat()
+    }
+
+    /// Sets one of the prelude's thread-locals, if its destructor has calls to make.
+    fn local(&self, name: &str, calls: &[Op]) -> Lines {
+        if calls.is_empty() {
+            return Vec::new();
+        }
+        block(&format!("{name}_LOCAL.set(Some(OnDrop(|| {{"), self.ops(calls), "})));")
     }
 
     /// A branch for each thread that has any lines. `number` is the Rust for the thread's number.

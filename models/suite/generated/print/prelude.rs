@@ -33,7 +33,8 @@ pub fn until_quiet() {
 
 thread_local! {
     static NTH_THREAD: Cell<Option<usize>> = const { Cell::new(None) };
-    static ON_EXIT: RefCell<Option<OnDrop>> = const { RefCell::new(None) };
+    pub static HOOKS_LOCAL: RefCell<Option<OnDrop>> = const { RefCell::new(None) };
+    pub static WRAPPERS_LOCAL: RefCell<Option<OnDrop>> = const { RefCell::new(None) };
 }
 
 /// A pool that every thread can reach. Before it is built and once it is dropped, calls do nothing.
@@ -93,7 +94,7 @@ pub fn numbered(nth: usize, body: impl FnOnce()) -> impl FnOnce() {
     }
 }
 
-struct OnDrop(fn());
+pub struct OnDrop(pub fn());
 
 impl Drop for OnDrop {
     fn drop(&mut self) {
@@ -101,12 +102,8 @@ impl Drop for OnDrop {
     }
 }
 
-pub fn on_thread_exit(calls: fn()) {
-    ON_EXIT.set(Some(OnDrop(calls)));
-}
-
-pub fn panics_if_dropped(task: fn()) -> impl FnOnce() {
-    let guard = OnDrop(|| panic!());
+pub fn run_or_dropped(task: fn(), if_dropped: fn()) -> impl FnOnce() {
+    let guard = OnDrop(if_dropped);
     move || {
         std::mem::forget(guard);
         task();

@@ -7,7 +7,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 use super::PRELUDE;
-use crate::strategy::{mixes, Size};
+use crate::strategy::{mixes, Size, Theme};
 use crate::SMALL;
 
 const PROGRAMS: usize = 100;
@@ -24,7 +24,8 @@ fn a_printed_program_compiles() {
     fs::create_dir(&examples).unwrap();
 
     let mut runner = TestRunner::deterministic();
-    let programs = mixes(Size { pools: 2, ..SMALL }).prop_flat_map(|mix| mix.programs());
+    let programs =
+        mixes(Size { pools: 2, ..SMALL }, Theme::Everything).prop_flat_map(|mix| mix.programs());
     let mut root = String::new();
     for nth in 0..PROGRAMS {
         let program = programs.new_tree(&mut runner).unwrap().current();

@@ -18,19 +18,24 @@ pub fn judge(pool: &Census) -> Verdict {
         };
         verdict.map_err(by(call.span.end))?;
     }
-    for call in &pool.history.calls {
-        match call.what {
-            What::StopRequested(task) if pool.history.tasks[task].pool == pool.id => {
-                let is_true = match call.answer {
-                    Answer::Yes => pool.stop().begin < call.span.end,
-                    _ => call.span.begin < pool.stop().end,
-                };
-                let on_worker = super::fate(pool.history, task) == Fate::RunByWorker;
-                require!(is_true || !on_worker, "G7: stop_requested misled task {task}");
-            }
-            _ => {}
-        }
-    }
+    pool.history
+        .calls
+        .iter()
+        .try_for_each(|call| stop_requested(pool, call).map_err(by(call.span.end)))
+}
+
+fn stop_requested(pool: &Census, call: &Call) -> Verdict {
+    let What::StopRequested(task) = call.what else { return Ok(()) };
+    let Some(task) = task else {
+        require!(call.answer == Answer::No, "G7: stop_requested is true outside any task");
+        return Ok(());
+    };
+    let is_true = match call.answer {
+        Answer::Yes => pool.stop().begin < call.span.end,
+        _ => call.span.begin < pool.stop().end,
+    };
+    let is_the_pools = pool.stays.iter().any(|stay| stay.id == task && stay.kept);
+    require!(is_true || !is_the_pools, "G7: stop_requested misled task {task}");
     Ok(())
 }
 

@@ -42,6 +42,8 @@ fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
             let mut losses = pool.history.losses.iter().filter(|loss| loss.pool == pool.id);
             older && losses.any(|loss| loss.span.end < a.offer.begin)
         }
+        // Nobody sees which tasks are salvaged, and so go first.
+        Order::Stack(Flaw::Fumbles) => false,
         Order::Stack(_) => newer,
         Order::Heap => a.key.0 > b.key.0,
         Order::Ranked => a.key.0 > b.key.0 || a.key == b.key && older,

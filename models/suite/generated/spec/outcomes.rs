@@ -106,7 +106,8 @@ fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict 
     let Stay { id, task, .. } = *stay;
     let call = &pool.history.calls[call_id];
     let may_be_over = task.over() < call.span.end;
-    let surely_over = task.over() < pool.last_rest(call.span.begin);
+    let settled = pool.history.settled(task);
+    let surely_over = settled < pool.last_rest(call.span.begin);
     let is_true = match (op, &call.answer) {
         (_, Answer::Joined(joined)) => may_be_over && *joined == outcome(id, task),
         (HandleOp::Cancel, Answer::Yes) => task.within == Some(call_id) && task.dropped != NEVER,
@@ -127,7 +128,7 @@ fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict 
         op != HandleOp::Poll
             || call.answer != Answer::No
             || polled_again
-            || pool.history.tasks[task.job].woken < pool.next_rest(task.over()),
+            || pool.history.tasks[task.job].woken < pool.next_rest(settled),
         "G14: task {id} is over, and its waker was not woken"
     );
     Ok(())

@@ -6,7 +6,7 @@ use super::census::Census;
 use super::stays::Stay;
 use super::time::limit;
 use super::Verdict;
-use crate::history::{Call, History, Rest, Span, TaskId, Tick, What, Worker};
+use crate::history::{Call, History, Rest, Site, Span, TaskId, Tick, What, Worker};
 use crate::program::{Form, HandleOp, Patience, Pause, PoolOp};
 use crate::words;
 use selvedge::Growth;
@@ -14,6 +14,7 @@ use selvedge::Growth;
 pub fn judge(pool: &Census, rest: &Rest) -> Verdict {
     tasks_have_workers(pool, rest.at)?;
     idle_workers_leave(pool, rest)?;
+    queue_panics_are_reported(pool, rest.at)?;
     pool.history.blocked(rest.at).try_for_each(|(id, _)| has_reason_to_block(pool, id, rest.at))
 }
 
@@ -80,6 +81,17 @@ fn idle_workers_leave(pool: &Census, rest: &Rest) -> Verdict {
             || pool.settings.keep_alive == Duration::MAX
             || workers <= bounds.core.most,
         "G5: the keep-alive has passed, and a worker beyond core has not retired"
+    );
+    Ok(())
+}
+
+fn queue_panics_are_reported(pool: &Census, now: Tick) -> Verdict {
+    let mut panics = pool.history.queue_panics.iter();
+    let is_unreported = panics.any(|panic| panic.pool == pool.id && panic.span.covers(now));
+    let is_held_up = |call: &Call| call.site == Some(Site::OnPanic) && call.span.covers(now);
+    require!(
+        !is_unreported || pool.history.calls.iter().any(is_held_up),
+        "G12: a panic in the queue has not been reported"
     );
     Ok(())
 }
@@ -155,11 +167,11 @@ fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
 fn handle(pool: &Census, id: TaskId, call: &Call, op: HandleOp, now: Tick) -> Verdict {
     let task = &pool.history.tasks[id];
     require!(matches!(op, HandleOp::Join | HandleOp::Wait(_)), "G14: {op:?} blocks on task {id}");
-    require!(now < task.over(), "G2: {op:?} sleeps, and task {id} is over");
+    require!(now < pool.history.settled(task), "G2: {op:?} sleeps, and task {id} is over");
     require!(
         op != HandleOp::Join
             || !pool.is_own(call)
-            || task.run.begin < now
+            || task.run.begin.min(task.dropped) < now
             || pool.starting(now) > 0,
         "G13: a join on one of the pool's own threads waits for task {id}, which nobody is running"
     );

@@ -70,7 +70,7 @@ impl<'a> Census<'a> {
             Fate::RunByWorker | Fate::Lost => (task.run.begin, task.run.begin),
             Fate::RunByJoin => (within.begin.min(unseen_exit), task.run.begin),
             Fate::Rescued => (0, task.run.begin),
-            Fate::Cancelled => (within.begin.min(unseen_exit), within.end),
+            Fate::Cancelled => (within.begin.min(unseen_exit), task.dropped),
             // `find_stays` moves these ends on.
             Fate::Spent if task.is_empty => (0, task.offer.end),
             Fate::Spent => (0, task.offer.end.max(task.over())),

@@ -70,6 +70,15 @@ fn is_needed(pool: &Census, id: WorkerId, thread: &Worker) -> Verdict {
         "G5: worker {id} has the index of another that is alive"
     );
 
+    // Another spawn may have claimed its index, and not have been seen yet.
+    let around = Span { begin: pool.last_rest(asked), end: pool.next_rest(asked) };
+    let may_hold =
+        |index, t: &Worker| t.index == index && around.overlaps(Span { end: t.gone, ..t.start });
+    require!(
+        (0..thread.index).all(|index| pool.count_threads(|t| may_hold(index, t)) > 0),
+        "G5: worker {id} does not have the lowest free index"
+    );
+
     let workers = pool.fewest_workers(Span { begin: call.begin, end: asked }).min(bounds.max.least);
     let Some(task) = thread.task.filter(|_| workers >= bounds.core.most.max(1)) else {
         return Ok(());

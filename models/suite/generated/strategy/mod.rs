@@ -36,10 +36,21 @@ pub struct Size {
     pub burst: usize,
 }
 
+/// What a search dwells on. Some faults need several rare things in one program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Theme {
+    Everything,
+    /// Threads that come and go, and whose wrappers, hooks and destructors call the pool.
+    Threads,
+    /// Jobs that are cancelled and joined while they change pools, or while a queue loses them.
+    Handles,
+}
+
 /// A size, and a weight for each kind of operation.
 #[derive(Clone, Debug)]
 pub struct Mix {
     size: Size,
+    theme: Theme,
     submits: u32,
     bursts: u32,
     maps: u32,
@@ -54,6 +65,8 @@ pub struct Mix {
     nested_calls: u32,
     faults: u32,
     resubmits: u32,
+    /// Whether `spawn_with` and the hooks make no calls.
+    has_bare_hooks: bool,
 }
 
 /// Where an operation is, which limits what it may be.
@@ -66,24 +79,28 @@ enum Place {
     Edge,
 }
 
-pub fn mixes(size: Size) -> impl Strategy<Value = Mix> {
+pub fn mixes(size: Size, theme: Theme) -> impl Strategy<Value = Mix> {
     let weights = prop::array::uniform13(select(&[0, 0, 1, 4][..]));
-    weights.prop_map(move |[a, b, c, d, e, f, g, h, i, j, k, l, m]| Mix {
-        size,
-        submits: 4 + a,
-        bursts: b,
-        maps: c / 2,
-        handles: 2 * d,
-        latches: e,
-        queries: f,
-        waits: g,
-        resizes: h,
-        shutdowns: i.min(2),
-        blocked_tasks: 2 * j,
-        nested_calls: k,
-        faults: l,
-        resubmits: 2 * m,
-    })
+    weights
+        .prop_map(move |[a, b, c, d, e, f, g, h, i, j, k, l, m]| Mix {
+            size,
+            theme,
+            submits: 4 + a,
+            bursts: b,
+            maps: c / 2,
+            handles: 2 * d,
+            latches: e,
+            queries: f,
+            waits: g,
+            resizes: h,
+            shutdowns: i.min(2),
+            blocked_tasks: 2 * j,
+            nested_calls: k,
+            faults: l,
+            resubmits: 2 * m,
+            has_bare_hooks: false,
+        })
+        .prop_map(Mix::with_its_theme)
 }
 
 /// One of the choices that have any weight. It shrinks toward the first.
@@ -147,6 +164,22 @@ fn closed_latch() -> impl Strategy<Value = Op> {
 }
 
 impl Mix {
+    fn with_its_theme(self) -> Self {
+        match self.theme {
+            Theme::Everything => self,
+            Theme::Threads => Self {
+                nested_calls: 8,
+                faults: 3,
+                maps: 0,
+                has_bare_hooks: self.latches == 0,
+                ..self
+            },
+            Theme::Handles => {
+                Self { handles: 10, resubmits: 16, blocked_tasks: 4, resizes: 0, ..self }
+            }
+        }
+    }
+
     pub fn programs(&self) -> impl Strategy<Value = Program> {
         let Size { pools, rounds, callers, ops, .. } = self.size;
         let callers = vec(vec(self.op(Place::Caller), 1..=ops), 1..=callers);
@@ -156,11 +189,7 @@ impl Mix {
         let locals = prop_oneof![3 => Just(Locals::Orderly), 1 => Just(Locals::Disorderly)];
         (vec(round, 1..=rounds), pools, vec(1..=2usize, LATCHES), locals).prop_map(
             |(rounds, pools, latches, locals)| {
-                let program = Program { locals, pools, latches, rounds };
-                match locals {
-                    Locals::Orderly => program,
-                    Locals::Disorderly => program.without_slow_destructors(),
-                }
+                Program { locals, pools, latches, rounds }.without_slow_destructors()
             },
         )
     }
@@ -181,8 +210,12 @@ impl Mix {
             (12, Just(Ending::Returns).boxed()),
             (self.faults, select(&[Ending::Panics, Ending::PanicsIfDropped][..]).boxed()),
         ]);
-        (weighted(ops), self.key(), ending)
-            .prop_map(|(ops, key, ending)| Arc::new(Script { key, ops, ending }))
+        let call = Union::new((0..self.size.pools).map(|pool| self.brief_call(pool)));
+        let if_cancelled = prop_oneof![5 => Just(Vec::new()), 1 => vec(call, 1)];
+        (weighted(ops), self.key(), ending, if_cancelled)
+            .prop_map(|(ops, key, ending, if_cancelled)| {
+                Arc::new(Script { key, ops, ending, if_cancelled })
+            })
             .boxed()
     }
 
@@ -266,10 +299,7 @@ impl Mix {
                     self.latches,
                     (0..LATCHES, latch_op()).prop_map(|(n, op)| Op::Latch(n, op)).boxed(),
                 ),
-                (
-                    if place == Place::Caller { 0 } else { self.shutdowns },
-                    Just(Op::StopRequested).boxed(),
-                ),
+                (self.shutdowns, Just(Op::StopRequested).boxed()),
                 (self.maps, map.boxed()),
             ]);
         }

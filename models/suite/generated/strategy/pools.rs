@@ -9,7 +9,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{closed_latch, form, limit, weighted, Mix, Place};
+use super::{closed_latch, form, limit, weighted, Mix, Place, Theme};
 use crate::program::*;
 use selvedge::Growth;
 
@@ -18,52 +18,52 @@ impl Mix {
         use Launch::*;
         let limits = (
             1..=self.size.workers,
-            0..=self.size.workers,
+            0..=if self.theme == Theme::Threads { 0 } else { self.size.workers },
             option::weighted(0.9, 0..=self.size.capacity),
             select(&[Growth::WorkersFirst, Growth::WorkersFirst, Growth::QueueFirst][..]),
         );
         let launch = prop_oneof![15 => Just(Prestart), 15 => Just(Lazy), 1 => Just(Inline)];
         let hooks = select(&[Hooks::Unset, Hooks::Set, Hooks::Set][..]);
-        let lives = vec(self.life(pool), 0..=self.size.workers + 1);
-        let spawner = select(&[Spawner::Os, Spawner::User][..]);
+        let fewest = if self.theme == Theme::Threads { 2 } else { 0 };
+        let lives = vec(self.life(pool), fewest..=self.size.workers + 1);
+        let wrapped = if self.theme == Theme::Threads { 4 } else { 1 };
+        let spawner = prop_oneof![1 => Just(Spawner::Os), wrapped => Just(Spawner::User)];
         let brief_calls = vec(self.brief_call(pool), 0..=2);
         let on_wake = (brief_calls.clone(), prop::bool::weighted(0.2))
             .prop_map(|(calls, panics)| OnWake { calls, panics });
         let code = (lives, spawner, hooks, brief_calls, on_wake);
         (code, limits, launch, limit(), self.queue(), self.held()).prop_map(
-            move |(code, limits, launch, keep_alive, queue, held)| {
+            |(code, limits, launch, keep_alive, queue, held)| {
                 let (lives, spawner, hooks, on_panic, on_wake) = code;
                 let (max, core, capacity, growth) = limits;
-                made_legal(
-                    pool,
-                    Settings {
-                        core,
-                        max,
-                        capacity,
-                        growth,
-                        launch,
-                        keep_alive,
-                        queue,
-                        held,
-                        spawner,
-                        hooks,
-                        on_panic,
-                        on_wake,
-                        lives,
-                    },
-                )
+                made_legal(Settings {
+                    core,
+                    max,
+                    capacity,
+                    growth,
+                    launch,
+                    keep_alive,
+                    queue,
+                    held,
+                    spawner,
+                    hooks,
+                    on_panic,
+                    on_wake,
+                    lives,
+                })
             },
         )
     }
 
     fn queue(&self) -> impl Strategy<Value = Order> {
         let calls = 0..=self.size.burst.min(4);
+        let theme = if self.theme == Theme::Handles { 8 } else { 1 };
         prop_oneof![
             6 => Just(Order::Fifo),
-            3 => Just(Order::TypedFifo),
-            3 => select(&[Flaw::None, Flaw::Flaky][..]).prop_map(Order::Stack),
+            3 * theme => Just(Order::TypedFifo),
+            3 => select(&[Flaw::None, Flaw::Flaky, Flaw::Fumbles][..]).prop_map(Order::Stack),
             1 => calls.clone().prop_map(|pushes| Order::Stack(Flaw::LosesAfter(pushes))),
-            1 => calls.prop_map(|pops| Order::Stack(Flaw::SticksAfter(pops))),
+            theme => calls.prop_map(|pops| Order::Stack(Flaw::SticksAfter(pops))),
             2 => Just(Order::Heap),
             2 => Just(Order::Ranked),
         ]
@@ -78,7 +78,7 @@ impl Mix {
 
     /// The history takes a worker in `on_panic` or in a waker for idle. So those must not wait or
     /// run a task: they leave other pools alone, and their tasks are empty.
-    fn brief_call(&self, pool: usize) -> BoxedStrategy<Op> {
+    pub(super) fn brief_call(&self, pool: usize) -> BoxedStrategy<Op> {
         let disposal = Disposal::Drop;
         let submit =
             move |form| Op::Submit { pool, form, task: Arc::default(), times: 1, disposal };
@@ -91,6 +91,22 @@ impl Mix {
         ])
     }
 
+    /// A wrapper is the pool's own once its spawn has returned, and cannot tell when that is. So it
+    /// makes only calls that end the same way if they begin earlier.
+    fn call_before_body(&self, pool: usize) -> BoxedStrategy<Op> {
+        use PoolOp::*;
+        let (form, disposal) = (Form::Execute(Patience::Block), Disposal::Drop);
+        let execute = Op::Submit { pool, form, task: Arc::default(), times: 2, disposal };
+        let on_pool = move |op| Op::Pool(pool, op);
+        let wait = select(&[WaitIdle(None), WaitTerminated(None), Drop][..]);
+        weighted([
+            (4, self.brief_call(pool)),
+            (2, Just(execute).boxed()),
+            (self.resizes, self.resize().prop_map(on_pool).boxed()),
+            (self.waits, wait.prop_map(on_pool).boxed()),
+        ])
+    }
+
     fn life(&self, pool: usize) -> impl Strategy<Value = Life> {
         let calls = |call: BoxedStrategy<Op>, blocked| {
             weighted([
@@ -99,16 +115,23 @@ impl Mix {
                 (self.nested_calls, vec(call, 1..=2).boxed()),
             ])
         };
+        // Destructors may submit only in a program whose hooks make no calls.
+        let unless_bare =
+            |calls| if self.has_bare_hooks { Just(Vec::new()).boxed() } else { calls };
         let edge = self.op(Place::Edge);
-        let hook = calls(self.op(Place::Inside(0)), self.latches);
+        let hook = unless_bare(calls(self.op(Place::Inside(0)), self.latches));
         let on_exit = calls(edge.clone(), self.latches);
-        // A wrapper cannot tell whether its spawn has returned, and so whether it is the pool's own.
-        // It makes only calls that are safe either way.
-        let resize = self.resize().prop_map(move |op| Op::Pool(pool, op));
-        let early = weighted([(4, self.brief_call(pool)), (self.resizes, resize.boxed())]);
-        let wrapper = (calls(early, self.latches), on_exit.clone());
-        (self.fault(), calls(edge, 0), wrapper, hook.clone(), hook, on_exit).prop_map(
-            |(fault, on_spawn, (before_body, after_body), on_start, on_stop, on_exit)| Life {
+        let early = self.call_before_body(pool);
+        let wrapper = (calls(early, self.latches), on_exit.clone(), calls(edge.clone(), 0));
+        (self.fault(), unless_bare(calls(edge, 0)), wrapper, hook.clone(), hook, on_exit).prop_map(
+            |(
+                fault,
+                on_spawn,
+                (before_body, after_body, on_wrapper_exit),
+                on_start,
+                on_stop,
+                on_exit,
+            )| Life {
                 fault,
                 on_spawn,
                 before_body,
@@ -116,6 +139,7 @@ impl Mix {
                 on_start,
                 on_stop,
                 on_exit,
+                on_wrapper_exit,
             },
         )
     }
@@ -133,7 +157,7 @@ impl Mix {
 }
 
 /// Takes out what does not go together.
-fn made_legal(id: usize, mut pool: Settings) -> Settings {
+fn made_legal(mut pool: Settings) -> Settings {
     pool.core = pool.core.min(pool.max);
     // Growing only when the queue is full needs a queue that can be full.
     if pool.capacity.is_none() {
@@ -152,24 +176,6 @@ fn made_legal(id: usize, mut pool: Settings) -> Settings {
     // A queue must not call the pool, and a job that it drops runs its waker and `on_panic`.
     if pool.queue.loses_tasks() {
         (pool.on_panic, pool.on_wake) = Default::default();
-    }
-    // A pool whose last start fails does not yet allow for tasks that its queue has lost.
-    if pool.queue.loses_tasks() {
-        pool.lives
-            .iter_mut()
-            .for_each(|life| _ = life.fault.take_if(|fault| fault.prevents_start()));
-    }
-    let fails = |life: &Life| matches!(life.fault, Some(Fault::SpawnFails(_) | Fault::SpawnPanics));
-    if pool.lives.iter().any(fails) {
-        for life in &mut pool.lives {
-            // A submit then joins the threads that have left. Another pool's start hook may be
-            // making it, so they must not wait for one.
-            for ops in [&mut life.on_stop, &mut life.after_body, &mut life.on_exit] {
-                ops.retain(|op| op.submits_to().is_none_or(|to| to == id));
-            }
-            // A wrapper's submit may still join a thread that waits for its start.
-            life.before_body.retain(|op| op.submits_to().is_none());
-        }
     }
     match pool.queue {
         Order::Fifo | Order::TypedFifo | Order::Stack(Flaw::None) => {}
