@@ -55,6 +55,25 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
         "G3: task {id} ran on a thread that is no worker"
     );
 
+    panics_are_seen(pool, stay)?;
+
+    if fate == Fate::RunByJoin && stay.kept {
+        let join = &calls[task.within.unwrap_or(task.call)];
+        require!(pool.is_own(join), "G13: a join on an outside thread ran task {id}");
+        let span = Span { begin: task.offer.begin, end: task.run.begin };
+        let workers = pool.fewest_workers(span).min(pool.bounds(span).max.least);
+        require!(
+            pool.ticks(span).any(|tick| pool.most_load(tick, |other| other.id == id) >= workers),
+            "G13: a join ran task {id} while a worker was free"
+        );
+    }
+    Ok(())
+}
+
+/// Each panic reaches a handle or the `on_panic` of the pool that has the task, once (G12).
+fn panics_are_seen(pool: &Census, stay: &Stay) -> Verdict {
+    let Stay { id, task, fate, .. } = *stay;
+    let calls = &pool.history.calls;
     let claims = |call: &&Call| match &call.answer {
         Answer::Joined(outcome) => *outcome == Outcome::Panicked(id),
         Answer::Mapped { results, .. } => results.contains(&Outcome::Panicked(id)),
@@ -88,17 +107,6 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
         fate != Fate::Refused || !ran_outside_any_pool || task.reports.is_empty(),
         "G12: the panic of task {id} was reported to a pool that had refused it"
     );
-
-    if fate == Fate::RunByJoin && stay.kept {
-        let join = &calls[task.within.unwrap_or(task.call)];
-        require!(pool.is_own(join), "G13: a join on an outside thread ran task {id}");
-        let span = Span { begin: task.offer.begin, end: task.run.begin };
-        let workers = pool.fewest_workers(span).min(pool.bounds(span).max.least);
-        require!(
-            pool.ticks(span).any(|tick| pool.most_load(tick, |other| other.id == id) >= workers),
-            "G13: a join ran task {id} while a worker was free"
-        );
-    }
     Ok(())
 }
 

@@ -118,9 +118,10 @@ fn form(place: Place) -> BoxedStrategy<Form> {
     if place == Place::Edge {
         return select(&[Form::Execute(Patience::Try), Form::Submit(Patience::Try)][..]).boxed();
     }
+    let shared = (patience(), prop::bool::weighted(0.2));
     prop_oneof![
         4 => patience().prop_map(Form::Submit),
-        1 => (patience(), prop::bool::weighted(0.2)).prop_map(|(patience, cancel)| Form::Shared { patience, cancel }),
+        1 => shared.prop_map(|(patience, cancel)| Form::Shared { patience, cancel }),
         6 => form_for_a_job(),
     ]
     .boxed()
