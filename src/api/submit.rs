@@ -33,7 +33,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, None).map(drop)
+        self.offer(task.into(), WhenFull::Wait, None)
     }
 
     /// [`execute`](Self::execute), without waiting for room. It may block while a thread
@@ -52,7 +52,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn try_execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Refuse, None).map(drop)
+        self.offer(task.into(), WhenFull::Refuse, None)
     }
 
     /// [`execute`](Self::execute), blocking for room for at most `timeout`, on the pool's own
@@ -73,7 +73,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         task: impl Into<T>,
         timeout: Duration,
     ) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, Some(timeout)).map(drop)
+        self.offer(task.into(), WhenFull::Wait, Some(timeout))
     }
 
     /// [`execute`](Self::execute), but a full pool runs the task in the caller, which blocks for
@@ -98,17 +98,17 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
             Err((Reason::Full, task)) => self.kernel.0.run_in_caller(task),
             submitted => submitted,
         };
-        submitted.map(drop).map_err(|refusal| self.refused(refusal))
+        submitted.map_err(|refusal| self.refused(refusal))
     }
 
-    /// Submits a task that the user has made, and returns the one that it displaced.
+    /// Submits a task that the user has made.
     #[inline(always)]
     pub(super) fn offer(
         &self,
         task: T,
         when_full: WhenFull,
         timeout: Option<Duration>,
-    ) -> Result<Option<T>, Rejected<T>> {
+    ) -> Result<(), Rejected<T>> {
         let submitted = self.offer_at_home(self.adopt(task), when_full, timeout);
         submitted.map_err(|refusal| self.refused(refusal))
     }
@@ -136,7 +136,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         } else if self.inline {
             kernel.run_in_caller(task)
         } else {
-            kernel.submit(task, when_full, timeout)
+            kernel.submit(task, when_full, timeout, &mut None)
         }
     }
 
@@ -167,6 +167,11 @@ impl<T: Task> Pool<T, VecDeque<T>> {
     /// # anyhow::Ok(())
     /// ```
     pub fn force_execute(&self, task: impl Into<T>) -> Result<Option<T>, Rejected<T>> {
-        self.offer(task.into(), WhenFull::Displace, None)
+        let (kernel, task, mut displaced) = (&self.kernel.0, self.adopt(task.into()), None);
+        let submitted = match self.inline {
+            true => kernel.run_in_caller(task),
+            false => kernel.submit(task, WhenFull::Displace, None, &mut displaced),
+        };
+        submitted.map(|()| displaced).map_err(|refusal| self.refused(refusal))
     }
 }

@@ -51,6 +51,8 @@ pub trait Task: Send + 'static {
 /// let job = Job::from(|| println!("hello"));
 /// job.run();
 /// ```
+// Every copy of it is then cut into the same pieces, which the CPU can forward from store to load.
+#[cfg_attr(feature = "smallbox", repr(align(16)))]
 pub struct Job(Kind);
 
 enum Kind {

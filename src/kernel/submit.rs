@@ -32,12 +32,12 @@ pub enum Reason {
     QueuePanicked,
 }
 
-/// The task that a submit displaced, if any, or else its own task and why that was refused.
-pub type Submitted<T> = Result<Option<T>, (Reason, T)>;
+/// A submit's result. The error is why its task was refused, and that task.
+pub type Submitted<T> = Result<(), (Reason, T)>;
 
 impl<H: Hooks> Kernel<H> {
     /// Gives the pool a task. `timeout` limits [`WhenFull::Wait`]. With none, the pool's own threads
-    /// overflow the queue instead of waiting (G13).
+    /// overflow the queue instead of waiting (G13). A task that makes way for it goes in `displaced`.
     ///
     /// # Errors
     ///
@@ -49,11 +49,9 @@ impl<H: Hooks> Kernel<H> {
         task: H::Task,
         when_full: WhenFull,
         timeout: Option<Duration>,
+        displaced: &mut Option<H::Task>,
     ) -> Submitted<H::Task> {
-        match self.try_inbox(task) {
-            Ok(()) => Ok(None),
-            Err(task) => self.ask_protocol(task, when_full, timeout),
-        }
+        self.try_inbox(task).or_else(|task| self.ask_protocol(task, when_full, timeout, displaced))
     }
 
     /// Puts a task in the inbox, if that has room.
@@ -79,6 +77,7 @@ impl<H: Hooks> Kernel<H> {
         mut task: H::Task,
         when_full: WhenFull,
         timeout: Option<Duration>,
+        displaced: &mut Option<H::Task>,
     ) -> Submitted<H::Task> {
         if let Some(inbox) = self.inbox.as_ref().filter(|_| polls() && when_full == WhenFull::Wait)
         {
@@ -88,7 +87,7 @@ impl<H: Hooks> Kernel<H> {
                 let inbox = inbox.0.lock();
                 inbox.limit == 0 || inbox.tasks.len() < inbox.limit
             });
-            let Err(returned) = self.try_inbox(task) else { return Ok(None) };
+            let Err(returned) = self.try_inbox(task) else { return Ok(()) };
             task = returned;
         }
         let mut request =
@@ -111,16 +110,17 @@ impl<H: Hooks> Kernel<H> {
             blocked_in = (verdict == Verdict::Block).then_some(blocked_in.unwrap_or(next_round));
             match verdict {
                 Verdict::Queue | Verdict::Displace => {
-                    let dispatched = locked.protocol.dispatched();
-                    let displaced =
-                        (verdict == Verdict::Displace).then(|| locked.queue.remove(dispatched));
+                    if verdict == Verdict::Displace {
+                        let dispatched = locked.protocol.dispatched();
+                        *displaced = locked.queue.remove(dispatched);
+                    }
                     locked.queue.push(task);
                     Self::unlock(locked);
-                    return Ok(displaced.flatten());
+                    return Ok(());
                 }
                 Verdict::Start { awaited } => {
                     let Err((error, returned)) = self.start_with(locked, task, awaited) else {
-                        return Ok(None);
+                        return Ok(());
                     };
                     request.start_tried = !matches!(error, StartError::Retry);
                     if let StartError::Failed(error) = error {
@@ -177,7 +177,7 @@ impl<H: Hooks> Kernel<H> {
         drop(locked);
         let outcome = self.run_here(|| self.hooks.run(task));
         self.lock().stats.count(outcome);
-        Ok(None)
+        Ok(())
     }
 
     /// Runs a task on a thread that may be in the middle of another, or of another pool.
