@@ -29,11 +29,12 @@ fn each_accepted_task_runs_once() {
     let limits = Limits { core: 1, max: 3, capacity: 4, ..Limits::default() };
     let pool = Pool::new(Squares(sender), VecDeque::new(), VecDeque::new(), limits, Duration::ZERO)
         .unwrap();
+    let submit = |number| pool.0.submit(number, WhenFull::Wait, None, &mut None);
     for number in 0..100 {
-        assert_eq!(pool.0.submit(number, WhenFull::Wait, None), Ok(None));
+        assert_eq!(submit(number), Ok(()));
     }
     pool.0.shut_down(false);
-    assert_eq!(pool.0.submit(100, WhenFull::Wait, None), Err((Reason::ShutDown, 100)));
+    assert_eq!(submit(100), Err((Reason::ShutDown, 100)));
     drop(pool);
 
     let mut squares: Vec<u32> = squares.try_iter().collect();
