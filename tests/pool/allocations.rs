@@ -2,12 +2,16 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::collections::BinaryHeap;
 use std::hint::black_box;
 use std::time::Duration;
 
-use selvedge::{stop_requested, Growth, Handle, Job, Latch, Pool, Rejected, Task};
+use selvedge::{
+    stop_requested, Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected, Task,
+};
 
 use crate::cases::check_each;
+use crate::custom::Scored;
 use crate::fixtures::*;
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
@@ -118,4 +122,52 @@ fn a_job_allocates_only_for_a_large_closure() {
     }
     let small = usize::from(!cfg!(feature = "smallbox"));
     assert_eq!([job::<0>(), job::<1>(), job::<5>(), job::<6>()], [0, small, small, 1]);
+}
+
+/// How often `call` allocates, given what `set_up` returns, at the best of three tries.
+fn fewest<S, R>(set_up: impl Fn() -> S, call: impl Fn(S) -> R) -> usize {
+    let tries = (0..3).map(|_| set_up()).map(|subject| allocations(|| call(subject)));
+    tries.min().unwrap()
+}
+
+/// The place for a result is one, whatever the closure's size, and a panic's message is another.
+#[test]
+fn a_result_costs_one_allocation() {
+    let _watchdog = watchdog();
+    let large = [7u8; 1000];
+    for pool in [fixed(1, 16), fixed(1, 0).inline()].map(start) {
+        let (task, idle) = (move || large, || pool.wait_idle().unwrap());
+        assert_eq!(fewest(idle, |()| pool.submit(task).unwrap().join()), 1);
+        assert_eq!(fewest(idle, |()| pool.try_submit(task).unwrap().join()), 1);
+        assert_eq!(fewest(idle, |()| pool.submit_timeout(task, HOUR).unwrap().join()), 1);
+        assert_eq!(fewest(idle, |()| Job::with_handle(task)), 1);
+        assert_eq!(fewest(idle, |()| (Ranked::new(0, || ()), pool.execute(|| ()), idle())), 0);
+        let map = |items| fewest(idle, |()| pool.map(0..items, |n| n).window(1).count());
+        assert_eq!(map(110) - map(10), 100);
+
+        let panicked = || (pool.submit(|| fail("task")).unwrap(), idle()).0;
+        let payload = |handle: Handle<()>| match handle.join() {
+            Err(JoinError::Panicked(panic)) => panic.into_payload(),
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(fewest(panicked, payload), 1);
+        pool.shutdown();
+        assert_eq!(fewest(idle, |()| pool.submit(task).unwrap_err().into_task()), 1);
+    }
+}
+
+/// G15: a heap has its storage from the build too.
+#[test]
+fn filling_a_heap_allocates_nothing() {
+    check_each([1, 100, 5000], |capacity| {
+        let busy = || {
+            let pool = start_with(fixed(1, capacity), BinaryHeap::<Scored>::new());
+            (hold(&pool, 1), pool)
+        };
+        let fill = |busy: (Gate, std::sync::Arc<Pool<Scored, _>>)| {
+            (0..capacity).for_each(|_| busy.1.try_execute(Job::from(|| ())).unwrap());
+            busy
+        };
+        assert_eq!(fewest(busy, fill), 0, "G15: a heap allocates within its capacity");
+    });
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use selvedge::{Job, Queue, Reason, Task};
 
+use crate::cases::{check_each, product};
 use crate::custom::{Stack, Watched};
 use crate::fixtures::*;
 use crate::handles::is_cancelled;
@@ -173,13 +174,26 @@ fn a_batch_of_jobs_counts_as_one_task() {
             self.0.into_iter().for_each(Job::run);
         }
     }
-    let _watchdog = watchdog();
-    let pool = fixed(1, 2).build_for::<Batch>().unwrap();
-    let (cancelled, handle) = Job::with_handle(|| ());
-    assert!(handle.cancel());
-    pool.execute(Batch([Job::from(|| ()), cancelled])).unwrap();
-    pool.execute(Batch([Job::with_handle(|| fail("first")).0, Job::from(|| ())])).unwrap();
-    pool.wait_idle().unwrap();
-    let stats = pool.stats();
-    assert_eq!((stats.completed, stats.panicked, stats.cancelled), (2, 1, 0));
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    enum Part {
+        Plain,
+        Returns,
+        Panics,
+        Cancelled,
+    }
+    let job = |part| {
+        let (job, handle) = Job::with_handle(move || (part == Part::Panics).then(|| fail("part")));
+        assert!(part != Part::Cancelled || handle.cancel());
+        match part {
+            Part::Plain => Job::from(|| ()),
+            _ => job,
+        }
+    };
+    let parts = [Part::Plain, Part::Returns, Part::Panics, Part::Cancelled];
+    check_each(product(parts, parts), |parts| {
+        let (pool, parts) = (fixed(1, 2).build_for::<Batch>().unwrap(), <[Part; 2]>::from(parts));
+        pool.execute(Batch(parts.map(job))).unwrap();
+        pool.wait_idle().unwrap();
+        assert_eq!(totals(&pool), [1, parts.contains(&Part::Panics).into(), 0, 0]);
+    });
 }

@@ -19,13 +19,16 @@ impl<F: Fn()> Wake for OnWake<F> {
     }
 }
 
+pub fn waker(on_wake: impl Fn() + Send + Sync + 'static) -> Waker {
+    Waker::from(Arc::new(OnWake(on_wake)))
+}
+
 /// Polls once, with a waker that calls `on_wake`.
 pub fn poll<R>(
     handle: &mut Handle<R>,
     on_wake: impl Fn() + Send + Sync + 'static,
 ) -> Poll<Result<R, JoinError>> {
-    let waker = Waker::from(Arc::new(OnWake(on_wake)));
-    Pin::new(handle).poll(&mut Context::from_waker(&waker))
+    Pin::new(handle).poll(&mut Context::from_waker(&waker(on_wake)))
 }
 
 /// Polls once, with a waker whose `clone` calls `on_clone`, and gives a waker that does nothing.

@@ -1,7 +1,9 @@
 //! A handle is empty until its job's fate is decided, and then gives the outcome once.
 
+use std::future::Future;
 use std::mem::replace;
-use std::task::Poll;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use selvedge::{Job, JoinError};
@@ -9,11 +11,12 @@ use selvedge::{Job, JoinError};
 use super::sequences;
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
-use crate::handles::{poll, poll_cloning};
+use crate::handles::{poll_cloning, waker};
 
 #[derive(Clone, Copy, Debug)]
 enum Call {
-    Poll,
+    /// With one of two wakers.
+    Poll(usize),
     /// The waker's `clone` panics, which changes nothing.
     FailedPoll,
     TimedWait,
@@ -53,13 +56,14 @@ fn check((calls, (of_a_run, ending)): (Vec<Call>, (Outcome, Ending))) {
         Job::with_handle(move || _ = (of_a_run == Outcome::Panic).then(|| fail("job")));
     let (mut job, mut held, mut last_waker) = (Some(job), None, None);
     let take = |held: &mut Outcome| replace(held, Outcome::Cancelled);
-    for (step, call) in calls.into_iter().enumerate() {
+    let wakers = [0, 1].map(|nth| (nth, woken.hook())).map(|(nth, log)| waker(move || log(nth)));
+    for call in calls {
         match call {
-            Call::Poll => {
-                let log = woken.clone();
-                let polled = poll(&mut handle, move || log.push(step)).map(outcome);
+            Call::Poll(nth) => {
+                let context = &mut Context::from_waker(&wakers[nth]);
+                let polled = Pin::new(&mut handle).poll(context).map(outcome);
                 assert_eq!(polled, held.as_mut().map(take).map_or(Poll::Pending, Poll::Ready));
-                last_waker = polled.is_pending().then_some(step).or(last_waker);
+                last_waker = polled.is_pending().then_some(nth).or(last_waker);
             }
             Call::FailedPoll => {
                 assert!(unwinds(|| _ = poll_cloning(&mut handle, &|| fail("clone"))))
@@ -67,7 +71,13 @@ fn check((calls, (of_a_run, ending)): (Vec<Call>, (Outcome, Ending))) {
             Call::TimedWait => {
                 assert_eq!(handle.wait_timeout(Duration::ZERO).is_ok(), held.is_some())
             }
-            Call::IsFinished => assert_eq!(handle.is_finished(), held.is_some()),
+            Call::IsFinished => {
+                assert_eq!(handle.is_finished(), held.is_some());
+                assert_eq!(
+                    format!("{handle:?}"),
+                    format!("Handle {{ finished: {} }}", held.is_some())
+                );
+            }
             Call::Cancel => {
                 assert_eq!(handle.cancel(), held.is_none(), "G14: whether a cancel is in time");
                 held.get_or_insert(Outcome::Cancelled);
@@ -95,8 +105,10 @@ fn check((calls, (of_a_run, ending)): (Vec<Call>, (Outcome, Ending))) {
 #[test]
 fn any_order_of_calls() {
     use Call::*;
-    let calls =
-        sequences(&[Poll, FailedPoll, TimedWait, IsFinished, Cancel, RunTheJob, DropTheJob], 4);
+    let calls = sequences(
+        &[Poll(0), Poll(1), FailedPoll, TimedWait, IsFinished, Cancel, RunTheJob, DropTheJob],
+        4,
+    );
     let fates = product([Outcome::Value, Outcome::Panic], [Ending::Join, Ending::Drop]);
     check_each(product(calls, fates), check);
 }

@@ -1,0 +1,140 @@
+//! Long random runs of submits, cancels and pops on each kind of queue, against a plain list.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{mpsc, Arc, Mutex};
+
+use selvedge::{Handle, Job, Pool, Queue, Ranked, Rejected};
+
+use crate::cases::{check_each, product};
+use crate::fixtures::*;
+use crate::handles::is_cancelled;
+
+/// A rank, and a reference whose count says how many tasks and shells exist.
+type Item = Ranked<(u8, Arc<()>)>;
+type Offer<Q> = fn(&Pool<Item, Q>, Item) -> Result<Option<Item>, Rejected<Item>>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Default,
+    Ranked,
+    OldestFirst,
+    NewestFirst,
+    /// Its `pop` always panics, so the pool has gone on without it.
+    GivenUp,
+}
+
+/// A user's queue. When told to fumble, its next `push` panics, and every task is salvaged.
+struct Own(VecDeque<Item>, Kind, Arc<AtomicBool>);
+
+impl Queue<Item> for Own {
+    fn push(&mut self, task: Item) {
+        self.0.insert(if self.1 == Kind::NewestFirst { 0 } else { self.0.len() }, task);
+        self.2.swap(false, SeqCst).then(|| fail("push"));
+    }
+
+    fn pop(&mut self) -> Option<Item> {
+        (self.1 == Kind::GivenUp).then(|| fail("pop"));
+        self.0.pop_front()
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn salvage(&mut self) -> Vec<Item> {
+        self.0.drain(..if self.1 == Kind::GivenUp { 0 } else { self.0.len() }).collect()
+    }
+}
+
+struct Waiting {
+    id: usize,
+    rank: u8,
+    is_salvaged: bool,
+    handle: Handle<()>,
+}
+
+fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumble: &AtomicBool) {
+    let capacity = pool.stats().capacity.unwrap();
+    let (mut rng, alive) = (fastrand::Rng::with_seed(capacity as u64), Arc::new(()));
+    let ((start, started), (end, ends)) = (mpsc::channel(), mpsc::channel());
+    let ends = Arc::new(Mutex::new(ends));
+    let task = |id, rank| {
+        let (start, ends) = (start.clone(), ends.clone());
+        let (job, handle) = Job::with_handle(move || {
+            start.send(id).unwrap();
+            _ = ends.lock().unwrap().recv();
+        });
+        (Ranked::new((rank, alive.clone()), job), Waiting { id, rank, is_salvaged: false, handle })
+    };
+    pool.execute(task(0, 0).0).unwrap();
+    assert_eq!(started.recv(), Ok(0));
+
+    // In the order in which they should run.
+    let mut list = Vec::<Waiting>::new();
+    for id in 1..200 + 16 * capacity {
+        // The queue fills and empties by turns.
+        let submits = if id % (4 * capacity) < 2 * capacity { 0.85 } else { 0.2 };
+        if list.is_empty() || rng.f64() < submits {
+            let ((item, new), is_full) = (task(id, rng.u8(..4)), list.len() == capacity);
+            let can_fumble = matches!(kind, Kind::OldestFirst | Kind::NewestFirst);
+            let fumbles = can_fumble && !is_full && rng.usize(..capacity + 10) == 0;
+            fumble.store(fumbles, SeqCst);
+            let Ok(displaced) = offer(&pool, item) else {
+                assert!(is_full, "G9: a pool with room refuses a task");
+                continue;
+            };
+            assert_eq!(displaced.map(drop).is_some(), is_full, "G5: the queue's capacity");
+            assert!(!is_full || is_cancelled(list.remove(0).handle), "G10: who is displaced");
+            let place = list.partition_point(|other| match kind {
+                Kind::Ranked => other.rank >= new.rank,
+                Kind::NewestFirst => other.is_salvaged,
+                _ => true,
+            });
+            list.insert(place, new);
+            list.iter_mut().for_each(|waiting| waiting.is_salvaged |= fumbles);
+        } else if rng.bool() {
+            // Half of the cancels are at the front, where they leave a row of shells.
+            let reach = if rng.bool() { 1 } else { list.len() };
+            assert!(list.remove(rng.usize(..reach)).handle.cancel());
+        } else {
+            end.send(()).unwrap();
+            assert_eq!(started.recv(), Ok(list.remove(0).id), "G10: who runs next");
+        }
+        // `stats` empties the inbox, which should not always be empty.
+        assert!(rng.bool() || pool.stats().queued == list.len(), "G14: the tasks queued");
+        let shells = Arc::strong_count(&alive) - list.len() - 2;
+        assert!(shells <= list.len() + 1, "G5: {shells} shells for {} tasks", list.len());
+    }
+    let mut handed_back = pool.shutdown_now().into_iter();
+    for waiting in list {
+        drop(handed_back.next());
+        assert!(is_cancelled(waiting.handle), "G10: the order of the tasks handed back");
+    }
+    assert!(handed_back.next().is_none(), "G1: a cancelled task is handed back");
+}
+
+/// G1, G5, G10, G12, G14: the order is the queue's, salvaged tasks first, and shells stay few.
+#[test]
+fn every_queue_follows_a_plain_list() {
+    let kinds = [Kind::Default, Kind::Ranked, Kind::OldestFirst, Kind::NewestFirst, Kind::GivenUp];
+    check_each(product(kinds, [2, 5, 13, 40, 150]), |(kind, capacity)| {
+        let (builder, fumble) = (fixed(1, capacity), Arc::new(AtomicBool::new(false)));
+        fn refusing<Q: Queue<Item>>() -> Offer<Q> {
+            |pool, item| pool.try_execute(item).map(|()| None)
+        }
+        match kind {
+            Kind::Default => {
+                check(builder.build_for().unwrap(), Pool::force_execute, kind, &fumble)
+            }
+            Kind::Ranked => check(builder.build_ranked().unwrap(), refusing(), kind, &fumble),
+            _ => {
+                let queue = Own(VecDeque::new(), kind, fumble.clone());
+                let pool = builder.build_with_queue(queue).unwrap();
+                pool.execute(Ranked::new(Default::default(), || ())).unwrap();
+                pool.wait_idle().unwrap();
+                check(pool, refusing(), kind, &fumble);
+            }
+        }
+    });
+}
