@@ -15,7 +15,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("priority-join", "G13 G14", priority_join),
         Scenario::new("unordered-key", "G12 G1", unordered_key),
         Scenario::new("comes-with-tasks", "G1 G10", comes_with_tasks).failing_spawns(1),
-        Scenario::each("defective", "G12 G2 G6 G14", defects, defective),
+        Scenario::each("defective", "G12 G2 G6 G14", defects, defective).waits(0).deep(1),
         Scenario::new("cancel-in-a-lost-queue", "G12 G1 G14", cancel_in_a_lost_queue).waits(0),
     ]
 }
