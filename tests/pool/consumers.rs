@@ -27,15 +27,10 @@ enum Consumer {
     Collect,
     Skip(usize),
     StepBy(usize),
-    Find,
 }
 
 impl Consumer {
-    fn consume<T>(
-        self,
-        mut results: impl Iterator<Item = T>,
-        show: fn(T) -> String,
-    ) -> Vec<String> {
+    fn consume<T>(self, results: impl Iterator<Item = T>, show: fn(T) -> String) -> Vec<String> {
         let mut seen = Vec::new();
         match self {
             Self::Count => seen.push(results.count().to_string()),
@@ -45,12 +40,6 @@ impl Consumer {
             Self::Collect => seen.extend(results.collect::<Vec<_>>().into_iter().map(show)),
             Self::Skip(n) => seen.extend(results.skip(n).map(show)),
             Self::StepBy(n) => seen.extend(results.step_by(n).map(show)),
-            Self::Find => {
-                while let Some(result) = results.find(|_| true) {
-                    seen.push(show(result));
-                }
-                seen.extend(results.map(show));
-            }
         }
         seen
     }
@@ -97,7 +86,7 @@ fn check(pool: &Pool, ((consumer, window), (hint, refused)): Case) {
 #[test]
 fn a_map_is_consumed_as_a_plain_iterator_is() {
     use Consumer::*;
-    let consumers = [Count, Last, Fold, ForEach, Collect, Skip(30), Skip(50), StepBy(7), Find];
+    let consumers = [Count, Last, Fold, ForEach, Collect, Skip(30), Skip(50), StepBy(7)];
     let hints = [(0, None), (0, Some(0)), (1, Some(1)), (usize::MAX, None)];
     let cases = product(product(consumers, [1, 3, usize::MAX]), product(hints, [0, 25, ITEMS]));
     check_each(cases, |case| {

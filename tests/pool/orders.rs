@@ -14,6 +14,9 @@ use crate::handles::is_cancelled;
 type Item = Ranked<(u8, Arc<()>)>;
 type Offer<Q> = fn(&Pool<Item, Q>, Item) -> Result<Option<Item>, Rejected<Item>>;
 
+/// The share of the steps that are submits, and the share of the others that are cancels.
+const PHASES: [(f64, f64); 5] = [(0.85, 0.5), (0.2, 0.5), (0.85, 0.5), (0.4, 1.0), (0.1, 0.0)];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Default,
@@ -72,9 +75,9 @@ fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumbl
 
     // In the order in which they should run.
     let mut list = Vec::<Waiting>::new();
-    for id in 1..200 + 16 * capacity {
-        // The queue fills and empties by turns.
-        let submits = if id % (4 * capacity) < 2 * capacity { 0.85 } else { 0.2 };
+    for id in 1..500 + 20 * capacity {
+        // By turns the queue fills, and is emptied mostly by the worker or mostly by cancels.
+        let (submits, cancels) = PHASES[id / (2 * capacity) % PHASES.len()];
         if list.is_empty() || rng.f64() < submits {
             let ((item, new), is_full) = (task(id, rng.u8(..4)), list.len() == capacity);
             let can_fumble = matches!(kind, Kind::OldestFirst | Kind::NewestFirst);
@@ -93,10 +96,10 @@ fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumbl
             });
             list.insert(place, new);
             list.iter_mut().for_each(|waiting| waiting.is_salvaged |= fumbles);
-        } else if rng.bool() {
-            // Half of the cancels are at the front, where they leave a row of shells.
-            let reach = if rng.bool() { 1 } else { list.len() };
-            assert!(list.remove(rng.usize(..reach)).handle.cancel());
+        } else if rng.f64() < cancels {
+            // Cancels at either end leave rows of shells.
+            let places = [0, rng.usize(..list.len()), list.len() - 1];
+            assert!(list.remove(rng.choice(places).unwrap()).handle.cancel());
         } else {
             end.send(()).unwrap();
             assert_eq!(started.recv(), Ok(list.remove(0).id), "G10: who runs next");

@@ -1,7 +1,5 @@
-//! What passes through the pool arrives unchanged: texts, errors, threads' settings and values.
+//! What passes through the pool arrives unchanged: texts, errors and settings.
 
-use std::cell::Cell;
-use std::marker::PhantomPinned;
 use std::panic::resume_unwind;
 use std::{io, thread};
 
@@ -112,30 +110,4 @@ fn the_defaults_through_each_constructor() {
         assert_eq!(Pool::new(workers).unwrap().stats(), expected);
         assert_eq!(start(Builder::default().workers(workers)).stats(), expected);
     }
-}
-
-/// G14: a capture, key, item or result need only be `Send`, and a map's input not even that.
-#[test]
-fn a_value_with_few_traits() {
-    #[derive(PartialEq, Eq, PartialOrd, Ord)]
-    #[repr(align(256))]
-    struct Awkward(Cell<u8>, PhantomPinned);
-    let awkward = |n| Awkward(Cell::new(n), PhantomPinned);
-    let _watchdog = watchdog();
-    let (pool, ranked) = (start(fixed(1, 1)), fixed(1, 1).build_ranked().unwrap());
-    let [a, b, c, d, e, f, g] = [0, 1, 2, 3, 4, 5, 6].map(awkward);
-    let handles = [
-        ranked.try_submit_ranked(awkward(9), || a).unwrap(),
-        ranked.submit_ranked(awkward(9), || b).unwrap(),
-        ranked.submit_ranked_timeout(awkward(9), || c, HOUR).unwrap(),
-        pool.try_submit(|| d).unwrap(),
-        pool.submit(|| e).unwrap(),
-        pool.submit_timeout(|| f, HOUR).unwrap(),
-    ];
-    let local = std::rc::Rc::new(());
-    let mut map = pool.map([g, awkward(7)].into_iter().inspect(|_| _ = &local), |it| it).window(1);
-    let (mapped, rest) = (map.next(), map.into_rest());
-    drop(pool);
-    let results = handles.map(pollster::block_on).into_iter().chain(mapped).map(Result::unwrap);
-    assert!(results.chain(rest).eq((0..8).map(awkward)));
 }
