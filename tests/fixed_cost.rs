@@ -107,11 +107,12 @@ fn memory_follows_capacity_and_not_max() {
 /// parking_lot allocates when a thread first parks.
 #[cfg(not(feature = "parking_lot"))]
 mod with_std_locks {
-    use std::sync::Arc;
+    use std::collections::{TryReserveError, VecDeque};
+    use std::sync::{Arc, Barrier, OnceLock, Weak};
     use std::thread;
     use std::time::Duration;
 
-    use selvedge::{Latch, Reason, Rejected, State, Task, WaitError};
+    use selvedge::{Growth, Latch, Queue, Reason, Rejected, State, Task, WaitError};
 
     use super::*;
     use crate::support::until;
@@ -214,6 +215,83 @@ mod with_std_locks {
         static METER: Meter = Meter::new();
         METER.attach();
         assert_eq!((selvedge::stop_requested(), METER.take()), (false, 0), "G15: it allocates");
+    }
+
+    /// A task that can be copied without allocating.
+    #[derive(Clone)]
+    struct Chore(Arc<dyn Fn() + Send + Sync>);
+
+    impl Task for Chore {
+        fn run(self) {
+            self.0();
+        }
+    }
+
+    /// A queue of a user's own, which has no inbox.
+    #[derive(Default)]
+    struct Stack(Vec<Chore>);
+
+    impl Queue<Chore> for Stack {
+        fn push(&mut self, chore: Chore) {
+            self.0.push(chore);
+        }
+
+        fn pop(&mut self) -> Option<Chore> {
+            self.0.pop()
+        }
+
+        fn len(&self) -> usize {
+            self.0.len()
+        }
+
+        fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
+            self.0.try_reserve_exact(slots)
+        }
+    }
+
+    /// Every call that does not wait for long. `stats` moves the inbox's tasks behind the queue's.
+    fn call_briefly<Q: Queue<Chore>>(pool: &Pool<Chore, Q>, chore: &Chore, workers: usize) {
+        (0..3).for_each(|_| _ = (pool.try_execute(chore.clone()), pool.stats()));
+        _ = pool.execute_timeout(chore.clone(), Duration::from_nanos(1));
+        _ = pool.execute_or_run(chore.clone());
+        _ = pool.resize(workers, workers);
+        _ = pool.wait_idle_timeout(Duration::ZERO);
+        _ = pool.wait_terminated_timeout(Duration::ZERO);
+    }
+
+    /// G15: nor does any call, from a task, a stop hook or outside, with any queue and many workers.
+    #[test]
+    fn no_thread_of_a_fixed_pool_allocates() {
+        fn check<Q: Queue<Chore> + Default>(workers: usize, growth: Growth) {
+            static METER: Meter = Meter::new();
+            let (shared, empty) = (Arc::new(OnceLock::<Weak<_>>::new()), Chore(Arc::new(|| ())));
+            let slot = shared.clone();
+            let calls =
+                move || call_briefly::<Q>(&slot.get().unwrap().upgrade().unwrap(), &empty, workers);
+            let (in_task, in_hook) = (calls.clone(), calls.clone());
+            let meeting = Arc::new(Barrier::new(workers + 1));
+            let theirs = meeting.clone();
+            let task = Chore(Arc::new(move || _ = (theirs.wait(), in_task(), theirs.wait())));
+            let builder = METER.builder().workers(workers).queue_capacity(4).growth(growth);
+            let builder = builder.on_worker_stop(move |_| in_hook());
+            let pool = Arc::new(builder.build_with_queue(Q::default()).unwrap());
+            shared.set(Arc::downgrade(&pool)).unwrap();
+            METER.take();
+            for _ in 0..3 {
+                (0..workers).for_each(|_| pool.execute(task.clone()).unwrap());
+                _ = (meeting.wait(), calls(), meeting.wait(), pool.wait_idle());
+                _ = (calls(), pool.wait_idle());
+            }
+            assert!(pool.shutdown_now().is_empty());
+            _ = (calls(), pool.wait_terminated(), calls());
+            assert_eq!(METER.take(), 0, "G15: {workers} workers under {growth:?} allocate");
+        }
+
+        let _watchdog = watchdog();
+        for (workers, growth) in [(1, Growth::QueueFirst), (130, Growth::WorkersFirst)] {
+            check::<VecDeque<Chore>>(workers, growth);
+            check::<Stack>(workers, growth);
+        }
     }
 
     /// G15: the formula in the docs. The queue and the inbox each have a slot for every task that

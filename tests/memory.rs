@@ -3,13 +3,16 @@
 mod support;
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::collections::{BinaryHeap, VecDeque};
+use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{mpsc, Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use selvedge::{Builder, Job, Pool, Queue, Ranked, Task};
 
-use support::{until, watchdog};
+use support::{fail, until, watchdog};
 
 const TASKS: usize = 50_000;
 /// More than a pool may keep, and far less than a slot for each of [`TASKS`].
@@ -176,4 +179,111 @@ fn an_overflow_is_given_back() {
         until(|| LIVE.load(Relaxed) < start + SLACK);
     });
     assert!(peak > 2 * SLACK, "the overflow was only {peak} bytes");
+}
+
+fn short_lived(max: usize) -> Builder {
+    Pool::builder().core_workers(0).max_workers(max).keep_alive(Duration::ZERO)
+}
+
+/// G8: workers that retire join those before them, with no later spawn to do it. A thread keeps its
+/// name until it is joined, and these names are large.
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "elsewhere a retiring worker joins none")]
+fn retired_threads_are_given_back() {
+    const WORKERS: usize = 32;
+    thread_local!(static END: Cell<Option<mpsc::Sender<()>>> = const { Cell::new(None) });
+    peak_of(|start| {
+        let pool = short_lived(WORKERS).name("n".repeat(SLACK)).build().unwrap();
+        let holders = [(); WORKERS].map(|()| {
+            let ((held, job), (end, ended)) = (holder(), mpsc::channel());
+            pool.execute(|| (END.set(Some(end)), job.run()).1).unwrap();
+            (held, ended)
+        });
+        assert!(LIVE.load(Relaxed) > start + WORKERS * SLACK, "a thread does not keep its name");
+        for (held, ended) in holders {
+            drop(held);
+            ended.recv().unwrap_err();
+        }
+        let names = (LIVE.load(Relaxed) - start) / SLACK;
+        assert!(names < WORKERS / 2, "G8: retired threads pile up");
+    });
+}
+
+/// Panics when it is dropped, with a payload that has to be dropped too.
+struct Bomb;
+
+impl Drop for Bomb {
+    fn drop(&mut self) {
+        fail("payload");
+    }
+}
+
+/// G5, G8, G12: a pool that goes round any of these for ever stays the same size, and so does a
+/// process that keeps making such pools.
+#[test]
+fn no_cycle_leaks() {
+    const CYCLES: usize = 200;
+    type Cycle = (&'static str, fn() -> Builder, fn(&Pool));
+    let submit = |pool: &Pool| {
+        _ = pool.execute(|| ());
+        until(|| pool.stats().workers == 0);
+    };
+    let cycles: [Cycle; 8] = [
+        ("retirement", || short_lived(1), submit),
+        (
+            "failed spawn",
+            || short_lived(1).spawn_with(|_, _, _| Err(ErrorKind::Other.into())),
+            submit,
+        ),
+        ("failed hook", || short_lived(1).on_worker_start(|_| fail("set-up")), submit),
+        (
+            "dropped body",
+            || short_lived(1).spawn_with(|_, thread, body| thread.spawn(|| drop(body))),
+            submit,
+        ),
+        (
+            "wrapper's panic",
+            || {
+                short_lived(1)
+                    .spawn_with(|_, thread, body| thread.spawn(|| (body(), fail("wrapper")).0))
+            },
+            submit,
+        ),
+        ("payload's panic", one_worker, |pool| {
+            pool.execute(|| std::panic::resume_unwind(Box::new(Bomb))).unwrap();
+            pool.wait_idle().unwrap();
+        }),
+        (
+            "timeouts",
+            || one_worker().queue_capacity(0),
+            |pool| {
+                let ((held, job), briefly) = (holder(), Duration::from_micros(1));
+                pool.execute(job).unwrap();
+                assert!(pool.execute_timeout(|| (), briefly).is_err());
+                assert!(pool.wait_idle_timeout(briefly).is_err());
+                drop(held);
+            },
+        ),
+        ("resize", one_worker, |pool| {
+            pool.resize(2, 2).unwrap();
+            pool.execute(|| ()).unwrap();
+            pool.resize(1, 1).unwrap();
+            until(|| pool.stats().workers == 1);
+        }),
+    ];
+    // Threads that are still ending hold a little, but a leak shows in every try.
+    let leaks = |cycle: &dyn Fn()| {
+        [1, 2, 4].into_iter().all(|times| {
+            let before = LIVE.load(Relaxed);
+            (0..times * CYCLES).for_each(|_| cycle());
+            LIVE.load(Relaxed) >= before + times * CYCLES * size_of::<usize>()
+        })
+    };
+    for (name, builder, cycle) in cycles {
+        peak_of(|_| {
+            let pool = builder().build().unwrap();
+            assert!(!leaks(&|| cycle(&pool)), "G5: each {name} leaks");
+            assert!(!leaks(&|| cycle(&builder().build().unwrap())), "G8: a pool leaks its {name}");
+        });
+    }
 }

@@ -44,6 +44,19 @@ fn a_mutex_outlives_a_panic() {
     };
     assert!(thread::scope(|scope| scope.spawn(panics).join()).is_err());
     assert_eq!(*count.lock(), 1);
+
+    let condvar = Condvar::default();
+    thread::scope(|scope| {
+        let mut guard = condvar.wait(count.lock(), Some(Duration::ZERO));
+        scope.spawn(|| {
+            let mut guard = count.lock();
+            *guard += 1;
+            condvar.notify_one();
+        });
+        while *guard < 2 {
+            guard = condvar.wait(guard, None);
+        }
+    });
 }
 
 #[test]

@@ -24,6 +24,8 @@ mod support;
 mod sync;
 
 mod locks;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod polling;
 #[cfg(target_os = "linux")]
 mod preemption;
 mod threads;

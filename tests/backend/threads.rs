@@ -5,7 +5,7 @@ use std::sync::{mpsc, Arc};
 use std::time::Duration;
 
 use crate::backend::{
-    cpus, current_thread, orderly_locals, thread_local, Mutex, ThreadBuilder, ThreadId,
+    cpus, current_thread, orderly_locals, thread_local, unique_id, Mutex, ThreadBuilder, ThreadId,
 };
 use crate::support::{fail, watchdog};
 
@@ -127,4 +127,15 @@ fn locals_are_orderly_if_the_back_end_says_so() {
     if orderly_locals() {
         assert_eq!(seen, [("second", Some(7)), ("first", Some(7))], "G13: locals are not orderly");
     }
+}
+
+/// G13: pools are told apart by these, and 0 stands for none. No checker sees the counter.
+#[test]
+fn ids_differ_even_if_threads_race_for_them() {
+    let _watchdog = watchdog();
+    let take = || Vec::from_iter((0..100_000).map(|_| unique_id()));
+    let threads = [(); 4].map(|()| std::thread::spawn(take));
+    let mut ids = threads.map(|thread| thread.join().unwrap()).concat();
+    ids.sort();
+    assert!(ids[0] > 0 && ids.is_sorted_by(|a, b| a < b), "G13: two pools have one id");
 }

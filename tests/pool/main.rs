@@ -12,10 +12,12 @@ mod fixtures;
 
 mod allocations;
 mod building;
+mod bystanders;
 mod callouts;
 mod cancelling;
 mod consumers;
 mod contexts;
+mod edges;
 mod errors;
 mod failed_set_ups;
 mod failed_spawns;
@@ -53,6 +55,8 @@ mod stacks;
 mod submitting;
 mod threads;
 mod timeouts;
+#[cfg(target_os = "linux")]
+mod timers;
 mod verbatim;
 mod waiters;
 mod wrappers;

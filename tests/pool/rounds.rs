@@ -17,11 +17,14 @@ enum Sleeper {
     StartHook,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// In the order of how many submitters block first.
+#[derive(Clone, Copy, Debug)]
 enum Round {
     Current,
     /// Another submitter has blocked first.
     Next,
+    /// Two have, so it is not the first in its round.
+    NextBehindAnother,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +61,8 @@ fn check(((sleeper, round), event): ((Sleeper, Round), Event)) {
     }));
     let first = blocked(&pool, |pool| pool.execute(|| ()).unwrap());
     full.wait_for(1);
-    let rival = (round == Round::Next).then(|| blocked(&pool, |it| refusal(it.execute(|| ()))));
+    let rival = |_| blocked(&pool, |pool| refusal(pool.execute(|| ())));
+    let rivals = Vec::from_iter((0..round as usize).map(rival));
     full.open();
     thread::sleep(2 * MOMENT);
     assert_eq!(answers.entries(), [], "G5: a timed submit does not wait for room");
@@ -72,7 +76,7 @@ fn check(((sleeper, round), event): ((Sleeper, Round), Event)) {
         matches!(event, Event::Shutdown | Event::ShutdownNow).then_some(Reason::ShutDown);
     assert_eq!(answers.wait_for(1), [expected]);
     first.join().unwrap();
-    rival.into_iter().for_each(|rival| assert_eq!(rival.join().unwrap(), expected));
+    rivals.into_iter().for_each(|rival| assert_eq!(rival.join().unwrap(), expected));
 }
 
 /// G2, G7: whatever makes room or ends the wait.
@@ -80,5 +84,6 @@ fn check(((sleeper, round), event): ((Sleeper, Round), Event)) {
 fn a_starting_thread_is_woken() {
     let sleepers = [Sleeper::Spawner, Sleeper::Wrapper, Sleeper::StartHook];
     let events = [Event::Cancel, Event::Resize, Event::Shutdown, Event::ShutdownNow];
-    check_each(product(product(sleepers, [Round::Current, Round::Next]), events), check);
+    let rounds = [Round::Current, Round::Next, Round::NextBehindAnother];
+    check_each(product(product(sleepers, rounds), events), check);
 }

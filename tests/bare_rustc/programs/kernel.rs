@@ -4,10 +4,12 @@
 mod support;
 
 use std::collections::VecDeque;
+use std::io;
 use std::sync::mpsc;
+use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-use kernel::{Hooks, Limits, Outcome, Pool, Reason, WhenFull};
+use kernel::{BadLimits, Hooks, Limits, Outcome, Payload, Pool, Reason, WhenFull};
 
 /// Sends on the square of each number.
 struct Squares(mpsc::Sender<u32>);
@@ -40,4 +42,91 @@ fn each_accepted_task_runs_once() {
     let mut squares: Vec<u32> = squares.try_iter().collect();
     squares.sort_unstable();
     assert!(squares.into_iter().eq((0..100).map(|number| number * number)));
+}
+
+type Chore = Box<dyn FnOnce() + Send>;
+
+/// Runs closures. Every hook panics, apart from the first thread's start hook, and so does each
+/// thread as it ends. No other layer stands between the kernel and those panics.
+struct Clumsy(mpsc::Sender<&'static str>);
+
+impl Hooks for Clumsy {
+    type Task = Chore;
+    type Queue = VecDeque<Chore>;
+
+    fn run(&self, chore: Chore) -> Outcome {
+        chore();
+        Outcome::Returned
+    }
+
+    fn spawn(&self, _index: usize, body: Chore) -> io::Result<JoinHandle<()>> {
+        Builder::new().spawn(|| (body(), support::fail("wrapper")).0)
+    }
+
+    fn wraps_body(&self) -> bool {
+        true
+    }
+
+    fn on_start(&self, index: usize) {
+        (index > 0).then(|| support::fail("start"));
+    }
+
+    fn on_stop(&self, _index: usize) {
+        support::fail("stop");
+    }
+
+    fn on_panic(&self, payload: Payload) {
+        self.0.send(*payload.downcast().unwrap()).unwrap();
+        support::fail("on_panic");
+    }
+}
+
+fn clumsy(limits: Limits) -> (Result<Pool<Clumsy>, BadLimits>, mpsc::Receiver<&'static str>) {
+    let (sender, panics) = mpsc::channel();
+    (Pool::new(Clumsy(sender), VecDeque::new(), VecDeque::new(), limits, Duration::ZERO), panics)
+}
+
+#[test]
+fn bad_limits_are_refused() {
+    let (pool, _) = clumsy(Limits { core: 2, max: 1, ..Limits::default() });
+    assert_eq!(pool.err(), Some(BadLimits::CoreAboveMax));
+}
+
+/// G3, G10, G12: the second start fails, and its task joins the queue.
+#[test]
+fn the_plain_queue_keeps_its_order_and_panics_are_contained() {
+    let _watchdog = support::watchdog();
+    let (pool, panics) = clumsy(Limits { core: 1, max: 2, capacity: 4, ..Limits::default() });
+    let (pool, (sender, ran), (key, gate)) =
+        (pool.unwrap(), mpsc::channel(), mpsc::channel::<()>());
+    let force = |chore| {
+        let mut displaced = None;
+        assert!(pool.0.submit(chore, WhenFull::Displace, None, &mut displaced).is_ok());
+        displaced.into_iter().for_each(|chore: Chore| chore());
+    };
+    let logs = |number| -> Chore {
+        let sender = sender.clone();
+        Box::new(move || sender.send(number).unwrap())
+    };
+    force(Box::new(move || _ = (gate.recv(), support::fail("task"))));
+    force(logs(0));
+    support::until(|| pool.0.stats().workers == 1);
+    pool.0.resize(1, 1).unwrap();
+    (1..6).map(logs).for_each(force);
+    assert!(ran.try_iter().eq(0..2), "G10: the oldest tasks are not the ones displaced");
+    drop(key);
+    pool.0.wait_idle(Duration::MAX).unwrap();
+    assert!(ran.try_iter().eq(2..6), "G10: out of order");
+    drop(pool);
+    let mut panics = Vec::from_iter(panics.try_iter());
+    panics.sort_unstable();
+    assert_eq!(panics, ["start", "stop", "stop", "task", "wrapper", "wrapper"]);
+}
+
+/// G5: the tasks that have a free worker on its way are passed over.
+#[test]
+fn the_plain_queue_displaces_from_any_place() {
+    let mut queue = VecDeque::from([0, 1, 2, 3]);
+    assert_eq!(kernel::Storage::remove(&mut queue, 1), Some(1));
+    assert_eq!(queue, [0, 2, 3]);
 }

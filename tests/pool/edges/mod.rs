@@ -1,0 +1,196 @@
+//! Each place in a thread's life, from its spawn to its destructors: what the thread is to its pool
+//! there, which threads it joins, and how it is counted.
+
+mod stage;
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::Arc;
+use std::thread;
+
+use selvedge::{Pool, WaitError};
+
+use crate::cases::{check_each, product};
+use crate::fixtures::*;
+use stage::{cause_a_failed_spawn, cause_a_spawn, Place, Stage, MAX};
+
+/// Makes a call from inside the `spawn_with` of so many other pools, and again on leaving each.
+fn inside_spawners(depth: usize, call: Arc<dyn Fn() + Send + Sync>) {
+    if depth > 0 {
+        let call = call.clone();
+        start(fixed(1, 0).spawn_with(move |_, thread, body| {
+            inside_spawners(depth - 1, call.clone());
+            thread.spawn(body)
+        }));
+    }
+    call();
+}
+
+/// G13: for each of several threads in one place, whatever the pool has done since they came there,
+/// and whatever they are doing for other pools.
+#[test]
+fn a_thread_is_its_pools_own_in_every_place() {
+    const THREADS: usize = 3;
+    const DEPTH: usize = 9;
+    check_each(Place::ALL, |place| {
+        let (stage, ready, answers) = (Stage::new(0), Gate::new(), Log::new());
+        for _ in 0..THREADS {
+            let (pool, pass, log) = (stage.pool.clone(), ready.pass(), answers.clone());
+            let call = move || {
+                let runner = on_worker(&pool, |_| thread::current().id());
+                log.push((pool.wait_idle(), runner == thread::current().id()));
+            };
+            stage.put(place, move || _ = (pass(), inside_spawners(DEPTH, Arc::new(call))));
+        }
+        stage.put(Place::StopHook, || ());
+        // This leaves the pool full, with no worker free.
+        stage.pool.resize(1, 1).unwrap();
+        ready.open();
+        let expected = [(Err(WaitError::WouldDeadlock), true); THREADS * (DEPTH + 1)];
+        assert_eq!(answers.wait_for(expected.len()), expected);
+    });
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Caller {
+    Outside,
+    Own(Place),
+    OtherPools(Place),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Call {
+    Spawn,
+    FailedSpawn,
+    /// One that starts no worker.
+    Resize,
+}
+
+/// Has the calling thread take every role that it gives up again.
+fn take_passing_roles() {
+    let later = Later::default();
+    let own = later.clone();
+    let stranding = later.start(elastic(0, 1).spawn_with(move |_, _, _| {
+        own.pool().execute(|| ()).unwrap();
+        Err(NO_THREADS.into())
+    }));
+    assert!(stranding.execute(|| ()).is_err());
+    start(fixed(1, 0).inline()).execute(|| ()).unwrap();
+}
+
+fn check_joins((caller, call): (Caller, Call)) {
+    use Place::*;
+    const SLOW: [Place; 4] = [StopHook, AfterTheBody, AfterDroppingTheBody, Destructor];
+    const ENDED: [Place; 3] = [StopHook, StopHookOfAFailedStart, AfterDroppingTheBody];
+    let (stage, other) = (Stage::new(MAX), Stage::new(MAX));
+    let (slow, ending, ready, counts) = (Gate::new(), Gate::new(), Gate::new(), Log::new());
+    // A spawn that fails drops a body, which must not make its spawner count as ended.
+    for (earlier, place) in SLOW.repeat(3).into_iter().enumerate() {
+        let (pool, pass) = (stage.pool.clone(), slow.pass());
+        stage.put(place, move || _ = (cause_a_failed_spawn(&pool), pass()));
+        slow.wait_for(earlier + 1);
+    }
+    ENDED.repeat(3).into_iter().for_each(|place| stage.put(place, ending.pass()));
+
+    let (pool, joins, pass, log) = (stage.pool.clone(), stage.joins(), ready.pass(), counts.hook());
+    let job = move || {
+        pass();
+        match call {
+            Call::Spawn => cause_a_spawn(&pool),
+            Call::FailedSpawn => cause_a_failed_spawn(&pool),
+            Call::Resize => pool.resize(1, 1).unwrap(),
+        }
+        log(joins());
+    };
+    match caller {
+        Caller::Outside => _ = thread::spawn(move || _ = (take_passing_roles(), job())),
+        Caller::Own(place) => stage.put(place, job),
+        Caller::OtherPools(place) => other.put(place, job),
+    }
+    ending.open();
+    let ended = stage.ended.wait_for(3 * ENDED.len()).len();
+    ready.open();
+    let may_join = matches!(caller, Caller::Outside | Caller::OtherPools(Task))
+        || caller == Caller::Own(Task) && call != Call::Resize;
+    assert_eq!(counts.wait_for(1), [if may_join { ended } else { 0 }], "G8: the threads joined");
+}
+
+/// G8, G9: a call joins every thread that has ended and waits for no other, unless its own thread
+/// is starting or ending. Then it joins none.
+#[test]
+fn a_call_joins_all_ended_threads_or_none() {
+    // To another pool, a wrapper that has not called its body looks like any caller.
+    let has_role = |place: &_| !matches!(place, Place::BeforeTheBody | Place::AfterDroppingTheBody);
+    let others = Place::ALL.into_iter().filter(has_role).map(Caller::OtherPools);
+    let callers = Place::ALL.map(Caller::Own).into_iter().chain(others).chain([Caller::Outside]);
+    check_each(product(callers, [Call::Spawn, Call::FailedSpawn, Call::Resize]), check_joins);
+}
+
+/// G6: workers, active tasks, queued tasks and the peak, beside one busy worker.
+#[test]
+fn stats_count_a_thread_from_its_spawn_until_it_leaves() {
+    use Place::*;
+    let figures = |pool: &Pool| (gauges(pool), pool.stats().peak_workers);
+    let cases = [
+        (Spawner, ((1, 1, 0), 1)),
+        (BeforeTheBody, ((2, 2, 0), 2)),
+        (StartHook, ((2, 2, 0), 2)),
+        (Task, ((2, 2, 0), 2)),
+        (StopHook, ((1, 1, 0), 2)),
+        (Destructor, ((1, 1, 0), 2)),
+        (AfterDroppingTheBody, ((1, 1, 1), 2)),
+    ];
+    check_each(cases, |(place, expected)| {
+        let (stage, gate) = (Stage::new(1), Gate::new());
+        stage.put(place, gate.pass());
+        assert_eq!(figures(&stage.pool), expected);
+        stage.pool.resize(1, 1).unwrap();
+        stage.pool.shutdown();
+        assert_eq!(figures(&stage.pool), expected, "after a resize and a shutdown");
+    });
+}
+
+/// G6: a thread that a resize starts carries no task, so that stays queued through its set-up.
+#[test]
+fn stats_count_no_task_for_a_start_that_has_none() {
+    let _watchdog = watchdog();
+    let setting_up = Gate::new();
+    let pass = setting_up.pass();
+    let pool = start(fixed(1, 2).on_worker_start(move |index| _ = (index > 0).then(&pass)));
+    let _gates = (hold(&pool, 1), setting_up);
+    (0..2).for_each(|_| pool.execute(|| ()).unwrap());
+    pool.resize(3, 3).unwrap();
+    assert_eq!((gauges(&pool), pool.stats().peak_workers), ((3, 1, 2), 3));
+}
+
+/// G3, G9, G10, G13: the tasks that a failed start hook leaves run in order, after its submitter has
+/// been refused. One panics, and one starts a worker whose `spawn_with` submits.
+#[test]
+fn stranded_tasks_are_like_any_others() {
+    let _watchdog = watchdog();
+    let (later, gate, ran) = (<Later>::default(), Gate::new(), Log::new());
+    let (own, log, spawns) = (later.clone(), ran.clone(), AtomicUsize::new(0));
+    let builder = elastic(0, 1).spawn_with(move |_, thread, body| {
+        if spawns.fetch_add(1, SeqCst) == 1 {
+            own.pool().execute(log.task("from the spawner")).unwrap();
+        }
+        thread.spawn(body)
+    });
+    let (own, pass, log) = (later.clone(), gate.pass(), ran.clone());
+    let pool = later.start(builder.on_worker_start(move |_| {
+        if log.entries().is_empty() {
+            let (pool, shared) = (own.pool(), own.pool());
+            pool.execute(pass.clone()).unwrap();
+            pool.execute(log.task("first")).unwrap();
+            pool.execute(|| fail("task")).unwrap();
+            pool.execute(log.task("second")).unwrap();
+            pool.execute(move || shared.execute(|| ()).unwrap()).unwrap();
+            fail("set-up");
+        }
+    }));
+    assert!(pool.try_execute(|| ()).is_err());
+    assert_eq!(pool.wait_idle_timeout(MOMENT / 10), Err(WaitError::TimedOut));
+    gate.open();
+    pool.wait_idle().unwrap();
+    assert_eq!(ran.entries(), ["first", "second", "from the spawner"]);
+    assert_eq!(totals(&pool), [7, 1, 0, 1]);
+}

@@ -1,0 +1,149 @@
+//! A pool whose threads can be held at any place in their lives.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use selvedge::{Job, Pool, Task};
+
+use crate::fixtures::*;
+
+pub const MAX: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    /// `spawn_with` itself, on the thread that submits.
+    Spawner,
+    BeforeTheBody,
+    StartHook,
+    Task,
+    StopHook,
+    StopHookOfAFailedStart,
+    AfterTheBody,
+    AfterDroppingTheBody,
+    /// That of a thread-local which the start hook used.
+    Destructor,
+}
+
+impl Place {
+    pub const ALL: [Self; 9] = [
+        Self::Spawner,
+        Self::BeforeTheBody,
+        Self::StartHook,
+        Self::Task,
+        Self::StopHook,
+        Self::StopHookOfAFailedStart,
+        Self::AfterTheBody,
+        Self::AfterDroppingTheBody,
+        Self::Destructor,
+    ];
+}
+
+/// A job, and where a thread is to run it.
+type Part = Option<(Place, Job)>;
+
+thread_local! {
+    static PART: RefCell<Part> = const { RefCell::new(None) };
+    static LOCAL: Cell<Option<OnDrop>> = const { Cell::new(None) };
+    /// How many spawns this thread has tried.
+    static SPAWNS: Cell<usize> = const { Cell::new(0) };
+    static SPAWNS_FAIL: Cell<bool> = const { Cell::new(false) };
+}
+
+fn job_for(place: Place) -> Option<Job> {
+    PART.with_borrow_mut(|part| part.take_if(|part| part.0 == place)).map(|part| part.1)
+}
+
+fn reach(place: Place) {
+    job_for(place).into_iter().for_each(Job::run);
+}
+
+fn is_bound_for(place: Place) -> bool {
+    PART.with_borrow(|part| part.as_ref().is_some_and(|part| part.0 == place))
+}
+
+fn wrapper(body: impl FnOnce()) {
+    reach(Place::BeforeTheBody);
+    if is_bound_for(Place::AfterDroppingTheBody) {
+        drop(body);
+        return reach(Place::AfterDroppingTheBody);
+    }
+    body();
+    reach(Place::AfterTheBody);
+}
+
+fn start_hook(_index: usize) {
+    reach(Place::StartHook);
+    LOCAL.set(job_for(Place::Destructor).map(|job| on_drop(|| job.run())));
+    is_bound_for(Place::StopHookOfAFailedStart).then(|| fail("set-up"));
+}
+
+/// Submits until that takes a spawn. It may not at first, while a worker is on its way to retire.
+pub fn cause_a_spawn(pool: &Pool) {
+    let before = SPAWNS.get();
+    until(|| (pool.try_execute(|| reach(Place::Task)), SPAWNS.get() > before).1);
+}
+
+pub fn cause_a_failed_spawn(pool: &Pool) {
+    SPAWNS_FAIL.set(true);
+    cause_a_spawn(pool);
+    SPAWNS_FAIL.set(false);
+}
+
+/// One worker is busy throughout, and any other retires as soon as it is idle.
+pub struct Stage {
+    _busy: Gate,
+    pub pool: Arc<Pool>,
+    /// Of the threads that were given a job, those whose thread-locals are gone.
+    pub ended: Log<()>,
+    panics: Log<&'static str>,
+}
+
+impl Stage {
+    pub fn new(capacity: usize) -> Self {
+        let builder = elastic(1, MAX).queue_capacity(capacity).keep_alive(Duration::ZERO);
+        let ((builder, panics), ended) = (reporting(builder), Log::new());
+        let builder = builder.on_worker_start(start_hook).on_worker_stop(|_| {
+            reach(Place::StopHook);
+            reach(Place::StopHookOfAFailedStart);
+        });
+        let log = ended.clone();
+        let pool = start(builder.spawn_with(move |_, thread, body| {
+            SPAWNS.set(SPAWNS.get() + 1);
+            if SPAWNS_FAIL.get() {
+                return Err(NO_THREADS.into());
+            }
+            reach(Place::Spawner);
+            let (Some(part), end) = (PART.take(), log.task(())) else { return thread.spawn(body) };
+            thread.spawn(|| {
+                at_thread_exit(end);
+                PART.set(Some(part));
+                wrapper(body);
+                // Only a join can find this panic.
+                fail("joined");
+            })
+        }));
+        Self { _busy: hold(&pool, 1), pool, ended, panics }
+    }
+
+    /// Returns once a new thread has come to `place`. It runs `job` there.
+    pub fn put(&self, place: Place, job: impl FnOnce() + Send + 'static) {
+        let (pool, arrived) = (self.pool.clone(), Log::new());
+        let arrive = arrived.task(());
+        let submitter = thread::spawn(move || {
+            PART.set(Some((place, Job::from(|| _ = (arrive(), job())))));
+            cause_a_spawn(&pool);
+        });
+        arrived.wait_for(1);
+        if place != Place::Spawner {
+            submitter.join().unwrap();
+        }
+    }
+
+    /// Counts how many of the threads that were given a job have been joined.
+    pub fn joins(&self) -> impl Fn() -> usize + Send + 'static {
+        let panics = self.panics.clone();
+        move || panics.entries().into_iter().filter(|&panic| panic == "joined").count()
+    }
+}
