@@ -10,7 +10,7 @@ use std::ptr;
 use super::context::{AnyPool, OnPanic};
 use super::queue::Queue;
 use crate::jobs::{job::Task, promise::Work};
-use crate::kernel::{catch, Location, Storage};
+use crate::kernel::{catch, report, Location, Storage};
 
 /// A queue whose `pop` panics this many times in a row is given up.
 const POP_TRIES: usize = 8;
@@ -34,7 +34,9 @@ pub struct Store<T, Q> {
 /// The promise of the job that a task stands for, if that has a handle.
 #[inline]
 pub fn work_of(task: &impl Task) -> Option<&dyn Work> {
-    catch(|| task.job()).ok().flatten().and_then(|job| job.work())
+    // If it panics, it did so at the submit too, and that was reported.
+    let job = catch(|| task.job()).map_err(|payload| report(|| drop(payload)));
+    job.ok().flatten().and_then(|job| job.work())
 }
 
 /// Tells a task's promise where it is. Returns false for a shell.

@@ -38,10 +38,11 @@ impl<R> Handle<R> {
     /// allocated.
     ///
     /// On one of the pool's own threads, `join` runs an unstarted task itself if no other worker
-    /// can take it, even if its submit is still blocked. So a task can wait for its subtasks even on
-    /// one worker (G13). A worker is
-    /// still busy for a moment after its task's handle has resolved, so do not hold a borrow of
-    /// per-worker state across a `join` unless another worker is sure to be idle.
+    /// can take it. The task's submit must have begun, and may still be blocked. So a task can wait
+    /// for its subtasks even on one worker (G13).
+    ///
+    /// A worker is still busy for a moment after its task's handle has resolved, so do not hold a
+    /// borrow of per-worker state across a `join` unless another worker is sure to be idle.
     ///
     /// # Errors
     ///

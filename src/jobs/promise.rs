@@ -3,7 +3,7 @@
 //! Running, joining, cancelling and dropping all begin by taking the work's input. Whoever gets it
 //! owes the promise its outcome, and the others do nothing (G14).
 
-use std::mem::replace;
+use std::mem::{replace, swap};
 use std::ptr;
 use std::sync::Arc;
 use std::task::Waker;
@@ -47,6 +47,7 @@ pub trait Work: Send + Sync {
     fn run(&self) -> Outcome;
     /// Returns whether it was in time.
     fn cancel(&self) -> bool;
+    /// The job is in its caller's hands, on its way to this pool or back from one.
     fn set_home(&self, home: Option<Arc<Home>>);
     /// A job that has been withdrawn, or has gone to another pool, is as good as taken.
     fn location_in(&self, pool: &dyn AnyPool) -> Location;
@@ -127,9 +128,13 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         true
     }
 
-    fn set_home(&self, home: Option<Arc<Home>>) {
-        // The last one may own the user's `on_panic`, so it outlives the lock (G13).
-        let _last = replace(&mut self.state.lock().home, home);
+    fn set_home(&self, mut home: Option<Arc<Home>>) {
+        self.move_to(Location::Outside);
+        // A home may own the user's `on_panic`. An argument is dropped after the guard (G13).
+        let mut state = self.state.lock();
+        if !matches!(state.stage, Stage::Finished(_)) {
+            swap(&mut state.home, &mut home);
+        }
     }
 
     fn location_in(&self, pool: &dyn AnyPool) -> Location {
@@ -168,7 +173,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
         // An argument is dropped after the guard, so no waker is dropped under the lock (G13).
         let mut state = self.state.lock();
         let Stage::Finished(outcome) = &mut state.stage else {
-            std::mem::swap(&mut state.waker, &mut waker);
+            swap(&mut state.waker, &mut waker);
             return None;
         };
         let outcome = outcome.take().ok_or(JoinError::Cancelled);

@@ -21,6 +21,7 @@ thread_local! {
 /// Makes this thread one of `pool`'s own, for the rest of its life.
 pub fn set_owner(pool: usize) {
     OWNER.with(|owner| owner.set(pool));
+    LEAVING.with(|leaving| leaving.set(false));
 }
 
 pub fn set_leaving() {

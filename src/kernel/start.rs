@@ -152,6 +152,8 @@ impl<H: Hooks> Drop for Body<H> {
         // Unless this is still the spawner, it is the new thread.
         if role::in_pool(self.pool) != Caller::Starting {
             set_at_end(&self.ended);
+            // Unless it now runs the body.
+            role::set_leaving();
         }
         self.gate.put(None);
     }

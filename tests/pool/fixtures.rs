@@ -278,7 +278,7 @@ impl Spawns {
         let Self { left, attempts } = spawns.clone();
         let builder = builder.spawn_with(move |index, thread, body| {
             attempts.push(index);
-            left.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).or(Err(NO_THREADS))?;
+            left.try_update(SeqCst, SeqCst, |left| left.checked_sub(1)).or(Err(NO_THREADS))?;
             thread.spawn(body)
         });
         (builder, spawns)

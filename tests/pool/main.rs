@@ -41,6 +41,7 @@ mod queue_calls;
 mod queues;
 mod reentry;
 mod reference;
+mod repeats;
 mod resizing;
 mod retiring;
 mod rounds;

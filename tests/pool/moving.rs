@@ -285,3 +285,39 @@ fn a_late_call_leaves_the_first_pool_alone() {
         assert_eq!(totals(&first), [2, 0, 0, 0], "G14: a call took another task's place");
     });
 }
+
+/// A task that passes its job on to another pool.
+struct Forward(Job, Arc<Pool>);
+
+impl Task for Forward {
+    fn run(self) {
+        self.1.execute(self.0).unwrap();
+    }
+
+    fn job(&self) -> Option<&Job> {
+        Some(&self.0)
+    }
+}
+
+/// G13: the first pool's worker is held up in forwarding the job to the second, whose only worker
+/// joins it.
+#[test]
+fn a_join_runs_a_job_that_is_being_forwarded() {
+    let (_watchdog, forwarding) = (watchdog(), Gate::new());
+    let pass = forwarding.pass();
+    let second = start(elastic(1, 2).spawn_with(move |index, thread, body| {
+        (index > 0).then(&pass);
+        thread.spawn(body)
+    }));
+    let first = fixed(1, 1).build_for::<Forward>().unwrap();
+    let answer = on_worker(&second, move |second| {
+        let (job, handle) = Job::with_handle(|| 6 * 7);
+        first.execute(Forward(job, second.clone())).unwrap();
+        forwarding.wait_for(1);
+        let answer = handle.join().unwrap();
+        forwarding.open();
+        answer
+    });
+    assert_eq!(answer, 42);
+    terminate(&second);
+}

@@ -166,3 +166,13 @@ fn a_map_leaves_nothing() {
         });
     });
 }
+
+/// G14: a handle that had finished before its job was submitted keeps nothing of the pool.
+#[test]
+fn a_job_that_was_cancelled_first_keeps_no_hook() {
+    let (_watchdog, census) = (watchdog(), Census(Log::new()));
+    let (job, handle) = Job::with_handle(|| ());
+    assert!(handle.cancel());
+    census.builder().build().unwrap().execute(job).unwrap();
+    census.assert_only(&[]);
+}

@@ -25,7 +25,7 @@ impl Faulty {
         let faults = Arc::new(AtomicUsize::new(0));
         let left = faults.clone();
         let queue = Watched::by(move |method, _| {
-            if method == faulty && left.fetch_update(SeqCst, SeqCst, |n| n.checked_sub(1)).is_ok() {
+            if method == faulty && left.try_update(SeqCst, SeqCst, |n| n.checked_sub(1)).is_ok() {
                 fail("queue");
             }
         });

@@ -17,7 +17,7 @@ fn with_stacks(builder: Builder, stacks: usize) -> (Builder, Log<()>) {
         freed.fetch_add(usize::from(payload.downcast_ref() == Some(&"joined")), SeqCst);
     });
     let builder = builder.spawn_with(move |_, thread, body| {
-        free.fetch_update(SeqCst, SeqCst, |free| free.checked_sub(1)).or(Err(NO_THREADS))?;
+        free.try_update(SeqCst, SeqCst, |free| free.checked_sub(1)).or(Err(NO_THREADS))?;
         let last = log.task(());
         thread.spawn(|| (at_thread_exit(last), body(), fail("joined")).1)
     });

@@ -1,16 +1,19 @@
 //! `Task::job`, which the pool calls wherever a task goes, with and without its lock.
 
 use std::collections::VecDeque;
+use std::panic::resume_unwind;
 use std::sync::Arc;
 
 use selvedge::{Builder, Job, Pool, Task};
 
-use crate::cases::check_each;
+use crate::cases::{check_each, product};
 use crate::fixtures::*;
 
 enum Getter {
     Returns(Job),
     Panics(Job),
+    /// With a payload whose destructor panics too.
+    PanicsTwice(Job),
 }
 
 impl From<Job> for Getter {
@@ -21,7 +24,7 @@ impl From<Job> for Getter {
 
 impl Task for Getter {
     fn run(self) {
-        let (Self::Returns(job) | Self::Panics(job)) = self;
+        let (Self::Returns(job) | Self::Panics(job) | Self::PanicsTwice(job)) = self;
         job.run();
     }
 
@@ -29,6 +32,7 @@ impl Task for Getter {
         match self {
             Self::Returns(job) => return Some(job),
             Self::Panics(_) => fail("job"),
+            Self::PanicsTwice(_) => resume_unwind(Box::new(on_drop(|| fail("payload")))),
         }
         None
     }
@@ -86,9 +90,11 @@ fn send(builder: Builder, path: Path, task: Getter) -> Arc<Pool<Getter>> {
 fn it_can_panic_wherever_the_task_goes() {
     use Path::*;
     let accepted = [IdleWorker, NewWorker, FailedStart, Inline, Queued, Swept, CallerRuns];
-    check_each(accepted.into_iter().chain([Refused, Displaced, HandedBack]), |path| {
+    let paths = accepted.into_iter().chain([Refused, Displaced, HandedBack]);
+    let getters = [(Getter::Panics as fn(_) -> _, "job"), (Getter::PanicsTwice, "other")];
+    check_each(product(paths, getters), |(path, (getter, message))| {
         let ((builder, panics), ran) = (reporting(fixed(1, 2)), Log::new());
-        let (task, mut pool) = (Getter::Panics(ran.task(()).into()), None);
+        let (task, mut pool) = (getter(ran.task(()).into()), None);
         let unwound = unwinds(|| pool = Some(send(builder, path, task)));
         assert!(!unwound, "G12: a getter's panic leaves the pool");
         let pool = pool.unwrap();
@@ -99,6 +105,6 @@ fn it_can_panic_wherever_the_task_goes() {
             "G12: a getter costs a task"
         );
         let reports = panics.entries().into_iter().filter(|&panic| panic != "start");
-        assert_eq!(Vec::from_iter(reports), ["job"], "G12: a getter's reports");
+        assert_eq!(Vec::from_iter(reports), [message], "G12: a getter's reports");
     });
 }

@@ -7,6 +7,7 @@ mod getter;
 mod locked;
 mod scene;
 mod sites;
+mod writer;
 
 use std::sync::Arc;
 

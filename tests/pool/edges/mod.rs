@@ -119,7 +119,7 @@ fn check_joins((caller, call): (Caller, Call)) {
 #[test]
 fn a_call_joins_all_ended_threads_or_none() {
     // To another pool, a wrapper that has not called its body looks like any caller.
-    let has_role = |place: &_| !matches!(place, Place::BeforeTheBody | Place::AfterDroppingTheBody);
+    let has_role = |place: &_| !matches!(place, Place::BeforeTheBody);
     let others = Place::ALL.into_iter().filter(has_role).map(Caller::OtherPools);
     let callers = Place::ALL.map(Caller::Own).into_iter().chain(others).chain([Caller::Outside]);
     check_each(product(callers, [Call::Spawn, Call::FailedSpawn, Call::Resize]), check_joins);
