@@ -1,8 +1,8 @@
 //! A pool in the style of C's ring-buffer pools: fixed threads, a preallocated ring of plain
 //! values, distinct errors for full and closed, and a destructor that drains and joins.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use selvedge::{Latch, Pool, Reason, Task};
 

@@ -1,7 +1,7 @@
 //! A pool in muduo's style: fixed, named threads with an init callback, and a small queue that
 //! blocks its producers.
 
-use std::sync::{mpsc, Arc};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 

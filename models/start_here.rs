@@ -12,10 +12,10 @@
 
 use std::sync::Arc;
 
-use harness::{set_up, until_quiet, Check, Checker, Explored, Failure, Timeouts, DUE, MEDIUM};
+use harness::{Check, Checker, DUE, Explored, Failure, MEDIUM, Timeouts, set_up, until_quiet};
 use model::{Evidence, Model};
 
-use crate::{report, Latch, Pool};
+use crate::{Latch, Pool, report};
 
 fn the_last_worker_retires_as_a_task_arrives() -> Result<Explored, Failure> {
     // No real time passes. A limit of DUE runs out at some moment after the set-up, and loom tries

@@ -49,11 +49,11 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         Meter::count(layout.size());
-        System.alloc(layout)
+        unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        System.dealloc(pointer, layout);
+        unsafe { System.dealloc(pointer, layout) };
     }
 }
 
@@ -62,9 +62,9 @@ static ALLOCATOR: Counting = Counting;
 
 /// glibc calls this, behind Rust's allocator, to register a thread-local's destructor.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[no_mangle]
+#[unsafe(no_mangle)]
 extern "C" fn calloc(count: usize, size: usize) -> *mut std::ffi::c_void {
-    extern "C" {
+    unsafe extern "C" {
         fn __libc_calloc(count: usize, size: usize) -> *mut std::ffi::c_void;
     }
     Meter::count(count.saturating_mul(size));

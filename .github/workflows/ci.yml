@@ -14,10 +14,10 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
+      - run: rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt
       - run: .ci/run
         env:
-          RUSTUP_TOOLCHAIN: "1.95"
+          RUSTUP_TOOLCHAIN: "1.100"
       - uses: actions/upload-artifact@v4
         if: always()
         with:

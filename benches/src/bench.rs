@@ -18,10 +18,10 @@ mod workloads;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use anyhow::{ensure, Result};
+use anyhow::{Result, ensure};
 use clap::Parser;
 
-use crate::roster::{Entry, Role, ROSTER};
+use crate::roster::{Entry, ROSTER, Role};
 
 /// Runs the same work through selvedge and its peers.
 #[derive(Parser)]

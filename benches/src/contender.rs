@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::cases::Window;
-use crate::work::{Work, SMALL};
+use crate::work::{SMALL, Work};
 
 /// How long an elastic pool keeps an idle worker.
 pub const KEEP_ALIVE: Duration = Duration::from_millis(1);

@@ -1,10 +1,10 @@
 //! The pools that people write for themselves: a few threads on a queue.
 
 use std::collections::BinaryHeap;
-use std::sync::{mpsc, Arc, Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::{bounded, unbounded, Sender};
+use crossbeam_channel::{Sender, bounded, unbounded};
 
 use crate::contender::{Contender, Shape, Spawn, TIMEOUT};
 use crate::peers::NoHandles;

@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 
 use crate::cases::{Case, Group, Lacking};
 use crate::roster::{Entry, Figures, Run, SUBJECT};
-use crate::stats::{median, Ratio};
+use crate::stats::{Ratio, median};
 use crate::work::steps_for;
 
 /// One figure of one case. Lower is better.

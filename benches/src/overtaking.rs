@@ -9,13 +9,13 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use core_affinity::{get_core_ids, set_for_current, CoreId};
+use core_affinity::{CoreId, get_core_ids, set_for_current};
 use crossbeam_utils::CachePadded;
 
 use crate::cases::Case;
 use crate::contender::Spawn;
 use crate::stats::{median, quantile};
-use crate::work::{steps_for, Work, SMALL};
+use crate::work::{SMALL, Work, steps_for};
 
 /// Slower than a submit, so that the rival keeps the queue full.
 const TASK_MICROS: u64 = 2;

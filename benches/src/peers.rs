@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use crossbeam_channel::{unbounded, Receiver, Sender};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use tokio::runtime::Runtime;
 
 use crate::contender::{Contender, Results, Shape, Spawn};
-use crate::work::{sum, Work};
+use crate::work::{Work, sum};
 
 static RESULTS: LazyLock<(Sender<u64>, Receiver<u64>)> = LazyLock::new(unbounded);
 

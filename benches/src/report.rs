@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use comfy_table::{presets::ASCII_MARKDOWN, Table};
+use comfy_table::{Table, presets::ASCII_MARKDOWN};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use crate::cases::cores;
 use crate::measure::{Cell, Row};
 use crate::roster::{Entry, ROSTER, SUBJECT};
-use crate::stats::{geometric_mean, Standing};
+use crate::stats::{Standing, geometric_mean};
 
 /// Every figure, in one table for each group.
 pub fn tables(rows: &[Row]) -> String {
-    let legend =
-        "Each figure is a median over the rounds. A ratio is a cost over selvedge's, and\n\
+    let legend = "Each figure is a median over the rounds. A ratio is a cost over selvedge's, and\n\
         the last column has its quartiles. † marks a peer that lacks what the case needs.";
     let tables: Vec<String> = groups(rows).map(group_table).collect();
     format!("{legend}\n\n{}", tables.join("\n\n"))
@@ -73,11 +72,7 @@ fn number(value: f64) -> String {
 }
 
 fn mark(row: &Row, cell: &Cell) -> &'static str {
-    if cell.entry.lacks(row.case) {
-        "†"
-    } else {
-        ""
-    }
+    if cell.entry.lacks(row.case) { "†" } else { "" }
 }
 
 fn summary(rows: &[Row]) -> String {

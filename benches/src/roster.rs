@@ -11,7 +11,7 @@ use crate::contender::{Contender, Results, Spawn};
 use crate::hand_made::{Crossbeam, LockedHeap, SyncChannel};
 use crate::ours::Keyed;
 use crate::overtaking::overtaking;
-use crate::work::{ByRank, Work, LARGE, SMALL};
+use crate::work::{ByRank, LARGE, SMALL, Work};
 use crate::workloads::{load, query};
 
 /// One value for each of a case's figures.

@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::hint::black_box;
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::LazyLock;
 use std::thread;
 use std::time::{Duration, Instant};
 

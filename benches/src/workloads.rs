@@ -6,12 +6,12 @@ use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use cpu_time::{ProcessTime, ThreadTime};
-use nix::sys::resource::{getrusage, UsageWho};
+use nix::sys::resource::{UsageWho, getrusage};
 
 use crate::cases::{Call, Case, Load, Query};
-use crate::contender::{Contender, Results, KEEP_ALIVE};
+use crate::contender::{Contender, KEEP_ALIVE, Results};
 use crate::stats::quantile;
-use crate::work::{steps_for, timed, Goal, Work, SMALL};
+use crate::work::{Goal, SMALL, Work, steps_for, timed};
 
 const WARM_UP: u64 = 2_000;
 const BURSTS: u64 = 5;

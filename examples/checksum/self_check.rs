@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::tree::{checksum, walk, Totals};
+use crate::tree::{Totals, checksum, walk};
 
 /// CRC-32's standard test input, and its checksum.
 const DIGITS: &str = "123456789";

@@ -26,7 +26,7 @@ enum Finding {
 /// Everything under `root` but the directories themselves. Links below it are not followed.
 ///
 /// The walk streams each directory, in the OS's order: sorting would hold it all in memory.
-pub fn walk(root: &Path) -> impl Iterator<Item = Found> {
+pub fn walk(root: &Path) -> impl Iterator<Item = Found> + use<> {
     let entries = WalkDir::new(root).into_iter();
     entries.filter(|found| !found.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
 }

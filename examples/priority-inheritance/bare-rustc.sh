@@ -12,7 +12,7 @@ backend=(
     -L dependency=$out/debug/deps
 )
 
-rustc --edition 2021 "${backend[@]}" --crate-type lib --crate-name selvedge -F unsafe_code \
+rustc --edition 2024 "${backend[@]}" --crate-type lib --crate-name selvedge -F unsafe_code \
     --out-dir $out ../../src/lib.rs
-rustc --edition 2021 "${backend[@]}" --test -o $out/contract ../../tests/backend/main.rs
+rustc --edition 2024 "${backend[@]}" --test -o $out/contract ../../tests/backend/main.rs
 $out/contract --quiet

@@ -31,6 +31,6 @@ mod check;
 pub mod mock;
 mod narration;
 
-pub use check::{check, Check, Coverage};
+pub use check::{Check, Coverage, check};
 pub use harness::trace::note;
-pub use harness::{pause, set_up, Budget, Cause, Failure};
+pub use harness::{Budget, Cause, Failure, pause, set_up};

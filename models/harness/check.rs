@@ -1,13 +1,13 @@
 //! What to run, under which checker, and what came of it.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{channel, RecvTimeoutError, Sender};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use crate::execution::{self, lock, Execution};
+use crate::execution::{self, Execution, lock};
 use crate::failure::{self, Failure};
-use crate::{engine, Budget, Locals, Timeouts};
+use crate::{Budget, Locals, Timeouts, engine};
 
 /// How long one execution may last. It takes a millisecond or so, unless it blocks where no
 /// checker can see.

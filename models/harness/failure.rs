@@ -5,14 +5,14 @@
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crate::check::Run;
 use crate::execution::{self, lock};
 use crate::trace::History;
-use crate::{engine, Checker};
+use crate::{Checker, engine};
 
 /// The kind of failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::Checker;
 use crate::actor::Name;
 use crate::engine::loom::plans;
 use crate::execution::Execution;
-use crate::Checker;
 
 /// A staged limit that runs out in every wait, at once.
 pub const SHORT: Duration = Duration::from_micros(200);

@@ -4,7 +4,7 @@
 use crate::actor::{Status, Wait};
 use crate::engine::{self, Access, Engine};
 use crate::execution::{self, Execution};
-use crate::failure::{fail, Cause};
+use crate::failure::{Cause, fail};
 use crate::object::Object;
 use crate::trace::Step;
 

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use guarantee::{guarantees, Guarantee};
-pub use program::{serve, Listing, SOURCE_VARIABLE};
+pub use guarantee::{Guarantee, guarantees};
+pub use program::{Listing, SOURCE_VARIABLE, serve};
 
 /// One check under one checker.
 pub struct Model {

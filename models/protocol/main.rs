@@ -26,7 +26,7 @@ mod tests;
 use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::Result;
-use model::{guarantees, Checker, Evidence, Explored, Model, Settings};
+use model::{Checker, Evidence, Explored, Model, Settings, guarantees};
 
 use concrete::kernel::{Growth, UNBOUNDED};
 use concrete::model::panic_message;

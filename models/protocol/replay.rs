@@ -13,7 +13,7 @@ mod model;
 use crate::kernel::inside as kernel;
 
 use kernel::{Call, Protocol, Verdict, Wakes};
-use model::{checked_step, Action, Failure, Flag, Pool, Start};
+use model::{Action, Failure, Flag, Pool, Start, checked_step};
 
 /// What the monitor reports after a step.
 #[derive(Clone, Copy, Debug)]

@@ -7,11 +7,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use ahash::AHashSet;
-use anyhow::{bail, Result};
+use anyhow::{Result, bail};
 use model::Explored;
 
 use crate::concrete::kernel::{Growth, Limits, UNBOUNDED};
-use crate::concrete::model::{checked_step, describe, Action, Census, Failure};
+use crate::concrete::model::{Action, Census, Failure, checked_step, describe};
 use crate::concrete::model::{Field, Fields, Flag, Pool};
 
 /// The most states that [`reach`] takes steps from.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::concrete::kernel::{Call, Caller, Ctl, Limits, Origin, Protocol, Request};
 use crate::concrete::kernel::{Verdict, WhenFull, Word};
-use crate::concrete::model::{checked_step, Action, Flag, Pool, Start};
+use crate::concrete::model::{Action, Flag, Pool, Start, checked_step};
 use crate::replay::{Observed, Replay};
 use crate::search::reach;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use model::{Explored, Listing, Settings, SOURCE_VARIABLE};
+use model::{Explored, Listing, SOURCE_VARIABLE, Settings};
 use serde::Serialize;
 
 /// How often a running check is asked whether it is still wanted.

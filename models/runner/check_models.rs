@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use model::{Checker, Evidence, Listing, OnFailure, Settings};
 
 use crate::check::{Check, Outcome, Row};
 use crate::filter::Filter;
-use crate::project::{Project, CHECKED};
+use crate::project::{CHECKED, Project};
 use crate::{program, report, schedule, solver, source, summary};
 
 pub const NO_SOLVER: &str = "no solver was found";

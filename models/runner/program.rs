@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use model::{Checker, Evidence, Listing, SOURCE_VARIABLE};
 use serde::Deserialize;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::{env, fs};
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{Context, Result, ensure};
 use model::Guarantee;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
@@ -131,7 +131,7 @@ fn is_dangling_link(error: &walkdir::Error) -> bool {
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 pub fn hashes(files: &Files) -> BTreeMap<String, String> {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{ensure, Context, Result};
-use toml_edit::{table, value, DocumentMut};
+use anyhow::{Context, Result, ensure};
+use toml_edit::{DocumentMut, table, value};
 
-use crate::project::{hashes, sha256, Files, Project, CHECKED};
+use crate::project::{CHECKED, Files, Project, hashes, sha256};
 
 /// Names each file that is copied, one to a line. [`contents`] adds two of its own.
 const LIST: &str = "models/vendored.txt";

@@ -13,8 +13,8 @@ use super::pool::Pool;
 use super::queue::Queue;
 use super::store::Store;
 use crate::jobs::job::{Job, Task};
-use crate::kernel::sync::{cpus, JoinHandle, ThreadBuilder};
-use crate::kernel::{self, Growth, Hooks, Limits, Reason, WhenFull, UNBOUNDED};
+use crate::kernel::sync::{JoinHandle, ThreadBuilder, cpus};
+use crate::kernel::{self, Growth, Hooks, Limits, Reason, UNBOUNDED, WhenFull};
 use crate::sync::EXTRA_OVERTAKES;
 
 impl Pool {

@@ -8,7 +8,7 @@ use super::error::{JoinError, Panic};
 use super::store::work_of;
 use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::sync::thread_local;
-use crate::kernel::{catch, report, Outcome, Payload};
+use crate::kernel::{Outcome, Payload, catch, report};
 
 /// A pool, whatever its types of task and queue.
 pub trait AnyPool: Send + Sync {

@@ -5,13 +5,13 @@ use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use super::context::{enter, outcome_of, AnyPool, OnPanic};
+use super::context::{AnyPool, OnPanic, enter, outcome_of};
 use super::error::message;
 use super::queue::Queue;
 use super::store::Store;
 use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::sync::{JoinHandle, Mutex, ThreadBuilder};
-use crate::kernel::{catch, Hooks, Kernel, Location, Outcome, Payload};
+use crate::kernel::{Hooks, Kernel, Location, Outcome, Payload, catch};
 
 type Body = Box<dyn FnOnce() + Send>;
 type Spawn = Box<dyn Fn(usize, ThreadBuilder, Body) -> io::Result<JoinHandle> + Send + Sync>;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::kernel::sync::{Condvar, Mutex};
-use crate::kernel::{Deadline, WaitError, FOREVER};
+use crate::kernel::{Deadline, FOREVER, WaitError};
 
 /// A gate that opens, for good, when its count reaches zero.
 ///
@@ -85,7 +85,7 @@ impl Latch {
     pub fn wait_timeout(&self, timeout: Duration) -> Result<(), WaitError> {
         let is_open = |count: &usize| *count == 0;
         let count = Deadline::after(timeout).sleep_until(&self.opened, self.count.lock(), is_open);
-        is_open(&count).then_some(()).ok_or(WaitError::TimedOut)
+        is_open(&count).ok_or(WaitError::TimedOut)
     }
 }
 

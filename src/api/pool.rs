@@ -10,7 +10,7 @@ use super::error::{BuildError, ResizeError};
 use super::hooks::UserHooks;
 use super::queue::Queue;
 use crate::jobs::job::{Job, Task};
-use crate::kernel::{self, Hooks, State, Stats, WaitError, FOREVER};
+use crate::kernel::{self, FOREVER, Hooks, State, Stats, WaitError};
 
 /// A pool of threads that run tasks of type `T`, which wait in a queue of type `Q`.
 ///

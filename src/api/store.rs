@@ -10,7 +10,7 @@ use std::ptr;
 use super::context::{AnyPool, OnPanic};
 use super::queue::Queue;
 use crate::jobs::{job::Task, promise::Work};
-use crate::kernel::{catch, report, Location, Storage};
+use crate::kernel::{Location, Storage, catch, report};
 
 /// A queue whose `pop` panics this many times in a row is given up.
 const POP_TRIES: usize = 8;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::job::Job;
 use super::promise::{Pending, Promise};
 use crate::api::error::JoinError;
-use crate::kernel::{sync::polls, WaitError, FOREVER};
+use crate::kernel::{FOREVER, WaitError, sync::polls};
 
 /// The result of a task, once it has one: a value, a panic or `Cancelled` (G14).
 ///

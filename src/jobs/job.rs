@@ -125,7 +125,9 @@ impl Drop for Promised {
     #[inline]
     fn drop(&mut self) {
         // A withdrawn job's work belongs to whoever withdrew it.
-        if let Some(work) = self.0.take().filter(|work| work.move_to(Location::Outside)) {
+        if let Some(work) = self.0.take()
+            && work.move_to(Location::Outside)
+        {
             work.cancel();
         }
     }

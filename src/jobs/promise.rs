@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use crate::api::context::{AnyPool, Home, OnPanic, Unclaimed};
 use crate::api::error::JoinError;
-use crate::kernel::sync::{poll, AtomicU32, Condvar, Hint, Mutex, Ordering};
-use crate::kernel::{catch, Deadline, Location, Outcome, WaitError};
+use crate::kernel::sync::{AtomicU32, Condvar, Hint, Mutex, Ordering, poll};
+use crate::kernel::{Deadline, Location, Outcome, WaitError, catch};
 
 /// The work is `call(input)`, so that a refused submit can return the input alone.
 pub struct Promise<A, R, F> {
@@ -166,7 +166,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
         state.sleepers |= !limit.is_zero();
         let is_finished = |state: &State<A, R>| matches!(state.stage, Stage::Finished(_));
         let state = Deadline::after(limit).sleep_until(&self.finished, state, is_finished);
-        is_finished(&state).then_some(()).ok_or(WaitError::TimedOut)
+        is_finished(&state).ok_or(WaitError::TimedOut)
     }
 
     fn take(&self, mut waker: Option<Waker>) -> Option<Result<R, JoinError>> {

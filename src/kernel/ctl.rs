@@ -14,7 +14,7 @@
 //! | `advance` | any state | at least Shutdown, or at least Stop | a shutdown call: Shutdown without the lock, Stop with it |
 //! | `terminate` | not Running, count 0 | Terminated | whoever removes the last obstacle |
 
-use super::count::{to_bits, to_count, Bits, Count};
+use super::count::{Bits, Count, to_bits, to_count};
 use super::sync::{AtomicU32, Ordering};
 
 const TERMINATED: u32 = 1 << 31;

@@ -44,7 +44,7 @@ mod worker;
 pub use call::WhenFull;
 pub use ctl::State;
 pub use deadline::{Deadline, FOREVER};
-pub use hooks::{catch, report, Hooks, Payload};
+pub use hooks::{Hooks, Payload, catch, report};
 pub use limits::{BadLimits, Growth, Limits, UNBOUNDED};
 pub use monitor::Kernel;
 pub use pool::{Pool, WaitError};

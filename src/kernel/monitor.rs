@@ -18,7 +18,7 @@ use super::limits::Limits;
 use super::protocol::Protocol;
 use super::stats::Stats;
 use super::storage::{Location, Storage};
-use super::sync::{unique_id, Guard, Hint, Mutex};
+use super::sync::{Guard, Hint, Mutex, unique_id};
 use super::threads::Threads;
 use super::waits::Waits;
 

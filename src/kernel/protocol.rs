@@ -138,11 +138,7 @@ impl Protocol {
         }
         let would_grow = growth == Growth::WorkersFirst && count < max;
         let room = if would_grow { self.free() } else { self.places() }.saturating_sub(self.queued);
-        if self.in_current_round > 0 {
-            room.min(self.overtakes_left())
-        } else {
-            room
-        }
+        if self.in_current_round > 0 { room.min(self.overtakes_left()) } else { room }
     }
 
     /// The tasks in the queue for which no worker is free. Only these count against the capacity.
@@ -162,10 +158,10 @@ impl Protocol {
     fn submit(&mut self, word: &impl Word, request: Request) -> Verdict {
         let mut verdict = self.admission(request);
         // Only a shutdown since the load can make the reservation fail.
-        if let Verdict::Start { .. } | Verdict::Grow(_) = verdict {
-            if self.reserve(word, ONE) == Verdict::ShutDown {
-                verdict = Verdict::ShutDown;
-            }
+        if let Verdict::Start { .. } | Verdict::Grow(_) = verdict
+            && self.reserve(word, ONE) == Verdict::ShutDown
+        {
+            verdict = Verdict::ShutDown;
         }
         match verdict {
             Verdict::Queue => self.queued += 1,
@@ -215,11 +211,7 @@ impl Protocol {
             // starts with no task while the queue is overfull or a blocked submitter is due.
             let no_task =
                 self.start_failed && !no_worker && (out_of_overtakes || self.is_overfull());
-            if no_task {
-                Verdict::Grow(ONE)
-            } else {
-                Verdict::Start { awaited: no_worker }
-            }
+            if no_task { Verdict::Grow(ONE) } else { Verdict::Start { awaited: no_worker } }
         } else if no_worker && may_start {
             wait
         } else if no_worker {

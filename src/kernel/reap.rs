@@ -6,10 +6,10 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::hooks::{report, Hooks};
+use super::hooks::{Hooks, report};
 use super::monitor::{Kernel, Locked};
 use super::role;
-use super::sync::{thread_local, Guard, Mutex};
+use super::sync::{Guard, Mutex, thread_local};
 use super::threads::{Thread, Threads};
 
 /// Which of the unreaped threads to reap.

@@ -12,7 +12,7 @@ use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::mailbox::Mailbox;
 use super::monitor::{Kernel, Locked};
-use super::reap::{set_at_end, Reap};
+use super::reap::{Reap, set_at_end};
 use super::role;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};

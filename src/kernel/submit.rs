@@ -79,7 +79,9 @@ impl<H: Hooks> Kernel<H> {
         timeout: Option<Duration>,
         displaced: &mut Option<H::Task>,
     ) -> Submitted<H::Task> {
-        if let Some(inbox) = self.inbox.as_ref().filter(|_| polls() && when_full == WhenFull::Wait)
+        if polls()
+            && when_full == WhenFull::Wait
+            && let Some(inbox) = &self.inbox
         {
             // A worker may be about to empty the inbox, and a moment's wait costs less than a sleep.
             // This submitter is in no round yet, so it must not yield: others would overtake it (G16).

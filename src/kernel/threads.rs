@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
-use super::sync::{current_thread, Condvar, JoinHandle, Mutex, ThreadId};
+use super::sync::{Condvar, JoinHandle, Mutex, ThreadId, current_thread};
 
 /// One of the pool's threads.
 pub struct Thread {

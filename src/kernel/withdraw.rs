@@ -26,7 +26,7 @@ impl<H: Hooks> Kernel<H> {
         let found = loop {
             match find(&locked.queue) {
                 Location::Queued if !to_run || self.decide(&mut locked, watch) == Verdict::Done => {
-                    break Location::Queued
+                    break Location::Queued;
                 }
                 // The end of a start also notifies here, and may have queued the task.
                 Location::Queued | Location::Carried if to_run => {

@@ -10,7 +10,7 @@ use super::reap::Reap;
 use super::role;
 use super::stats::Outcome;
 use super::storage::Storage;
-use super::sync::{orderly_locals, poll, polls, Guard};
+use super::sync::{Guard, orderly_locals, poll, polls};
 use super::threads::Thread;
 
 impl<H: Hooks> Kernel<H> {

@@ -65,7 +65,7 @@ pub fn poll(ready: impl Fn() -> bool) {
         return;
     }
     let misses = MISSES.get();
-    if look(if misses % 4 == 0 { 30 } else { 4 }, 3, &ready) {
+    if look(if misses.is_multiple_of(4) { 30 } else { 4 }, 3, &ready) {
         return MISSES.set(0);
     }
     MISSES.set(misses.wrapping_add(1));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::backend::{AtomicU32, Condvar, Instant, Mutex};
 use crate::support::{until, watchdog};
-use crate::waking::{Notify, CROWD, RACES};
+use crate::waking::{CROWD, Notify, RACES};
 
 #[test]
 fn a_mutex_excludes() {

@@ -4,7 +4,7 @@
 //! For one of your own:
 //!
 //! ```sh
-//! rustc --edition 2021 --test --cfg selvedge_backend \
+//! rustc --edition 2024 --test --cfg selvedge_backend \
 //!     --extern selvedge_backend=libyours.rlib -o contract tests/backend/main.rs
 //! ./contract
 //! ```

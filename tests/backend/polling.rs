@@ -12,9 +12,9 @@ thread_local! {
 }
 
 /// Takes the place of glibc's.
-#[no_mangle]
+#[unsafe(no_mangle)]
 extern "C" fn sched_yield() -> c_int {
-    extern "C" {
+    unsafe extern "C" {
         fn __sched_yield() -> c_int;
     }
     let Some(yields) = YIELDS.get() else {

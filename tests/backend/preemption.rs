@@ -9,7 +9,7 @@ use std::ffi::{c_int, c_ulong};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{mpsc, Arc};
+use std::sync::{Arc, mpsc};
 use std::{fs, thread};
 
 use crate::backend::{Condvar, Mutex};
@@ -17,7 +17,7 @@ use crate::support::{until, watchdog};
 
 const SIGALRM: c_int = 14;
 
-extern "C" {
+unsafe extern "C" {
     fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
     fn pthread_self() -> c_ulong;
     fn pthread_kill(thread: c_ulong, number: c_int) -> c_int;

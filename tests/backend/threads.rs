@@ -1,11 +1,11 @@
 //! Threads and their thread-locals.
 
 use std::cell::{Cell, RefCell};
-use std::sync::{mpsc, Arc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use crate::backend::{
-    cpus, current_thread, orderly_locals, thread_local, unique_id, Mutex, ThreadBuilder, ThreadId,
+    Mutex, ThreadBuilder, ThreadId, cpus, current_thread, orderly_locals, thread_local, unique_id,
 };
 use crate::support::{fail, watchdog};
 

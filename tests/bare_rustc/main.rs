@@ -20,7 +20,7 @@ impl Build {
         let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
             .current_dir(self.0.path())
             .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(source))
-            .args(["--edition=2021", "-L."])
+            .args(["--edition=2024", "-L."])
             .args(flags.split(' '))
             .output()
             .expect("rustc is on the path");

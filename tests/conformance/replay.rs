@@ -1,11 +1,11 @@
 //! Takes a pool through a trace's steps, and describes each outcome as the recorder would.
 
 use std::collections::BTreeMap;
-use std::sync::{mpsc, Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use selvedge::{Growth, Pool, Reason, Rejected, State, Stats, Task};
 
 use crate::trace::{Action, Settings, Trace};

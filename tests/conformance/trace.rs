@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use selvedge::{Builder, Growth, Pool};
 
 /// One executor's life, from its construction to its termination.

@@ -7,7 +7,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use selvedge::{
-    stop_requested, Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected, Task,
+    Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected, Task, stop_requested,
 };
 
 use crate::cases::check_each;
@@ -22,11 +22,11 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        System.alloc(layout)
+        unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        System.dealloc(pointer, layout);
+        unsafe { System.dealloc(pointer, layout) };
     }
 }
 

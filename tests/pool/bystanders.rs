@@ -1,7 +1,7 @@
 //! The wake-ups that the counters do not call for reach their thread, whoever fell asleep first.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
 
 use selvedge::{Growth, Pool, WaitError};

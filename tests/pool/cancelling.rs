@@ -1,8 +1,8 @@
 //! A cancelled task leaves the pool at once, and the others do not notice.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use selvedge::{Job, Queue, Reason, Task};
 

@@ -1,7 +1,7 @@
 //! A blocked submitter gets its turn (G16). Only the kernel can say when one has gone to sleep.
 
 use std::collections::VecDeque;
-use std::sync::{mpsc, Arc};
+use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
 use selvedge::{Job, Pool, Queue, Reason};

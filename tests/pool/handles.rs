@@ -37,7 +37,7 @@ pub fn poll_cloning<R>(handle: &mut Handle<R>, on_clone: &dyn Fn()) -> Poll<Resu
         RawWakerVTable::new(|data| RawWaker::new(data, &INERT), drop, drop, drop);
     static CALLING: RawWakerVTable = RawWakerVTable::new(clone, drop, drop, drop);
     unsafe fn clone(on_clone: *const ()) -> RawWaker {
-        (*on_clone.cast::<&dyn Fn()>())();
+        unsafe { (*on_clone.cast::<&dyn Fn()>())() };
         RawWaker::new(ptr::null(), &INERT)
     }
     // SAFETY: only this waker has the pointer. It ends before `on_clone`, and stays on this thread.

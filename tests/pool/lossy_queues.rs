@@ -1,8 +1,8 @@
 //! A queue that loses tasks, or never stops panicking, costs the pool nothing but those tasks.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use selvedge::{Handle, Job, Pool, Queue, Task};
 

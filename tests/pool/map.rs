@@ -1,7 +1,7 @@
 //! `map`: its order, its window and its ways to end.
 
 use std::cell::Cell;
-use std::sync::{mpsc, Arc};
+use std::sync::{Arc, mpsc};
 
 use selvedge::{JoinError, Latch, Pool, Reason, Task};
 

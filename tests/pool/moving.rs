@@ -1,8 +1,8 @@
 //! A job that leaves a pool unrun and enters one again. Its handle follows it, whichever way it goes.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use selvedge::{Handle, Job, JoinError, Pool, Task};
 

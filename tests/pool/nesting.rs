@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use selvedge::{stop_requested, Builder, Job, Pool, Task, WaitError};
+use selvedge::{Builder, Job, Pool, Task, WaitError, stop_requested};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;

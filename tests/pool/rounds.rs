@@ -1,7 +1,7 @@
 //! A starting thread that sleeps for room is woken in either round (G2). It cannot wait its turn:
 //! the submitters before it are waiting for its start.
 
-use std::sync::{mpsc, Arc};
+use std::sync::{Arc, mpsc};
 use std::thread;
 
 use selvedge::{Builder, Reason};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use selvedge::{stop_requested, Pool, Reason, State, Task, WaitError};
+use selvedge::{Pool, Reason, State, Task, WaitError, stop_requested};
 
 use crate::fixtures::*;
 

@@ -1,8 +1,8 @@
 //! A `spawn_with` that breaks the rules, in each way and at each call that spawns (G3).
 
 use std::io::ErrorKind;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use selvedge::{BuildError, Builder, Reason};
 

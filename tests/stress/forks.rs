@@ -1,7 +1,7 @@
 //! Trees of tasks that submit, join, cancel and detach their subtasks, on random pools.
 
-use std::sync::atomic::AtomicUsize;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use fastrand::Rng;
 use selvedge::{BuildError, Builder, Handle, Job, Pool, Queue, Ranked, Task};

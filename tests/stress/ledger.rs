@@ -1,8 +1,8 @@
 //! A record of what became of every task.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use selvedge::{Job, Task};
 

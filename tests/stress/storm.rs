@@ -1,16 +1,16 @@
 //! Sixteen submitters use every operation at once, on one random pool after another.
 
-use std::panic::{catch_unwind, AssertUnwindSafe};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use selvedge::{Builder, Handle, Job, JoinError, Pool, Reason, Rejected, State};
 
-use crate::ledger::{job, take_back, Fate, Ledger, Tally, FATES};
-use crate::random_pool::{self, bounds, count, Events, MAX_WORKERS};
+use crate::ledger::{FATES, Fate, Ledger, Tally, job, take_back};
+use crate::random_pool::{self, Events, MAX_WORKERS, bounds, count};
 use crate::support::watchdog;
 use crate::{alone, size};
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use selvedge::{BuildError, Pool, Reason};
 
-use crate::ledger::{job, take_back, Fate, Ledger};
+use crate::ledger::{Fate, Ledger, job, take_back};
 use crate::support::{until, watchdog};
 use crate::{alone, size};
 

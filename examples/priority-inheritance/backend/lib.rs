@@ -20,7 +20,7 @@ pub use priority_inheriting_lock::{
     PriorityInheritingLock as Mutex, PriorityInheritingLockGuard as Guard,
 };
 pub use std::sync::atomic::AtomicU32;
-pub use std::thread::{current, Builder, JoinHandle, ThreadId};
+pub use std::thread::{Builder, JoinHandle, ThreadId, current};
 pub use std::thread_local;
 pub use std::time::Instant;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-pub use harness::{current, spawn, Builder, JoinHandle, Thread, ThreadId};
+pub use harness::{Builder, JoinHandle, Thread, ThreadId, current, spawn};
 
 use super::sync::{Condvar, Mutex};
 

@@ -1,7 +1,7 @@
 //! The stand-ins behave as std's types do, under the checkers and outside them.
 
 use selvedge_check::mock::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use selvedge_check::mock::sync::mpsc::{channel, RecvTimeoutError, SendError, TryRecvError};
+use selvedge_check::mock::sync::mpsc::{RecvTimeoutError, SendError, TryRecvError, channel};
 use selvedge_check::mock::sync::{Arc, Condvar, Mutex};
 use selvedge_check::mock::thread::{sleep, spawn};
 use selvedge_check::mock::time::{Duration, Instant};

@@ -44,10 +44,10 @@ impl Word {
         change: &dyn Fn(u64) -> Option<u64>,
     ) -> Result<u64, u64> {
         let Some(atomic) = self.identity.checked() else {
-            return self.latest.fetch_update(success, failure, change);
+            return self.latest.try_update(success, failure, change);
         };
         schedule::step(atomic, Access::Write);
-        let result = self.latest.fetch_update(Relaxed, Relaxed, change);
+        let result = self.latest.try_update(Relaxed, Relaxed, change);
         let (Ok(old) | Err(old)) = result;
         let new = result.ok().map(|_| self.latest.load(Relaxed));
         let order = if result.is_ok() { success } else { failure };

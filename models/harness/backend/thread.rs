@@ -1,18 +1,18 @@
 //! Threads whose spawning can fail, with a count of the workers that nobody has joined.
 
 use std::io;
-use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use super::local;
+use crate::Probe;
 use crate::actor::{Role, Status, Wait};
 use crate::engine::{self, threads};
 use crate::execution::{self, lock};
-use crate::failure::{fail, Cause};
+use crate::failure::{Cause, fail};
 use crate::faults::Fault;
 use crate::schedule::{self, with_engine};
 use crate::trace::Step;
-use crate::Probe;
 
 /// The number of CPUs. Under a checker it is two: the fewest that can race.
 pub fn cpus() -> usize {

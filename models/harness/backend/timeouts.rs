@@ -51,12 +51,12 @@ impl Execution {
 
     /// The running thread has woken from a wait that began at `start` by its clock.
     pub fn end_wait(&mut self, start: Duration, limit: Option<Duration>) {
-        if let (None, Some(limit)) = (self.me().ending, limit) {
-            if self.strikes(Fault::Wait) {
-                let left = limit.saturating_sub(self.me().clock - start);
-                self.me().ending = Some(Ending::Late);
-                self.me().spend_waiting(left);
-            }
+        if let (None, Some(limit)) = (self.me().ending, limit)
+            && self.strikes(Fault::Wait)
+        {
+            let left = limit.saturating_sub(self.me().clock - start);
+            self.me().ending = Some(Ending::Late);
+            self.me().spend_waiting(left);
         }
         if let Some(ending) = self.me().ending.take() {
             self.record(Step::Wakes(ending));

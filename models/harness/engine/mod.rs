@@ -5,13 +5,13 @@ pub mod shuttle;
 pub mod threads;
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use crate::backend::thread::live;
 use crate::check::Run;
 use crate::object::Object;
-use crate::{execution, Checker, Failure, Probe};
+use crate::{Checker, Failure, Probe, execution};
 
 /// The size of each checked thread's stack. Only the pages that it touches cost anything.
 const STACK: usize = 1 << 20;

@@ -1,14 +1,14 @@
 //! Runs a check under shuttle: seeded schedules, in which any step may switch threads.
 
 use std::cell::RefCell;
-use std::sync::atomic::Ordering;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Schedule, Scheduler, Task, TaskId};
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 
-use super::{main_thread, Access, Engine, STACK};
+use super::{Access, Engine, STACK, main_thread};
 use crate::check::Run;
 use crate::execution::lock;
 use crate::object::Object;

@@ -1,14 +1,14 @@
 //! Runs a check on real threads. The seed chooses the faults, and the OS chooses the schedule.
 
 use std::cell::RefCell;
-use std::panic::{catch_unwind, AssertUnwindSafe};
-use std::sync::mpsc::{channel, Sender};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
 
 use crate::actor::Role;
 use crate::check::Run;
 use crate::execution;
-use crate::failure::{fail, Cause};
+use crate::failure::{Cause, fail};
 
 thread_local! {
     /// Each thread of an execution holds a sender until it ends, and nothing is ever sent.

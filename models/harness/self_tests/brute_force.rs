@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::program::{after_end_if, mark, Op, Outcome, Program, LOCKS, WORDS};
+use crate::program::{LOCKS, Op, Outcome, Program, WORDS, after_end_if, mark};
 
 pub struct Deadlock;
 

@@ -2,13 +2,13 @@
 //! under loom and by brute force, and the two must agree.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 
 use harness::{AtomicU32, Budget, Builder, Cause, Check, Checker, Condvar, Mutex, Parker, Probe};
 
 use crate::brute_force::{self, Deadlock};
-use crate::program::{after_end_if, mark, Atomics, Op, Outcome, Program, LOCKS, WORDS};
+use crate::program::{Atomics, LOCKS, Op, Outcome, Program, WORDS, after_end_if, mark};
 
 /// Each deadlock leaves an OS thread behind, and about half of all programs have one.
 const MAX_DEADLOCKS: usize = 400;

@@ -1,13 +1,13 @@
 //! Every way to fail must come back to the caller, and say what happened.
 
 use std::panic::catch_unwind;
-use std::sync::atomic::Ordering::Acquire;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Acquire;
 
 use harness::trace::{self, Event};
-use harness::{spawn, AtomicBool, Cause, Checker, Mutex, Parker};
+use harness::{AtomicBool, Cause, Checker, Mutex, Parker, spawn};
 
-use crate::expect::{check, fails, failure, passes, Test};
+use crate::expect::{Test, check, fails, failure, passes};
 
 /// These hold on real threads too.
 pub const PANICS: &[Test] = &[

@@ -4,8 +4,8 @@
 /// Each module that expands this has the same few names in scope.
 macro_rules! programs {
     () => {
-        use std::sync::atomic::Ordering::{AcqRel, Acquire};
         use std::sync::Arc;
+        use std::sync::atomic::Ordering::{AcqRel, Acquire};
         use std::time::Duration;
 
         use harness::LONG;
@@ -55,7 +55,7 @@ macro_rules! plain {
 
         use ::$checker::sync::atomic::AtomicU32;
         use ::$checker::sync::{Condvar, Mutex, MutexGuard as Guard};
-        use ::$checker::thread::{spawn, Builder};
+        use ::$checker::thread::{Builder, spawn};
 
         programs!();
 
@@ -81,7 +81,7 @@ pub mod plain_shuttle {
 }
 
 pub mod ours {
-    use harness::{spawn, AtomicU32, Builder, Condvar, Guard, Instant, Mutex};
+    use harness::{AtomicU32, Builder, Condvar, Guard, Instant, Mutex, spawn};
 
     programs!();
 

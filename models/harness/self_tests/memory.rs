@@ -1,11 +1,11 @@
 //! Stale reads: loom must find them with no help, and only where the orderings allow them.
 
-use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
-use harness::{spawn, AtomicBool, Checker, Mutex};
+use harness::{AtomicBool, Checker, Mutex, spawn};
 
-use crate::expect::{check, fails, passes, Test};
+use crate::expect::{Test, check, fails, passes};
 
 pub const TESTS: &[Test] = &[
     ("store-buffer", store_buffer),

@@ -1,13 +1,13 @@
 //! How threads are seen, and how they end.
 
 use std::cell::{Cell, RefCell};
-use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use harness::{spawn, Builder, Checker, Locals, Mutex, Probe};
+use harness::{Builder, Checker, Locals, Mutex, Probe, spawn};
 
-use crate::expect::{check, fails, passes, waits, Test};
+use crate::expect::{Test, check, fails, passes, waits};
 
 pub const TESTS: &[Test] = &[
     ("a-task-is-seen-running", a_task_is_seen_running),
@@ -96,8 +96,8 @@ fn destructors() -> Vec<(&'static str, bool)> {
     });
     assert!(!MARKER.with(Cell::get), "two threads share a local");
     thread.join().unwrap();
-    let logged = log.lock().clone();
-    logged
+
+    log.lock().clone()
 }
 
 fn orderly_locals(checker: Checker, seed: u64) -> u64 {

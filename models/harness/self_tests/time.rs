@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness::{now, pass_time, set_up, spawn, until_quiet, Checker, Condvar, Mutex, Timeouts};
+use harness::{Checker, Condvar, Mutex, Timeouts, now, pass_time, set_up, spawn, until_quiet};
 use harness::{DUE, LONG, MEDIUM, SHORT};
 
-use crate::expect::{check, fails, passes, waits, Test};
+use crate::expect::{Test, check, fails, passes, waits};
 
 pub const TESTS: &[Test] = &[
     ("a-timeout-does-fire", a_timeout_does_fire),

@@ -1,7 +1,7 @@
 //! Chooses the steps that are worth a row.
 
-use super::words::Names;
 use super::Step;
+use super::words::Names;
 use crate::actor::Wait;
 
 pub(super) struct Row {

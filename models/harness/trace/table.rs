@@ -14,7 +14,7 @@ const LAST_OF_A_CULPRIT: usize = 6;
 
 pub(super) fn draw(rows: Vec<Row>, names: &Names, culprits: &[usize]) -> String {
     let kept = keep(&rows, culprits);
-    let shown = || rows.iter().zip(&kept).filter(|(_, &kept)| kept).map(|(row, _)| row);
+    let shown = || rows.iter().zip(&kept).filter(|&(_, &kept)| kept).map(|(row, _)| row);
     let threads = distinct(shown().map(|row| row.thread));
     let headings = distinct(rows.iter().flat_map(|row| &row.state).map(|&(heading, _)| heading));
 

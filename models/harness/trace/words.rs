@@ -117,9 +117,5 @@ fn line(at: &Location) -> String {
 
 /// A large value is most likely a word of packed fields.
 fn number(value: u64) -> String {
-    if value < 1 << 16 {
-        value.to_string()
-    } else {
-        format!("{value:#x}")
-    }
+    if value < 1 << 16 { value.to_string() } else { format!("{value:#x}") }
 }

@@ -6,7 +6,7 @@ use std::ops::{BitAnd, BitOr};
 
 use super::count::Count;
 use super::paths::inexpressible;
-use super::{decide, require, Term};
+use super::{Term, decide, require};
 
 const LOW_BITS: usize = 29;
 /// The largest value of [`Bits::low`].

@@ -6,9 +6,9 @@
 use std::cmp::Ordering;
 use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
 
-pub use super::bits::{to_bits, to_count, Bits};
+pub use super::bits::{Bits, to_bits, to_count};
 use super::paths::inexpressible;
-use super::{decide, require, Term};
+use super::{Term, decide, require};
 
 /// A `usize`.
 #[derive(Clone, Copy, Debug, Hash)]

@@ -12,6 +12,6 @@ mod term;
 #[cfg(test)]
 mod tests;
 
-pub use paths::{decide, explore, formula, require, Outcome};
+pub use paths::{Outcome, decide, explore, formula, require};
 pub use query::Query;
 pub use term::{Substitution, Term};

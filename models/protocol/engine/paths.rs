@@ -4,7 +4,7 @@
 //! is never true, which the solver sees for itself.
 
 use std::cell::{Cell, RefCell};
-use std::panic::{catch_unwind, panic_any, resume_unwind, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind, panic_any, resume_unwind};
 
 use super::Term;
 

@@ -6,7 +6,7 @@ use model::{Solver, SolverKind};
 
 use super::bits::{Bits, LOW_MASK};
 use super::count::Count;
-use super::{explore, formula, Outcome, Query, Substitution, Term};
+use super::{Outcome, Query, Substitution, Term, explore, formula};
 
 const EDGES: [usize; 7] = [0, 1, 2, 1000, usize::MAX / 3, usize::MAX - 1, usize::MAX];
 

@@ -1,7 +1,7 @@
 //! What a thread can do to the pool, and when.
 
 use super::census::{Census, Flag};
-use super::kernel::{Call, Caller, Count, Event, Limits, Origin, Request, Round, WhenFull, ONE};
+use super::kernel::{Call, Caller, Count, Event, Limits, ONE, Origin, Request, Round, WhenFull};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {

@@ -4,7 +4,7 @@
 //! what has gone wrong if it fails. `docs/design.md` gives them in plain words.
 
 use super::census::Census;
-use super::check::{rule, Check};
+use super::check::{Check, rule};
 use super::kernel::{Event, Growth, Limits, State};
 use super::step::Pool;
 

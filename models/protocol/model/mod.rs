@@ -16,10 +16,10 @@ mod submit_rules;
 pub use action::{Action, Choice, Start};
 pub use census::{Census, Flag};
 pub use check::{Check, Name};
-pub use fields::{describe, verdicts, Field, Fields};
+pub use fields::{Field, Fields, describe, verdicts};
 pub use invariant::{check_census, check_counters};
-pub use outcome::{checked_step, panic_message, Failure};
+pub use outcome::{Failure, checked_step, panic_message};
 pub use rules::check_step;
-pub use step::{decide, Decision, Effects, Pool, Step};
+pub use step::{Decision, Effects, Pool, Step, decide};
 
 use super::kernel;

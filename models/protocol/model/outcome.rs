@@ -2,10 +2,10 @@
 
 use std::any::Any;
 use std::fmt::{self, Display, Formatter};
-use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{check_census, check_counters, check_step, describe};
 use super::{Action, Effects, Flag, Name, Pool, Step};
+use super::{check_census, check_counters, check_step, describe};
 
 const PANICKED: Name = "G12: a step panics, overflows or takes a count below zero";
 

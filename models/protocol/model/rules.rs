@@ -2,7 +2,7 @@
 
 use super::action::Action;
 use super::census::Census;
-use super::check::{rule, Check};
+use super::check::{Check, rule};
 use super::kernel::{Call, Count, Event, Growth, Origin, Request, Round, Verdict, ZERO};
 use super::step::Step;
 use super::submit_rules::check_submit;

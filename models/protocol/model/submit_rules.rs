@@ -1,9 +1,9 @@
 //! What a submit may be told.
 
 use super::census::Census;
-use super::check::{rule, Check};
+use super::check::{Check, rule};
 use super::kernel::{Caller, Request, Verdict, WhenFull};
-use super::step::{overtakes, Step};
+use super::step::{Step, overtakes};
 
 pub fn check_submit(step: &Step, request: Request, check: &mut impl Check) {
     check_acceptance(step, request, check);

@@ -2,8 +2,8 @@
 
 use crate::concrete::kernel::Ctl;
 use crate::concrete::model::{Field, Fields};
-use engine::bits::{Bits, LOW_MASK};
 use engine::Term;
+use engine::bits::{Bits, LOW_MASK};
 
 pub fn to_terms(mut value: impl Fields) -> Vec<Term> {
     let mut terms = Vec::new();

@@ -5,8 +5,8 @@ use model::Solver;
 
 use super::constants::from_terms;
 use crate::concrete::kernel::{Protocol, UNBOUNDED};
-use crate::concrete::model::{check_census, check_counters, checked_step};
 use crate::concrete::model::{Action, Census, Choice, Pool};
+use crate::concrete::model::{check_census, check_counters, checked_step};
 use crate::search;
 use engine::{Query, Substitution, Term};
 

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{ensure, Result};
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use model::{Explored, Settings};
 
 use super::constants::to_terms;
 use super::theorem::{Case, Theorem};
 use super::walk::{Stride, Walk};
-use super::{ask, groups, Expect, Group};
+use super::{Expect, Group, ask, groups};
 use crate::concrete::kernel::Verdict;
-use crate::concrete::model::{check_census, check_counters, check_step, verdicts};
 use crate::concrete::model::{Action, Check, Decision, Name};
-use engine::{formula, Substitution, Term};
+use crate::concrete::model::{check_census, check_counters, check_step, verdicts};
+use engine::{Substitution, Term, formula};
 
 /// Walks go on past the first of these until they have come to everything, or to the second.
 const WALKS: [usize; 2] = [1_000, 100_000];

@@ -8,7 +8,7 @@ mod value;
 mod walk;
 mod word;
 
-use anyhow::{bail, Context, Result};
+use anyhow::{Context, Result, bail};
 use model::{Explored, OnFailure, Settings, SolverKind};
 
 pub use guards::{cases_can_occur, terms_agree};
@@ -71,10 +71,10 @@ pub fn prove(part: Part, settings: &Settings) -> Result<Explored> {
             .then(|| counterexample::smallest(&query, &theorem.census.terms, &settings.solver))
             .transpose()
     };
-    if part == Part::WorkersAndOwners {
-        if let Some(example) = refute(theorem.new_pool(), "new-pool", "A new pool")? {
-            bail!(counterexample::report_new_pool(&example));
-        }
+    if part == Part::WorkersAndOwners
+        && let Some(example) = refute(theorem.new_pool(), "new-pool", "A new pool")?
+    {
+        bail!(counterexample::report_new_pool(&example));
     }
     let groups = groups(settings.solver.kind).into_iter();
     for Group { name, actions, .. } in groups.filter(|group| group.part == part) {

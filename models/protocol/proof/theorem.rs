@@ -5,9 +5,9 @@ use std::cell::LazyCell;
 
 use super::value::{Function, Value};
 use crate::symbolic::kernel::{Count, Protocol, Wakes};
-use crate::symbolic::model::{check_census, check_counters, check_step, decide};
 use crate::symbolic::model::{Action, Census, Check, Choice, Effects, Name, Pool, Step};
-use engine::{explore, formula, require, Outcome, Query, Term};
+use crate::symbolic::model::{check_census, check_counters, check_step, decide};
+use engine::{Outcome, Query, Term, explore, formula, require};
 
 /// One claim: wherever `given` holds, so does `claim`.
 pub struct Case {

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use crate::symbolic::model::{Field, Fields};
 use engine::bits::{Bits, LOW_MASK};
-use engine::{decide, explore, require, Outcome, Substitution, Term};
+use engine::{Outcome, Substitution, Term, decide, explore, require};
 
 /// A `T` on all paths at once. Its `bool`s are terms too, so holding one splits no path.
 #[derive(Clone)]

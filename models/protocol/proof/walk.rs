@@ -1,10 +1,10 @@
 //! A random walk of the `usize` build, from a new pool with random limits.
 
-use anyhow::{anyhow, Result};
+use anyhow::{Result, anyhow};
 use fastrand::Rng;
 
 use crate::concrete::kernel::{Call, Growth, Limits, MAX_WORKERS, UNBOUNDED};
-use crate::concrete::model::{checked_step, Action, Choice, Flag, Pool, Step};
+use crate::concrete::model::{Action, Choice, Flag, Pool, Step, checked_step};
 
 pub struct Walk {
     pool: Pool,

@@ -1,12 +1,12 @@
 //! The packed control word agrees with its specification, for every value and every operation.
 
-use anyhow::{bail, ensure, Result};
+use anyhow::{Result, bail, ensure};
 use model::{Explored, Settings};
 
 use super::constants::from_terms;
 use super::theorem::holds;
 use super::value::Value;
-use super::{ask, Expect};
+use super::{Expect, ask};
 use crate::{concrete, symbolic};
 use engine::Query;
 

@@ -7,7 +7,7 @@ pub mod wake_ups;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{bail, ensure, Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use comfy_table::Table;
 use model::{Checker, Settings};
 

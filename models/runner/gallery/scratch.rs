@@ -4,7 +4,7 @@ use std::fs::{self, File};
 
 use anyhow::Result;
 
-use crate::project::{Files, Project, CHECKED};
+use crate::project::{CHECKED, Files, Project};
 
 pub struct Scratch {
     copy: Project,

@@ -1,10 +1,10 @@
 //! The mutants that cargo-mutants does not make: each wake-up call, deleted.
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{Context, Result, ensure};
 use model::{Checker, Settings};
 use regex_lite::Regex;
 
-use super::{all_or_errors, Scratch};
+use super::{Scratch, all_or_errors};
 use crate::check::Check;
 use crate::project::Project;
 use crate::{check_models, schedule};

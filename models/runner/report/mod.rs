@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::Row;
 use crate::check_models::Args;
-use crate::project::{hashes, Files, Project};
+use crate::project::{Files, Project, hashes};
 use crate::solver;
 use crate::summary::{self, Standing};
 
@@ -62,7 +62,11 @@ pub fn write(
     };
     // The name's ending turns on escaping.
     let template = include_str!("page.html");
-    let page = minijinja::Environment::new().render_named_str(PAGE, template, &report)?;
+    let page = minijinja::Environment::new().render_named_str(
+        PAGE,
+        template,
+        minijinja::value::Serde(&report),
+    )?;
     for (name, text) in [(JSON, serde_json::to_string_pretty(&report)?), (PAGE, page)] {
         let path = directory.join(name);
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;

@@ -3,7 +3,7 @@
 //! The list says what is allowed, so an alias or a glob is no way around it: `std::sync` itself is
 //! not on it, under any name.
 
-use anyhow::{anyhow, Result};
+use anyhow::{Result, anyhow};
 
 use super::paths::{self, Kind, Path};
 
@@ -14,8 +14,13 @@ const FACADE: [&str; 2] = ["src/kernel/sync/", "src/sync/"];
 const BACK_ENDS: [&str; 2] = ["parking_lot", "selvedge_backend"];
 
 /// The models are release builds, so they would never run what these guard.
-const DEBUG_ONLY: [&str; 4] =
-    ["debug_assert", "debug_assert_eq", "debug_assert_ne", "debug_assertions"];
+const DEBUG_ONLY: [&str; 5] = [
+    "debug_assert",
+    "debug_assert_eq",
+    "debug_assert_ne",
+    "debug_assert_matches",
+    "debug_assertions",
+];
 
 const LIBRARIES: [&str; 3] = ["std", "core", "alloc"];
 

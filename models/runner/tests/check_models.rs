@@ -1,6 +1,6 @@
 //! What `check-models` selects and prints.
 
-use crate::{project, runner, Expect, Vendored};
+use crate::{Expect, Vendored, project, runner};
 
 const SMALL_MODEL: &str = "shutdown/stop-is-final/";
 

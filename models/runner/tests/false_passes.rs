@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use toml_edit::DocumentMut;
 use walkdir::WalkDir;
 
-use crate::{project, Expect, Vendored};
+use crate::{Expect, Vendored, project};
 
 /// The program that is quickest to build, since it has no dependencies.
 const QUICK: &[&str] = &["check-models", "fixed-cost", "--program=tests-std"];

@@ -1,6 +1,6 @@
 //! What `check-bugs` refuses before it builds anything.
 
-use crate::{project, runner, Expect, Vendored};
+use crate::{Expect, Vendored, project, runner};
 
 #[test]
 fn an_unknown_bug_is_named() {

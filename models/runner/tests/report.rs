@@ -6,9 +6,9 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 use std::{env, fs};
 
-use serde_json::{from_str, Value};
+use serde_json::{Value, from_str};
 
-use crate::{project, Expect, Vendored};
+use crate::{Expect, Vendored, project};
 
 fn check_models(copy: &Vendored, args: &[&str]) -> Command {
     let mut command = copy.runner(&["check-models"]);

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use toml_edit::DocumentMut;
 use walkdir::WalkDir;
 
-use crate::{project, runner, Expect, Vendored};
+use crate::{Expect, Vendored, project, runner};
 
 const LIST: &str = "models/vendored.txt";
 
@@ -26,7 +26,8 @@ fn sums(copy: &Vendored) -> Vec<String> {
     for path in WalkDir::new(copy.root()).into_iter().map(|entry| entry.unwrap().into_path()) {
         let name = path.strip_prefix(copy.root()).unwrap().to_str().unwrap().replace('\\', "/");
         if path.is_file() && name != "SHA256SUMS" {
-            lines.push(format!("{:x}  {name}", Sha256::digest(fs::read(&path).unwrap())));
+            lines
+                .push(format!("{}  {name}", hex::encode(Sha256::digest(fs::read(&path).unwrap()))));
         }
     }
     lines.sort();

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use harness::LONG;
 
-use crate::history::{Answer, CallId, JobId, Outcome, Site, What, NEVER};
-use crate::perform::{yes_or_no, Performer};
+use crate::history::{Answer, CallId, JobId, NEVER, Outcome, Site, What};
+use crate::perform::{Performer, yes_or_no};
 use crate::pools::{outcome, waited};
-use crate::probe::{after_task, panic_beside, Value};
+use crate::probe::{Value, after_task, panic_beside};
 use crate::program::HandleOp;
-use crate::world::{assert_unlocked, World};
+use crate::world::{World, assert_unlocked};
 use selvedge::Handle;
 
 impl Performer<'_> {

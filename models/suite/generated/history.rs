@@ -331,10 +331,6 @@ impl Worker {
 
     /// By when it was neither starting nor a worker.
     pub fn left(&self) -> Tick {
-        if self.fails_to_start() {
-            self.start.end
-        } else {
-            self.stop.begin
-        }
+        if self.fails_to_start() { self.start.end } else { self.stop.begin }
     }
 }

@@ -7,12 +7,12 @@ use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness::{trace, Body, JoinHandle};
+use harness::{Body, JoinHandle, trace};
 
-use crate::history::{Site, Span, What, Worker, WorkerId, NEVER};
+use crate::history::{NEVER, Site, Span, What, Worker, WorkerId};
 use crate::perform::Performer;
 use crate::program::{Fault, Hooks, Life, Op};
-use crate::world::{assert_unlocked, World};
+use crate::world::{World, assert_unlocked};
 
 harness::thread_local! {
     /// Set around the worker's body.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness::{Checker, Role, LONG};
+use harness::{Checker, LONG, Role};
 
 use crate::history::{Answer, TaskId, What};
-use crate::pools::{waited, AnyPool};
+use crate::pools::{AnyPool, waited};
 use crate::program::{LatchOp, Life, Op, PoolOp};
 use crate::world::World;
 use selvedge::stop_requested;
@@ -112,9 +112,5 @@ fn may_read_stale() -> bool {
 }
 
 pub fn yes_or_no(yes: bool) -> Answer {
-    if yes {
-        Answer::Yes
-    } else {
-        Answer::No
-    }
+    if yes { Answer::Yes } else { Answer::No }
 }

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use harness::trace;
 
-use crate::history::{CallId, JobId, Site, TaskId, What, NEVER};
+use crate::history::{CallId, JobId, NEVER, Site, TaskId, What};
 use crate::life::{self, WorkerPanicked};
 use crate::parcel::Parcel;
 use crate::perform::Performer;
 use crate::program::{Ending, HandleOp, Life, Op, Script};
 use crate::queues::StackPanicked;
-use crate::spec::{fate, Fate};
+use crate::spec::{Fate, fate};
 use crate::visibility;
-use crate::world::{assert_unlocked, is_discarding, World};
+use crate::world::{World, assert_unlocked, is_discarding};
 use selvedge::{Handle, Job};
 
 pub struct Probe {

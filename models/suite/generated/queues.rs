@@ -63,7 +63,7 @@ impl Queue<Job> for Stack {
         self.pushes += 1;
         if self.flaw == Flaw::LosesAfter(self.pushes - 1) {
             (self.watcher)(Mishap::Discards(vec![job]));
-        } else if self.flaw == Flaw::Fumbles && self.pushes % 2 == 0 {
+        } else if self.flaw == Flaw::Fumbles && self.pushes.is_multiple_of(2) {
             self.fumbled.push(job);
             self.panic();
         } else {

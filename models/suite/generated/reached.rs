@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use crate::history::{Answer, BuildFailure, History, Outcome, Site, What};
 use crate::program::Form;
-use crate::spec::{fate, Fate};
+use crate::spec::{Fate, fate};
 use crate::words::method;
 use selvedge::{Reason, State, WaitError};
 

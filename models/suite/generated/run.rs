@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use harness::{trace, Check, Explored, Failure, LONG};
+use harness::{Check, Explored, Failure, LONG, trace};
 use selvedge::State;
 
-use crate::history::{Answer, History, Rest, What, NEVER};
+use crate::history::{Answer, History, NEVER, Rest, What};
 use crate::perform::Performer;
 use crate::pools::AnyPool;
 use crate::program::{Disposal, LatchOp, Op, Pause, PoolOp, Program};

@@ -159,11 +159,7 @@ impl Life {
 impl Settings {
     /// How many threads a build starts before it looks at the queue's tasks.
     pub fn prestarted(&self) -> usize {
-        if self.launch == Launch::Prestart {
-            self.core
-        } else {
-            0
-        }
+        if self.launch == Launch::Prestart { self.core } else { 0 }
     }
 
     /// The life of the pool's nth thread, without the parts that the pool has no place for.

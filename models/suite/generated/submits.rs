@@ -1,6 +1,6 @@
 //! Giving a pool a task, and dealing with those that come back.
 
-use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::history::{Answer, CallId, Task, TaskId, What};

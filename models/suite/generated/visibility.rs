@@ -1,14 +1,14 @@
 //! Happens-before (G11). Each job has a relaxed atomic, for which loom gives any stale value that
 //! the pool's own orderings allow. Shuttle has no stale values, so there the tasks have none.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use harness::{AtomicU32, Checker};
 
 use crate::history::{Answer, CallId, Outcome, TaskId, What};
 use crate::program::PoolOp;
-use crate::spec::{fate, Fate};
+use crate::spec::{Fate, fate};
 use crate::world::World;
 
 const SUBMITTED: u32 = 1;

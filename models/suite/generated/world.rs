@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use harness::{trace, AtomicU32};
+use harness::{AtomicU32, trace};
 
-use crate::history::{Answer, Call, CallId, History, JobId, Site, Span, Trouble, What, NEVER};
+use crate::history::{Answer, Call, CallId, History, JobId, NEVER, Site, Span, Trouble, What};
 use crate::pools::AnyPool;
 use crate::probe::Value;
 use crate::program::Program;

@@ -9,11 +9,11 @@ mod world;
 pub use ledger::Fate;
 pub use steps::{observe, observe_shutdown};
 pub use tasks::{disposing, task};
-pub use world::{until, update, Gate, World};
+pub use world::{Gate, World, until, update};
 
+use crate::State;
 use crate::kernel::inside::Protocol;
 use crate::replay::Replay;
-use crate::State;
 
 /// Call this when a wait for termination has succeeded.
 pub fn assert_joined() {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use harness::Role;
 
 use super::{Accepted, Form, Limit, Shutdown};
-use crate::oracle::{self, disposing, task, update, Fate, World};
-use crate::{trace, Handle, Pool, Reason, Rejected, State, WaitError};
+use crate::oracle::{self, Fate, World, disposing, task, update};
+use crate::{Handle, Pool, Reason, Rejected, State, WaitError, trace};
 
 /// One share in a pool.
 #[derive(Clone)]

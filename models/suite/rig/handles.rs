@@ -1,7 +1,7 @@
 //! A handle's calls, each with what its answer promises (G14).
 
-use crate::oracle::{disposing, update, Fate};
-use crate::{trace, Handle, JoinError};
+use crate::oracle::{Fate, disposing, update};
+use crate::{Handle, JoinError, trace};
 
 /// An accepted task's number, and its handle if it has one.
 pub struct Accepted {

@@ -7,9 +7,9 @@ mod settings;
 mod states;
 
 pub use calls::Rig;
-pub use cases::{product, Capacity, Form, Limit, Shutdown, Startup, Workers};
+pub use cases::{Capacity, Form, Limit, Shutdown, Startup, Workers, product};
 pub use handles::Accepted;
-pub use settings::{fail_set_ups, fixed, pool, start_hook, unwrapped, SetUpFailure};
+pub use settings::{SetUpFailure, fail_set_ups, fixed, pool, start_hook, unwrapped};
 
 /// Starts a caller's thread, and returns the way to join it.
 pub fn spawn<R: Send + 'static>(f: impl FnOnce() -> R + Send + 'static) -> impl FnOnce() -> R {

@@ -1,9 +1,9 @@
 //! Builders for pools whose threads and panics the oracle sees, and whose starts can fail.
 
-use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::{fmt, io};
 
-use super::{crash, Limit};
+use super::{Limit, crash};
 use crate::oracle::{assert_unlocked, update};
 use crate::{Builder, Pool};
 

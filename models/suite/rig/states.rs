@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, OnceLock, Weak};
 
-use harness::{set_up, Role, DUE};
+use harness::{DUE, Role, set_up};
 
-use super::{spawn, Accepted, Form, Rig};
-use crate::oracle::{self, until, update, Fate, Gate, World};
-use crate::{trace, BuildError, Builder, Pool, Reason};
+use super::{Accepted, Form, Rig, spawn};
+use crate::oracle::{self, Fate, Gate, World, until, update};
+use crate::{BuildError, Builder, Pool, Reason, trace};
 
 type Built = OnceLock<Weak<Pool>>;
 

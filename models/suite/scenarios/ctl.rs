@@ -8,7 +8,7 @@ use std::sync::Arc;
 use control_word::{Op, Unpacked};
 
 use super::prelude::*;
-use crate::kernel::inside::{self as kernel, AtomicCtl, Ctl, Word, MAX_WORKERS};
+use crate::kernel::inside::{self as kernel, AtomicCtl, Ctl, MAX_WORKERS, Word};
 use crate::trace::{self, WordStep};
 
 pub fn scenarios() -> Vec<Scenario> {

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use harness::{pass_time, unjoined, until_quiet, Locals, DUE};
+use harness::{DUE, Locals, pass_time, unjoined, until_quiet};
 
 use super::prelude::*;
 use crate::{Builder, WaitError};

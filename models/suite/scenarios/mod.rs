@@ -30,8 +30,8 @@ use crate::scenario::Scenario;
 mod prelude {
     pub(crate) use harness::set_up;
 
-    pub(crate) use crate::oracle::{assert_unlocked, disposing, task, until, update};
     pub(crate) use crate::oracle::{Fate, Gate, World};
+    pub(crate) use crate::oracle::{assert_unlocked, disposing, task, until, update};
     pub(crate) use crate::rig::{Limit::*, *};
     pub(crate) use crate::scenario::Scenario;
     pub(crate) use crate::{Growth, Reason, State};

@@ -1,7 +1,7 @@
 //! Shutdown races.
 
 use super::prelude::*;
-use crate::{stop_requested, Task};
+use crate::{Task, stop_requested};
 
 pub fn scenarios() -> Vec<Scenario> {
     let forms = || product(&Form::ALL, &Shutdown::BOTH);

@@ -1,8 +1,8 @@
 //! Happens-before (G11). The datum is a relaxed atomic, for which loom gives any stale value that
 //! the pool's own orderings allow.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use harness::AtomicU32;
 

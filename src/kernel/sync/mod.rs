@@ -16,7 +16,7 @@ use os as backend;
 use selvedge_backend as backend;
 
 pub use backend::{
-    cpus, orderly_locals, poll, polls, spin, thread_local, Condvar, Guard, Mutex, ThreadId,
+    Condvar, Guard, Mutex, ThreadId, cpus, orderly_locals, poll, polls, spin, thread_local,
 };
 pub use std::sync::atomic::Ordering;
 

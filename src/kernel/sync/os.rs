@@ -1,14 +1,14 @@
 //! The back end for std's threads.
 
 pub use std::sync::atomic::AtomicU32;
-pub use std::thread::{current, Builder, JoinHandle, ThreadId};
+pub use std::thread::{Builder, JoinHandle, ThreadId, current};
 pub use std::thread_local;
 pub use std::time::Instant;
 
 #[cfg(not(feature = "parking_lot"))]
-pub use super::std_locks::{poll, polls, spin, Condvar, Guard, Mutex};
+pub use super::std_locks::{Condvar, Guard, Mutex, poll, polls, spin};
 #[cfg(feature = "parking_lot")]
-pub use crate::sync::parking_lot::{poll, polls, spin, Condvar, Guard, Mutex};
+pub use crate::sync::parking_lot::{Condvar, Guard, Mutex, poll, polls, spin};
 
 /// How many threads can run at once.
 pub fn cpus() -> usize {

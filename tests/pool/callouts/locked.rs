@@ -3,8 +3,8 @@
 
 use std::cmp::Ordering;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
 
 use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, Task};
 

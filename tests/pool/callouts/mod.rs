@@ -15,7 +15,7 @@ use crate::cases::{check_each, product};
 use crate::contexts::Frame;
 use crate::fixtures::*;
 use scene::{Act, Call, Scene};
-use sites::{Catcher, Site, Thread, SITES};
+use sites::{Catcher, SITES, Site, Thread};
 
 /// The thread that makes a site's calls.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! The threads that a call can be made on, and what such a thread can be in the middle of.
 
-use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
-use std::sync::{mpsc, Mutex};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, mpsc};
 
 use selvedge::{Job, Task};
 

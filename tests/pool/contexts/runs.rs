@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use selvedge::{stop_requested, Builder, Handle, Job, JoinError, Pool, Task};
+use selvedge::{Builder, Handle, Job, JoinError, Pool, Task, stop_requested};
 
 use super::{Frame, Thread};
 use crate::cases::{check_each, product};

@@ -3,15 +3,15 @@
 
 mod stage;
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
 use selvedge::{Pool, WaitError};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
-use stage::{cause_a_failed_spawn, cause_a_spawn, Place, Stage, MAX};
+use stage::{MAX, Place, Stage, cause_a_failed_spawn, cause_a_spawn};
 
 /// Makes a call from inside the `spawn_with` of so many other pools, and again on leaving each.
 fn inside_spawners(depth: usize, call: Arc<dyn Fn() + Send + Sync>) {

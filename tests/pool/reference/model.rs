@@ -103,7 +103,7 @@ impl Model {
                     return self.hand_back(1);
                 }
                 Form::ForceExecute | Form::TryExecute | Form::TrySubmit => {
-                    return self.refuse(id, Reason::Full)
+                    return self.refuse(id, Reason::Full);
                 }
                 _ => return self.refuse(id, Reason::TimedOut),
             }

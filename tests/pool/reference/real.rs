@@ -10,7 +10,7 @@ use selvedge::{
 
 use super::model::Model;
 use super::terms::{Answer, Form, Op, Outcome, Settings, Spec, View};
-use crate::fixtures::{elastic, fail, until, Gate, Log, Spawns};
+use crate::fixtures::{Gate, Log, Spawns, elastic, fail, until};
 
 const PATIENCE: Duration = Duration::from_micros(50);
 
@@ -152,10 +152,10 @@ impl<T: Subject> Real<T> {
     pub fn apply(&mut self, op: Op, before: &Model) -> Answer {
         match op {
             Op::Offer(Form::Execute, spec) if before.is_full() => {
-                return self.offer(Form::ExecuteTimeout, spec)
+                return self.offer(Form::ExecuteTimeout, spec);
             }
             Op::Offer(Form::Submit, spec) if before.is_full() => {
-                return self.offer(Form::SubmitTimeout, spec)
+                return self.offer(Form::SubmitTimeout, spec);
             }
             Op::Offer(form, spec) => return self.offer(form, spec),
             Op::Finish(choice) => _ = before.running_task(choice).map(|id| self.gates[id].take()),
@@ -164,7 +164,7 @@ impl<T: Subject> Real<T> {
                 return Answer::Succeeded(task.is_some_and(|id| self.handles[id].cancel()));
             }
             Op::Resize { core, max } => {
-                return Answer::Succeeded(self.pool.resize(core, max).is_ok())
+                return Answer::Succeeded(self.pool.resize(core, max).is_ok());
             }
             Op::AllowSpawns(spawns) => self.spawns.allow(spawns),
             Op::Shutdown => self.pool.shutdown(),

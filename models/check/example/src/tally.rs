@@ -15,8 +15,7 @@ pub fn tally(pool: &Pool, amounts: &[u32], add: fn(&Mutex<u32>, u32)) -> u32 {
         pool.execute(move || add(&total, amount)).expect("the pool is running");
     }
     pool.wait_idle().expect("this is not one of its workers");
-    let total = *total.lock().unwrap();
-    total
+    *total.lock().unwrap()
 }
 
 /// Broken: another task can add between the two locks.

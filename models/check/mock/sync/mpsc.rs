@@ -45,7 +45,7 @@ impl<T> Sender<T> {
 impl<T> Clone for Sender<T> {
     #[track_caller]
     fn clone(&self) -> Self {
-        self.0 .0.lock().senders += 1;
+        self.0.0.lock().senders += 1;
         Self(self.0.clone())
     }
 }
@@ -110,7 +110,7 @@ impl<T> Receiver<T> {
 
 impl<T> Drop for Receiver<T> {
     fn drop(&mut self) {
-        let mut channel = self.0 .0.lock();
+        let mut channel = self.0.0.lock();
         channel.has_receiver = false;
         let unread = std::mem::take(&mut channel.messages);
         // A message may hold a sender, whose destructor takes the lock.

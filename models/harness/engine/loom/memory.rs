@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{self, AcqRel, Relaxed, SeqCst};
 
 use loom::sync::atomic::AtomicUsize;
-use loom::sync::mpsc::{channel, Receiver};
+use loom::sync::mpsc::{Receiver, channel};
 
 use crate::execution;
 use crate::object::Object;

@@ -7,8 +7,8 @@
 
 use std::cmp::Reverse;
 
-use loom::sync::Condvar;
 use loom::MAX_THREADS;
+use loom::sync::Condvar;
 
 /// For each thread, how many of its transactions come before.
 type Clock = [usize; MAX_THREADS];

@@ -12,13 +12,13 @@ use std::sync::atomic::Ordering::{self, SeqCst};
 use corosensei::stack::DefaultStack;
 use loom::sync::Condvar;
 
+use super::Interruption;
 use super::memory::{self, Handover};
 use super::races::Races;
 use super::rivals::{Rivals, UseId};
-use super::Interruption;
 use crate::engine::{Access, Engine, STACK};
 use crate::execution;
-use crate::failure::{fail, Cause};
+use crate::failure::{Cause, fail};
 use crate::object::Object;
 
 /// How far a thread is in its transaction.

@@ -8,7 +8,7 @@ mod tests;
 use std::fmt;
 use std::time::Duration;
 
-use harness::{Locals, LONG, SHORT};
+use harness::{LONG, Locals, SHORT};
 
 use crate::program::{Pause, Program};
 

@@ -1,6 +1,6 @@
 //! A program's operations as Rust.
 
-use super::{block, limit, Lines};
+use super::{Lines, block, limit};
 use crate::history::What;
 use crate::program::*;
 use crate::words::method;
@@ -27,7 +27,7 @@ impl Program {
     fn op(&self, op: &Op) -> Lines {
         let line = match *op {
             Op::Submit { pool, form, ref task, times: 1, disposal } => {
-                return self.submit(pool, form, task, disposal)
+                return self.submit(pool, form, task, disposal);
             }
             Op::Submit { pool, form, ref task, times, disposal } => {
                 let submit = self.submit(pool, form, task, disposal);

@@ -1,7 +1,7 @@
 //! A pool's settings as Rust.
 
 use super::ops::wrapper;
-use super::{block, indented, limit, Lines};
+use super::{Lines, block, indented, limit};
 use crate::program::{Fault, Hooks, Launch, Life, Op, Order, Program, Settings, Spawner};
 
 impl Program {

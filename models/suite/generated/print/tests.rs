@@ -7,8 +7,8 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 use super::PRELUDE;
-use crate::strategy::{mixes, Size, Theme};
 use crate::SMALL;
+use crate::strategy::{Size, Theme, mixes};
 
 const PROGRAMS: usize = 100;
 
@@ -35,7 +35,7 @@ fn a_printed_program_compiles() {
     fs::write(examples.join("all.rs"), root).unwrap();
 
     let check = |file: &Path, more: &[&str]| {
-        let always = ["--edition=2021", "--crate-type=lib", "--emit=metadata", "--cap-lints=allow"];
+        let always = ["--edition=2024", "--crate-type=lib", "--emit=metadata", "--cap-lints=allow"];
         let arguments = always.iter().chain(more).map(Path::new).chain([file]);
         duct::cmd("rustc", arguments).dir(scratch.path()).run().unwrap();
     };

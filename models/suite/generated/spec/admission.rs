@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use super::census::Census;
 use super::fates::Fate;
 use super::stays::Stay;
-use super::{by, Verdict};
+use super::{Verdict, by};
 use crate::history::{Answer, Span, What, Worker};
 use crate::program::{Fault, Form, Order, Patience};
 use selvedge::Reason;

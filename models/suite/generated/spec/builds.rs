@@ -1,9 +1,9 @@
 //! A build fails for the reason that it gives, and loses none of the tasks that its queue held.
 
 use super::census::Census;
-use super::fates::{fate, Fate};
+use super::fates::{Fate, fate};
 use super::lifecycle::all_joined;
-use super::{by, Verdict};
+use super::{Verdict, by};
 use crate::history::{Answer, BuildFailure, CallId, What};
 use crate::program::Fault;
 

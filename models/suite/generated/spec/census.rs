@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::fates::{first_unknown_hand_back, Fate};
+use super::fates::{Fate, first_unknown_hand_back};
 use super::stays::Stay;
 use crate::history::*;
 use crate::program::{Form, Launch, PoolOp, Settings};

@@ -1,6 +1,6 @@
 //! What became of each task.
 
-use crate::history::{CallId, History, TaskId, Tick, What, NEVER};
+use crate::history::{CallId, History, NEVER, TaskId, Tick, What};
 use crate::program::HandleOp;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

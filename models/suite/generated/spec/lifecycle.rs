@@ -2,8 +2,8 @@
 
 use super::census::Census;
 use super::fates::Fate;
-use super::{by, Verdict};
-use crate::history::{Answer, Call, Span, Tick, What, NEVER};
+use super::{Verdict, by};
+use crate::history::{Answer, Call, NEVER, Span, Tick, What};
 use crate::program::{Hooks, PoolOp};
 use selvedge::{Growth, Reason, State, WaitError};
 

@@ -29,7 +29,7 @@ mod stays;
 mod time;
 mod workers;
 
-pub use fates::{fate, Fate};
+pub use fates::{Fate, fate};
 
 use super::history::{History, Rest, Tick};
 use super::program::Program;

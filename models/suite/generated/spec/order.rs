@@ -3,8 +3,8 @@
 use super::census::Census;
 use super::fates::Fate;
 use super::stays::Stay;
-use super::{by, Verdict};
-use crate::history::{Span, Tick, What, NEVER};
+use super::{Verdict, by};
+use crate::history::{NEVER, Span, Tick, What};
 use crate::program::{Flaw, Order, PoolOp};
 
 pub fn judge(pool: &Census) -> Verdict {

@@ -3,8 +3,8 @@
 use super::census::Census;
 use super::fates::Fate;
 use super::stays::Stay;
-use super::{by, Verdict};
-use crate::history::{Answer, Call, CallId, Outcome, Span, Task, What, NEVER};
+use super::{Verdict, by};
+use crate::history::{Answer, Call, CallId, NEVER, Outcome, Span, Task, What};
 use crate::program::{Ending, HandleOp};
 
 pub fn judge(pool: &Census) -> Verdict {

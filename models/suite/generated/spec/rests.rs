@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use super::Verdict;
 use super::census::Census;
 use super::stays::Stay;
 use super::time::limit;
-use super::Verdict;
 use crate::history::{Call, History, Rest, Site, Span, TaskId, Tick, What, Worker};
 use crate::program::{Form, HandleOp, Patience, Pause, PoolOp};
 use crate::words;

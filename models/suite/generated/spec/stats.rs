@@ -3,8 +3,8 @@
 use super::census::Census;
 use super::fates::Fate;
 use super::stays::Stay;
-use super::{by, Verdict};
-use crate::history::{Answer, Span, Tick, NEVER};
+use super::{Verdict, by};
+use crate::history::{Answer, NEVER, Span, Tick};
 use crate::program::Ending;
 use selvedge::Stats;
 

@@ -1,8 +1,8 @@
 //! How long each task was in its pool.
 
 use super::census::Census;
-use super::fates::{fate, Fate};
-use crate::history::{Answer, CallId, Span, Task, TaskId, Tick, What, NEVER};
+use super::fates::{Fate, fate};
+use crate::history::{Answer, CallId, NEVER, Span, Task, TaskId, Tick, What};
 
 /// A task, with its time in the pool before anyone ran it.
 pub struct Stay<'a> {

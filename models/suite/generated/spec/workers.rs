@@ -3,8 +3,8 @@
 use super::census::Census;
 use super::fates::Fate;
 use super::stays::Stay;
-use super::{by, Verdict};
-use crate::history::{Answer, Span, Worker, WorkerId, NEVER};
+use super::{Verdict, by};
+use crate::history::{Answer, NEVER, Span, Worker, WorkerId};
 use crate::program::{Fault, Hooks, PoolOp};
 use selvedge::Growth;
 

@@ -9,7 +9,7 @@ mod pools;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness::{Locals, LONG, SHORT};
+use harness::{LONG, Locals, SHORT};
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
@@ -181,7 +181,7 @@ impl Mix {
         }
     }
 
-    pub fn programs(&self) -> impl Strategy<Value = Program> {
+    pub fn programs(&self) -> impl Strategy<Value = Program> + use<> {
         let Size { pools, rounds, callers, ops, .. } = self.size;
         let callers = vec(vec(self.op(Place::Caller), 1..=ops), 1..=callers);
         let pause = select(&[Pause::None, Pause::None, Pause::Brief, Pause::Long][..]);

@@ -9,12 +9,12 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{closed_latch, form, limit, weighted, Mix, Place, Theme};
+use super::{Mix, Place, Theme, closed_latch, form, limit, weighted};
 use crate::program::*;
 use selvedge::Growth;
 
 impl Mix {
-    pub(super) fn settings(&self, pool: usize) -> impl Strategy<Value = Settings> {
+    pub(super) fn settings(&self, pool: usize) -> impl Strategy<Value = Settings> + use<> {
         use Launch::*;
         let limits = (
             1..=self.size.workers,
@@ -55,7 +55,7 @@ impl Mix {
         )
     }
 
-    fn queue(&self) -> impl Strategy<Value = Order> {
+    fn queue(&self) -> impl Strategy<Value = Order> + use<> {
         let calls = 0..=self.size.burst.min(4);
         let theme = if self.theme == Theme::Handles { 8 } else { 1 };
         prop_oneof![
@@ -70,7 +70,7 @@ impl Mix {
     }
 
     /// They run before anyone can reach the pool, so they make no calls on it.
-    fn held(&self) -> impl Strategy<Value = Vec<Held>> {
+    fn held(&self) -> impl Strategy<Value = Vec<Held>> + use<> {
         let task = (self.script(Place::Edge), any::<bool>())
             .prop_map(|(script, has_handle)| Held { script, has_handle });
         prop_oneof![6 => Just(Vec::new()), 1 => vec(task, 1..=self.size.burst + 1)]
@@ -107,7 +107,7 @@ impl Mix {
         ])
     }
 
-    fn life(&self, pool: usize) -> impl Strategy<Value = Life> {
+    fn life(&self, pool: usize) -> impl Strategy<Value = Life> + use<> {
         let calls = |call: BoxedStrategy<Op>, blocked| {
             weighted([
                 (8, Just(Vec::new()).boxed()),
