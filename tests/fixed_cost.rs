@@ -217,6 +217,33 @@ mod with_std_locks {
         assert_eq!((selvedge::stop_requested(), METER.take()), (false, 0), "G15: it allocates");
     }
 
+    /// G15: once the queue has shrunk after an overflow, both buffers still have their slots.
+    #[test]
+    fn an_overflow_leaves_the_reservation() {
+        static METER: Meter = Meter::new();
+        const CAPACITY: usize = 50;
+        let _watchdog = watchdog();
+        let builder = METER.builder().workers(1).queue_capacity(CAPACITY);
+        let (pool, empty) = (Arc::new(builder.build_for().unwrap()), Chore(Arc::new(|| ())));
+        let (own, subtask) = (pool.clone(), empty.clone());
+        let overflow = move || (0..100_000).for_each(|_| own.execute(subtask.clone()).unwrap());
+        let meeting = Arc::new(Barrier::new(2));
+        let theirs = meeting.clone();
+        let hold = Chore(Arc::new(move || _ = (theirs.wait(), theirs.wait())));
+        Pool::<Chore>::execute(&pool, Chore(Arc::new(overflow))).unwrap();
+        pool.wait_idle().unwrap();
+        METER.take();
+        // The buffers change places each time.
+        for _ in 0..3 {
+            pool.execute(hold.clone()).unwrap();
+            meeting.wait();
+            (0..CAPACITY).for_each(|_| pool.execute(empty.clone()).unwrap());
+            meeting.wait();
+            pool.wait_idle().unwrap();
+        }
+        assert_eq!(METER.take(), 0, "G15: a pool allocates after it has shrunk");
+    }
+
     /// A task that can be copied without allocating.
     #[derive(Clone)]
     struct Chore(Arc<dyn Fn() + Send + Sync>);

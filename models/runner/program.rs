@@ -106,7 +106,7 @@ impl Build {
 fn test_listing(family: &str, test: &str, checker: Checker) -> Result<Listing> {
     let (evidence, guarantees) = match (family, checker) {
         // G15 is promised only with no features.
-        ("fixed-cost", Checker::ThreadsStd) => (Evidence::Sampled, "G15"),
+        ("fixed-cost" | "foreign-threads", Checker::ThreadsStd) => (Evidence::Sampled, "G15"),
         // These check what the guarantees assume, or what they do not promise.
         ("fixed-cost" | "backend", _) => (Evidence::Sampled, ""),
         // These check the documented behaviour that no race decides.

@@ -16,6 +16,7 @@ pub const CHECKED: &[&str] = &[
     "models",
     "tests/backend",
     "tests/fixed_cost.rs",
+    "tests/foreign_threads.rs",
     "tests/memory.rs",
     "tests/pool",
     "tests/support",

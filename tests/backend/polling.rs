@@ -47,3 +47,10 @@ fn polling_ends_and_spinning_never_yields() {
         assert_eq!((polls(), spun, polled), (false, (0, 0), (0, 0)), "std's locks poll");
     }
 }
+
+/// G16: `k` is the capacity, plus 64 with parking_lot.
+#[test]
+fn only_parking_lot_allows_extra_overtakes() {
+    let expected = if cfg!(all(feature = "parking_lot", not(selvedge_backend))) { 64 } else { 0 };
+    assert_eq!(crate::sync::EXTRA_OVERTAKES, expected, "G16: the bound is not the one stated");
+}

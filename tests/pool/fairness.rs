@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-use selvedge::{Job, Pool, Queue, Reason};
+use selvedge::{Growth, Job, Pool, Queue, Reason};
 
+use crate::cases::{check_each, product};
 use crate::custom::Stack;
 use crate::fixtures::*;
 use crate::sleeping::{this_thread, wait_for_silence};
@@ -29,6 +30,18 @@ fn asleep<S: Send + Sync + 'static>(
     }));
     wait_for_silence(&threads.wait_for(callers));
     handles
+}
+
+/// G16: the proof holds for whichever `k` the builder chooses, and real threads may never reach it.
+#[test]
+fn the_builder_chooses_the_stated_bound() {
+    let sizes = product([0, 1, 16, 1024, 1 << 20], [(0, 1), (1, 1), (4, 4), (2, 500)]);
+    let growths = [Growth::WorkersFirst, Growth::QueueFirst];
+    check_each(product(sizes, growths), |((capacity, (core, max)), growth)| {
+        let settings = format!("{:?}", elastic(core, max).queue_capacity(capacity).growth(growth));
+        let stated = format!("overtakes: {},", bound(capacity, 0));
+        assert!(settings.contains(&stated), "G16: {settings} lacks {stated}");
+    });
 }
 
 /// G16: the rival makes room by a cancel and takes it again, long before a sleeper could wake.
