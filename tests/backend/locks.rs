@@ -110,6 +110,31 @@ fn a_wait_takes_any_limit() {
     }
 }
 
+/// G9: a limit is neither dropped nor lengthened for being long.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn a_long_wait_sets_a_timer() {
+    let watchdog = watchdog();
+    let (is_over, condvar) = (&Mutex::new(false), &Condvar::default());
+    thread::scope(|scope| {
+        crate::timer::wait_for_timers(|limit| {
+            watchdog.feed(format!("G9: a wait for {limit:?} has no timer, or a late one."));
+            let (sender, sleeper) = std::sync::mpsc::channel();
+            scope.spawn(move || {
+                sender.send(std::fs::canonicalize("/proc/thread-self").unwrap()).unwrap();
+                let mut guard = is_over.lock();
+                while !*guard {
+                    guard = condvar.wait(guard, Some(limit));
+                }
+            });
+            sleeper.recv().unwrap()
+        });
+        let mut guard = is_over.lock();
+        *guard = true;
+        condvar.notify_all();
+    });
+}
+
 #[test]
 fn no_notification_is_lost() {
     let watchdog = watchdog();

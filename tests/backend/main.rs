@@ -22,6 +22,9 @@ mod support;
 #[allow(dead_code, unused_imports, reason = "the facade has more than a back end provides")]
 #[path = "../../src/sync/mod.rs"]
 mod sync;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+#[path = "../support/timer.rs"]
+mod timer;
 
 mod locks;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -2,12 +2,13 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::hint::black_box;
 use std::time::Duration;
 
 use selvedge::{
-    Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected, Task, stop_requested,
+    BuildError, Builder, Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected, Task,
+    stop_requested,
 };
 
 use crate::cases::check_each;
@@ -16,12 +17,22 @@ use crate::fixtures::*;
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
+thread_local! {
+    /// How many of this thread's allocations of at least [`LARGE`] bytes come before one that fails.
+    static FUSE: Cell<isize> = const { Cell::new(-1) };
+}
+
+const LARGE: usize = 1 << 20;
+
 struct Counting;
 
-// SAFETY: every call goes to the system's allocator, and the counter has no destructor.
+// SAFETY: every call fails or goes to the system's allocator, and the counters have no destructor.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        if layout.size() >= LARGE && FUSE.replace(FUSE.get() - 1) == 0 {
+            return std::ptr::null_mut();
+        }
         unsafe { System.alloc(layout) }
     }
 
@@ -169,5 +180,31 @@ fn filling_a_heap_allocates_nothing() {
             busy
         };
         assert_eq!(fewest(busy, fill), 0, "G15: a heap allocates within its capacity");
+    });
+}
+
+/// G12, G15: whichever of its reservations fails, a build neither aborts nor goes on without it.
+#[test]
+fn any_reservation_can_fail() {
+    fn with_queue(builder: Builder, queue: impl selvedge::Queue<Scored>) -> Option<BuildError> {
+        builder.build_with_queue(queue).err().map(Into::into)
+    }
+    type Build = fn(Builder) -> Option<BuildError>;
+    let builds: [(&str, Build); 4] = [
+        ("plain", |builder| builder.build().err()),
+        ("typed", |builder| builder.build_for::<Scored>().err()),
+        ("oldest first", |builder| with_queue(builder, VecDeque::new())),
+        ("heap", |builder| with_queue(builder, BinaryHeap::new())),
+    ];
+    check_each(builds, |(_, build)| {
+        let strikes = |&nth: &isize| {
+            FUSE.set(nth);
+            let error = build(fixed(1, LARGE / 8));
+            let struck = FUSE.replace(-1) < 0;
+            let is_reported = matches!(error, Some(BuildError::QueueTooLarge(_)));
+            assert_eq!(is_reported, struck, "G15: a failed reservation gives {error:?}");
+            struck
+        };
+        assert!((0..).take_while(strikes).count() > 0);
     });
 }

@@ -8,7 +8,7 @@ use crate::fixtures::*;
 
 const LARGEST_MAX: usize = (1 << 29) - 1;
 
-fn cpus() -> usize {
+pub fn cpus() -> usize {
     thread::available_parallelism().unwrap().get()
 }
 
@@ -27,9 +27,9 @@ fn measure(builder: Builder) -> (usize, usize, usize) {
 
 /// G5: a worker for each CPU, and 1,024 places.
 #[test]
-fn the_defaults() {
+pub fn the_defaults() {
     let _watchdog = watchdog();
-    assert_eq!(measure(Pool::builder()), (cpus(), cpus(), 1024));
+    assert_eq!(measure(Pool::builder()), (cpus(), cpus(), 1024), "G5: the default size");
     assert_eq!(Growth::default(), Growth::WorkersFirst);
 
     let pool = Pool::new(3).unwrap();
@@ -39,7 +39,7 @@ fn the_defaults() {
 
 /// G5: a bound left unset moves to fit the other, whatever the order of calls.
 #[test]
-fn an_unset_bound_fits_the_other() {
+pub fn an_unset_bound_fits_the_other() {
     let _watchdog = watchdog();
     let (builder, many) = (|| Pool::builder().queue_capacity(0), cpus() + 1);
     assert_eq!(measure(builder().core_workers(many)), (many, many, 0));
@@ -57,7 +57,7 @@ fn an_unset_bound_fits_the_other() {
 
 /// G5: whether such a pool builds does not depend on the number of CPUs.
 #[test]
-fn an_unset_bound_is_never_unreachable() {
+pub fn an_unset_bound_is_never_unreachable() {
     let _watchdog = watchdog();
     let builder = || Pool::builder().growth(Growth::QueueFirst).unbounded_queue();
     for n in [1, cpus() + 1] {

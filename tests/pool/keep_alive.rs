@@ -68,3 +68,14 @@ fn being_woken_for_nothing_does_not_keep_a_worker_alive() {
     });
     assert_eq!(pool.stats().completed, 1);
 }
+
+/// G5: a keep-alive that is too long to wait for here would still end.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn a_long_keep_alive_sets_a_timer() {
+    let (_watchdog, mut pools) = (watchdog(), Vec::new());
+    crate::timer::wait_for_timers(|idle| {
+        let pool = pools.push_mut(start(elastic(0, 1).keep_alive(idle)));
+        on_worker(pool, |_| crate::sleeping::this_thread())
+    });
+}

@@ -5,6 +5,9 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+#[path = "../support/timer.rs"]
+mod timer;
 
 mod cases;
 mod custom;
@@ -29,6 +32,8 @@ mod joining;
 mod keep_alive;
 mod latch;
 mod lossy_queues;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod machines;
 mod map;
 mod moving;
 mod nesting;

@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::sync::{Arc, mpsc};
 
-use selvedge::{JoinError, Latch, Pool, Reason, Task};
+use selvedge::{Job, JoinError, Latch, Pool, Reason, Task};
 
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 /// G1: results come in input order, though the first item ends last.
@@ -75,6 +76,29 @@ fn a_finished_result_comes_before_more_input() {
         assert!(taken.get() <= n + 2, "{} items were taken for result {n}", taken.get());
     }
     assert_eq!(taken.get(), 20);
+}
+
+/// Nor one that is a panic, or is of an item that the pool handed back.
+#[test]
+fn any_finished_result_comes_before_more_input() {
+    let fates = [("runs", false), ("runs", true), ("is dropped", false)];
+    check_each(fates, |(fate, panics)| {
+        let (pool, taken) = (start(fixed(1, 1)), Cell::new(0));
+        let _gate = hold(&pool, 1);
+        // Each item arrives only when the one before it has been displaced, and has met its fate.
+        let items = (0..20).inspect(|_| {
+            let (filler, filling) = Job::with_handle(|| ());
+            let displaced = pool.force_execute(filler).unwrap();
+            displaced.into_iter().filter(|_| fate == "runs").for_each(Task::run);
+            assert!(filling.cancel());
+            taken.set(taken.get() + 1);
+            assert!(taken.get() < 10, "G10: a map takes input while a result is ready");
+        });
+        let results = pool.map(items, move |_| _ = panics.then(|| fail("item"))).window(1000);
+        for (n, result) in results.take(5).enumerate() {
+            assert_eq!((result.is_ok(), taken.get()), (fate == "runs" && !panics, n + 2));
+        }
+    });
 }
 
 /// G2: each request is sent only when the last has had its reply.

@@ -70,3 +70,25 @@ fn a_zero_limit_succeeds_if_it_can() {
     terminate(&pool);
     assert_eq!(pool.wait_terminated_timeout(Duration::ZERO), Ok(()));
 }
+
+/// G9: a limit that is too long to wait for here would still fire.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn a_long_limit_sets_a_timer() {
+    crate::cases::check_each(0..TIMED_CALLS.len(), |call| {
+        let ((stuck, gate), mut callers) = (stuck(), Vec::new());
+        crate::timer::wait_for_timers(|limit| {
+            let (stuck, threads) = (stuck.clone(), Log::new());
+            let announce = threads.hook();
+            callers.push(std::thread::spawn(move || {
+                announce(crate::sleeping::this_thread());
+                TIMED_CALLS[call](&stuck, limit);
+            }));
+            threads.wait_for(1).remove(0)
+        });
+        gate.open();
+        stuck.latch.count_down();
+        stuck.pool.shutdown();
+        callers.into_iter().for_each(|caller| caller.join().unwrap());
+    });
+}

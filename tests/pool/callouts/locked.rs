@@ -1,14 +1,15 @@
 //! The code that runs under the pool's lock: a queue's methods and its keys' comparisons. Each call
 //! of a fixed script panics in turn.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
 
-use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, Task};
+use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, State, Task, stop_requested};
 
 use crate::cases::{check_each, product};
+use crate::custom::{self, Watched};
 use crate::fixtures::*;
 use crate::handles::is_cancelled;
 
@@ -177,7 +178,8 @@ impl PartialEq for Key {
 
 impl Eq for Key {}
 
-/// G1, G12: a ranked pool loses no task, whichever two keys have no order, in a sweep too.
+/// G1, G10, G12: a ranked pool loses no task, whichever two keys have no order, in a sweep too. The
+/// tasks that it took between two panics keep their order.
 #[test]
 fn any_comparison_of_keys_can_panic() {
     let pairs = product(1..=7, 1..=7).into_iter().filter(|(a, b)| a < b);
@@ -187,12 +189,50 @@ fn any_comparison_of_keys_can_panic() {
         let key = |id| Key(id, [a, b], thrown.clone());
         pool.execute(Ranked::new(key(0), gate.pass())).unwrap();
         gate.wait_for(1);
-        let mut handles = Vec::from_iter((1..=7).map(|id| pool.submit_ranked(key(id), || ())));
+        let (ran, mut ranks) = (Log::new(), Vec::new());
+        let mut handles = Vec::from_iter((1..=7).map(|id| {
+            let panics = thrown.entries().len();
+            let handle = pool.submit_ranked(key(id), ran.task(id));
+            if id > cancels && thrown.entries().len() == panics {
+                ranks.push((panics, Reverse(id % 3), id));
+            }
+            handle
+        }));
         assert!(handles.drain(..cancels).all(|handle| handle.unwrap().cancel()));
         gate.open();
         handles.into_iter().for_each(|handle| handle.unwrap().join().unwrap());
         terminate(&pool);
+        ranks.sort();
+        let expected = Vec::from_iter(ranks.into_iter().map(|(_, _, id)| id));
+        let order = Vec::from_iter(ran.entries().into_iter().filter(|id| expected.contains(id)));
+        assert_eq!(order, expected, "G10: a key's panic has reordered the other tasks");
         assert_eq!(totals(&pool), [8 - cancels as u64, 0, cancels as u64, 0]);
         assert_eq!(reported.entries().len(), thrown.entries().len(), "G12: the panics reported");
     });
+}
+
+/// A thread can read a pool's state, whatever holds its lock.
+#[test]
+fn the_state_is_read_without_the_lock() {
+    let _watchdog = watchdog();
+    let (pushing, in_task, answers) = (Gate::new(), Gate::new(), Log::new());
+    let pass = pushing.pass();
+    let queue = Watched::<VecDeque<Job>>::by(move |method, _| {
+        (method == custom::Method::Push).then(&pass);
+    });
+    // The first task goes to a new worker, and not through the queue.
+    let pool = start_with(fixed(1, 1).prestart(false), queue);
+    let (own, pass, log) = (pool.clone(), in_task.pass(), answers.hook());
+    pool.execute(move || {
+        pass();
+        log((own.state(), stop_requested()));
+    })
+    .unwrap();
+    let submitter = blocked(&pool, |pool| pool.execute(|| ()).unwrap());
+    pushing.wait_for(1);
+    in_task.open();
+    assert_eq!(pool.state(), State::Running);
+    assert_eq!(answers.wait_for(1), [(State::Running, false)]);
+    pushing.open();
+    submitter.join().unwrap();
 }

@@ -77,10 +77,13 @@ fn take_passing_roles() {
     start(fixed(1, 0).inline()).execute(|| ()).unwrap();
 }
 
+/// The places that a thread goes on to end from, one for each way of ending.
+const ENDED: [Place; 3] =
+    [Place::StopHook, Place::StopHookOfAFailedStart, Place::AfterDroppingTheBody];
+
 fn check_joins((caller, call): (Caller, Call)) {
     use Place::*;
     const SLOW: [Place; 4] = [StopHook, AfterTheBody, AfterDroppingTheBody, Destructor];
-    const ENDED: [Place; 3] = [StopHook, StopHookOfAFailedStart, AfterDroppingTheBody];
     let (stage, other) = (Stage::new(MAX), Stage::new(MAX));
     let (slow, ending, ready, counts) = (Gate::new(), Gate::new(), Gate::new(), Log::new());
     // A spawn that fails drops a body, which must not make its spawner count as ended.
@@ -123,6 +126,69 @@ fn a_call_joins_all_ended_threads_or_none() {
     let others = Place::ALL.into_iter().filter(has_role).map(Caller::OtherPools);
     let callers = Place::ALL.map(Caller::Own).into_iter().chain(others).chain([Caller::Outside]);
     check_each(product(callers, [Call::Spawn, Call::FailedSpawn, Call::Resize]), check_joins);
+}
+
+/// Makes each call that starts no worker, on a pool that has none free, and then calls `after`.
+fn make_other_calls(pool: &Pool, shutdown: fn(&Pool), after: impl Fn(&str)) {
+    let handle = pool.submit(|| ()).unwrap();
+    after("submit");
+    let calls: [(&str, &dyn Fn()); 12] = [
+        ("stats", &|| _ = (pool.stats(), pool.state())),
+        ("wait_timeout", &|| _ = (handle.is_finished(), handle.wait_timeout(MOMENT / 100))),
+        ("cancel", &|| _ = handle.cancel()),
+        ("execute", &|| _ = pool.execute(|| ())),
+        ("try_execute", &|| while pool.try_execute(|| ()).is_ok() {}),
+        ("execute_timeout", &|| _ = pool.execute_timeout(|| (), MOMENT / 100)),
+        ("execute_or_run", &|| _ = pool.execute_or_run(|| ())),
+        ("force_execute", &|| _ = pool.force_execute(|| ())),
+        ("wait_idle_timeout", &|| _ = pool.wait_idle_timeout(MOMENT / 100)),
+        ("wait_terminated_timeout", &|| _ = pool.wait_terminated_timeout(MOMENT / 100)),
+        ("a shutdown", &|| shutdown(pool)),
+        ("a refused map", &|| pool.map([()], drop).for_each(drop)),
+    ];
+    // The second time round, the pool is shut down.
+    for (name, call) in calls.repeat(2) {
+        call();
+        after(name);
+    }
+}
+
+/// G7, G9: a join could wait for a wrapper's destructors, so only a spawn, a resize and a wait that
+/// finds the pool terminated make one. Nor does another call wait for a thread in any place.
+#[test]
+fn no_other_call_joins_a_thread() {
+    let shutdowns: [fn(&Pool); 2] = [Pool::shutdown, |pool| drop(pool.shutdown_now())];
+    let callers = [Caller::Outside, Caller::Own(Place::Task), Caller::Own(Place::StopHook)];
+    // A spawn that has yet to return stops any join, so it is only in some of the cases.
+    let cases = product(product(callers, 0..shutdowns.len()), [false, true]);
+    check_each(cases, |((caller, shutdown), is_spawning)| {
+        let (stage, joiners) = (Stage::new(MAX), Log::new());
+        let (slow, ending, ready) = (Gate::new(), Gate::new(), Gate::new());
+        for place in Place::ALL.into_iter().filter(|&place| place != Place::Spawner) {
+            stage.put(place, slow.pass());
+        }
+        ENDED.into_iter().for_each(|place| stage.put(place, ending.pass()));
+        let (pool, joins, pass, log) =
+            (stage.pool.clone(), stage.joins(), ready.pass(), joiners.hook());
+        let job = move || {
+            pass();
+            let first = std::cell::OnceCell::new();
+            make_other_calls(&pool, shutdowns[shutdown], |call| {
+                (joins() > 0).then(|| first.set(call.to_owned()));
+            });
+            log(first.into_inner());
+        };
+        match caller {
+            Caller::Own(place) => stage.put(place, job),
+            _ => _ = thread::spawn(job),
+        }
+        is_spawning.then(|| stage.put(Place::Spawner, slow.pass()));
+        stage.pool.resize(1, 1).unwrap();
+        ending.open();
+        stage.ended.wait_for(ENDED.len());
+        ready.open();
+        assert_eq!(joiners.wait_for(1), [None], "G9: this call joins a thread");
+    });
 }
 
 /// G6: workers, active tasks, queued tasks and the peak, beside one busy worker.
