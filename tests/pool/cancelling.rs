@@ -71,29 +71,36 @@ fn the_others_keep_their_order() {
     }
 }
 
-/// G5: a queue holds at most twice its live tasks, for a few calls a task, in any order.
+/// G5: a queue holds at most twice its live tasks, for a few calls a task, in whatever order they are
+/// cancelled, and also while the rest are run.
 #[test]
 fn a_queue_follows_its_live_tasks_at_constant_cost() {
-    fn check<Q: Queue<Job> + Default>(order: &[usize]) {
-        let counts = Arc::new([AtomicUsize::new(0), AtomicUsize::new(0)]);
-        let ([calls, held], shared) = (&*counts, counts.clone());
+    fn check<Q: Queue<Job> + Default>(cancelled: &[usize]) {
+        let [calls, held] = [(); 2].map(|()| Arc::new(AtomicUsize::new(0)));
+        let (counted, seen) = (calls.clone(), held.clone());
         let queue = Watched::<Q>::by(move |_, len| {
-            shared[0].fetch_add(1, SeqCst);
-            shared[1].store(len, SeqCst);
+            counted.fetch_add(1, SeqCst);
+            seen.store(len, SeqCst);
         });
         let pool = start_with(fixed(1, TASKS), queue);
-        let _gate = hold(&pool, 1);
-        let handles = Vec::from_iter((0..TASKS).map(|_| pool.submit(|| ()).unwrap()));
-        for (live, &n) in (0..TASKS).rev().zip(order) {
+        let (gate, sizes) = (hold(&pool, 1), Log::new());
+        let log = sizes.clone();
+        let measure = move || log.push(held.load(SeqCst));
+        let handles = Vec::from_iter((0..TASKS).map(|_| pool.submit(measure.clone()).unwrap()));
+        for &n in cancelled {
             assert!(handles[n].cancel());
-            assert!(held.load(SeqCst) <= 2 * live + 1, "{held:?} held, {live} live");
+            measure();
+        }
+        gate.open();
+        for (live, held) in (0..TASKS).rev().zip(sizes.wait_for(TASKS)) {
+            assert!(held <= 2 * live + 1, "{held} held, {live} live");
         }
         assert!(calls.load(SeqCst) <= 20 * TASKS, "{calls:?} calls");
     }
     let _watchdog = watchdog();
-    for order in orders() {
-        check::<VecDeque<Job>>(&order);
-        check::<Stack>(&order);
+    for (order, cancels) in product(orders(), [TASKS, TASKS / 2]) {
+        check::<VecDeque<Job>>(&order[..cancels]);
+        check::<Stack>(&order[..cancels]);
     }
 }
 

@@ -57,6 +57,25 @@ fn with_a_worker_the_task_queues_or_waits() {
     assert_eq!(spawns.attempts.entries(), [0, 1, 1, 1]);
 }
 
+/// G3, G9: nor is a spawn repeated that carries no task, as after a set-up has overfilled the queue.
+#[test]
+fn with_an_overfull_queue_the_pool_is_full() {
+    const SUBMITS: usize = 3;
+    let _watchdog = watchdog();
+    let start_hook = |index| _ = (index > 0).then(|| fail("set-up"));
+    let builder = elastic(1, 2).queue_capacity(0).on_worker_start(start_hook);
+    let (builder, spawns) = Spawns::limit(builder, 2);
+    let pool = start(builder);
+    let _gate = hold(&pool, 1);
+    pool.execute(|| ()).unwrap();
+    until(|| gauges(&pool) == (1, 1, 1));
+    let refusals = [(); SUBMITS].map(|()| refusal(pool.try_execute(|| ())));
+    assert_eq!(refusals, [Some(Reason::Full); SUBMITS]);
+    // The submit that joins the failed thread does try again (G8).
+    let failures = spawns.attempts.entries().len() - 2;
+    assert!((SUBMITS..=SUBMITS + 1).contains(&failures), "{failures} spawns have failed");
+}
+
 /// G3, G12: a panic in the spawner is a failed spawn.
 #[test]
 fn a_panicking_spawner_has_failed() {

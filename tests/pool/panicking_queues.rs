@@ -91,6 +91,8 @@ fn either_comparison_can_refuse_a_task() {
         [Some(Reason::QueuePanicked); 2],
         "G12: a task that cannot be compared is not refused"
     );
+    let ranked = fixed(1, 2).build_ranked().unwrap();
+    assert_eq!(refusal(ranked.submit_ranked(PanicsIn::Cmp, || ())), Some(Reason::QueuePanicked));
 }
 
 /// Panics once, when it first holds two tasks, and then gives them up.

@@ -116,6 +116,7 @@ fn a_queue_shrinks_once_for_each_spike() {
     check_bursts::<1>(unbounded(), 1, &[(5000, false)]);
     check_bursts::<4096>(unbounded(), 1, &[(16, false), (256, true), (1, false), (128, true)]);
     check_bursts::<4096>(unbounded(), 1, &[(16, false); 20]);
+    check_bursts::<4096>(elastic(0, 1).unbounded_queue(), 0, &[(16, false), (256, true)]);
     check_bursts::<4096>(fixed(1, 256), 257, &[(257, false); 2]);
 }
 

@@ -62,6 +62,15 @@ fn storage_is_reserved_at_build() {
     assert!(matches!(built.unwrap_err().error(), BuildError::QueueTooLarge(_)));
 }
 
+/// G15: a custom queue can pass the call on to the one that it wraps.
+#[test]
+fn the_standard_queues_reserve_when_asked() {
+    let (mut fifo, mut heap) = (VecDeque::<u8>::new(), BinaryHeap::<u8>::new());
+    Queue::reserve(&mut fifo, 7).unwrap();
+    Queue::reserve(&mut heap, 7).unwrap();
+    assert!(fifo.capacity() >= 7 && heap.capacity() >= 7);
+}
+
 /// G1, G10: tasks already in the queue run in its order, though they exceed the capacity.
 #[test]
 fn a_queue_may_come_with_tasks() {

@@ -71,6 +71,24 @@ fn threads_end_side_by_side() {
     }
 }
 
+/// G8: so can a wrapper's, which run after their thread counts as ended.
+#[test]
+fn wrappers_end_side_by_side() {
+    let _watchdog = watchdog();
+    let ending = Gate::new();
+    let pass = ending.pass();
+    let pool = start(short_lived(3).spawn_with(move |_, thread, body| {
+        let pass = pass.clone();
+        thread.spawn(|| (at_thread_exit(pass), body()).1)
+    }));
+    for (earlier, task) in [(); 3].map(|()| hold(&pool, 1)).into_iter().enumerate() {
+        task.open();
+        ending.wait_for(earlier + 1);
+    }
+    assert_eq!(gauges(&pool), (0, 0, 0));
+    ending.open();
+}
+
 /// A pool with room for one stack, which a thread keeps until it is joined. A spawn that finds it
 /// in use calls `on_failure`, and fails with `error`.
 fn one_stack(

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use selvedge::Builder;
 
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 /// Room for so many stacks. A thread keeps its own until it is joined, which reports its panic.
@@ -89,27 +90,42 @@ fn a_resize_holds_no_reservation_while_it_joins() {
     assert_eq!(waits.entries(), [Ok(())]);
 }
 
+/// When a wrapper calls its pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Calls {
+    DuringItsSpawn,
+    AfterItsSpawn,
+}
+
 /// G8, G13: a wrapper's resize joins no thread, whose destructor may be waiting for that very start.
 #[test]
 fn a_resize_joins_nothing_while_a_thread_is_starting() {
-    let _watchdog = watchdog();
+    check_each([Calls::DuringItsSpawn, Calls::AfterItsSpawn], check_a_wrappers_resize);
+}
+
+fn check_a_wrappers_resize(calls: Calls) {
     let (later, ending, resized, ran) = (Later::default(), Gate::new(), Log::new(), Log::new());
     let (shared, pass, done, log) =
         (Later::clone(&later), ending.pass(), resized.clone(), ran.clone());
     let starts = AtomicUsize::new(0);
     let builder = elastic(0, 1).keep_alive(Duration::ZERO).spawn_with(move |_, thread, body| {
-        let (shared, pass, done, task) =
-            (Later::clone(&shared), pass.clone(), done.task(()), log.task(()));
+        let (shared, pass, task) = (Later::clone(&shared), pass.clone(), log.task(()));
         match starts.fetch_add(1, SeqCst) {
             0 => thread.spawn(move || {
                 at_thread_exit(move || (pass(), shared.pool().execute(task).unwrap()).1);
                 body();
             }),
-            1 => thread.spawn(move || {
-                shared.pool().resize(0, 1).unwrap();
-                done();
-                body();
-            }),
+            1 => {
+                let report = done.task(());
+                let spawned = thread.spawn(move || {
+                    until(|| calls == Calls::DuringItsSpawn || shared.pool().stats().workers == 1);
+                    shared.pool().resize(0, 1).unwrap();
+                    report();
+                    body();
+                });
+                (calls == Calls::DuringItsSpawn).then(|| done.wait_for(1));
+                spawned
+            }
             _ => thread.spawn(body),
         }
     });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use selvedge::{Handle, Job, Latch, Pool, Reason, Task};
+use selvedge::{Handle, Job, Latch, Pool, Reason, State, Task};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
@@ -196,6 +196,20 @@ fn an_event_frees_a_few_waiters() {
 #[test]
 fn an_event_frees_a_crowd() {
     check_each(product(waits(), [(256, Quitter::None)]), check);
+}
+
+/// G8, G9: both kinds of waiter are woken, and the one whose event is yet to come sleeps again.
+#[test]
+fn an_idle_moment_ends_no_wait_for_termination() {
+    let _watchdog = watchdog();
+    let (pool, gate) = working(Work::Task);
+    let for_idleness = blocked(&pool, Pool::wait_idle);
+    let for_termination = blocked(&pool, |pool| (pool.wait_terminated(), pool.state()));
+    gate.open();
+    assert_eq!(for_idleness.join().unwrap(), Ok(()));
+    thread::sleep(MOMENT);
+    pool.shutdown();
+    assert_eq!(for_termination.join().unwrap(), (Ok(()), State::Terminated));
 }
 
 /// G2, G13: each worker joins a task that a starting thread carries. Those starts end one at a

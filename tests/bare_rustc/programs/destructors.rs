@@ -1,10 +1,10 @@
-//! G13, from the destructor of a worker's thread-local, when the pool's own are gone before it.
+//! G8 and G13, from the destructor of a worker's thread-local, when the pool's own are gone before it.
 
 #[path = "../../support/mod.rs"]
 mod support;
 
 use std::cell::{Cell, RefCell};
-use std::sync::{mpsc, Arc};
+use std::sync::{mpsc, Arc, Barrier};
 use std::time::Duration;
 
 use selvedge::{Pool, WaitError};
@@ -85,5 +85,31 @@ fn a_submit_starts_a_worker_and_does_not_join_the_thread_itself() {
         let answer =
             in_a_worker_s_destructor(order, |pool| pool.submit(|| 42).unwrap().join().ok());
         assert_eq!(answer, Some(42), "{order:?}");
+    }
+}
+
+/// The first thread is marked as ended while its destructor waits, so the second must not join it.
+#[test]
+fn threads_end_side_by_side() {
+    let _watchdog = watchdog();
+    for shut_down in [false, true] {
+        let builder = Pool::builder().core_workers(0).max_workers(2).keep_alive(Duration::ZERO);
+        let pool = builder.build().unwrap();
+        let (meeting, (report, arrivals)) = (Arc::new(Barrier::new(2)), mpsc::channel());
+        let keys = [0, 1].map(|nth| {
+            let (meeting, report) = (meeting.clone(), report.clone());
+            let (key, gate) = mpsc::channel::<()>();
+            let task = move || {
+                _ = gate.recv();
+                at_exit(move || _ = (report.send(nth), meeting.wait()));
+            };
+            pool.execute(task).unwrap();
+            key
+        });
+        shut_down.then(|| pool.shutdown());
+        for (nth, key) in keys.into_iter().enumerate() {
+            drop(key);
+            assert_eq!(arrivals.recv(), Ok(nth));
+        }
     }
 }

@@ -130,3 +130,13 @@ fn the_plain_queue_displaces_from_any_place() {
     assert_eq!(kernel::Storage::remove(&mut queue, 1), Some(1));
     assert_eq!(queue, [0, 2, 3]);
 }
+
+/// G8, G15: with the defaults, retiring workers join each other, and the reserved buffers are both
+/// used and kept.
+#[test]
+fn the_defaults_have_no_wrapper_and_an_inbox_that_never_shrinks() {
+    assert!(!Squares(mpsc::channel().0).wraps_body());
+    let mut queue = VecDeque::from([0, 1]);
+    assert_eq!(kernel::Storage::shrink(&mut queue), None);
+    assert_eq!(kernel::Storage::as_fifo(&mut queue), Some(&mut VecDeque::from([0, 1])));
+}
