@@ -5,12 +5,13 @@ set -euo pipefail
 cd "$(dirname "$0")"
 out=target/bare
 
-cargo build --quiet --locked --package priority-inheriting-backend --target-dir $out
-backend=(
-    --cfg selvedge_backend
-    --extern selvedge_backend=$out/debug/libpriority_inheriting_backend.rlib
-    -L dependency=$out/debug/deps
-)
+built=$(cargo build --quiet --locked --package priority-inheriting-backend --target-dir $out \
+    --message-format=json-render-diagnostics)
+backend=(--cfg selvedge_backend --extern selvedge_backend=$out/debug/libpriority_inheriting_backend.rlib)
+# Each dependency is in a directory of its own.
+while read -r library; do
+    backend+=(-L "dependency=${library%/*}")
+done < <(grep -o '[^"]*\.rlib' <<<"$built")
 
 rustc --edition 2024 "${backend[@]}" --crate-type lib --crate-name selvedge -F unsafe_code \
     --out-dir $out ../../src/lib.rs
