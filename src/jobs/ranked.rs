@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
 
 use super::handle::Handle;
@@ -42,6 +41,7 @@ impl<K: Send + 'static> Task for Ranked<K> {
 }
 
 /// The queue of a [`RankedPool`].
+#[derive(Debug)]
 pub struct RankedQueue<K> {
     /// By key, and then by order of arrival.
     jobs: BTreeMap<(K, Reverse<u64>), Job>,
@@ -74,12 +74,6 @@ impl<K: Ord + Send + 'static> Queue<Ranked<K>> for RankedQueue<K> {
 
     fn check(task: &Ranked<K>) {
         let _ = task.key.cmp(&task.key);
-    }
-}
-
-impl<K> fmt::Debug for RankedQueue<K> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RankedQueue").field("len", &self.jobs.len()).finish()
     }
 }
 

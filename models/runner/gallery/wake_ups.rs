@@ -10,7 +10,7 @@ use crate::project::Project;
 use crate::{check_models, schedule};
 
 /// A call with the chain of fields and calls that it is made on, or the method passed by name.
-const WAKE_UP: &str = r"(\w+(\[[^\]]*\]|\(([^()]|\([^()]*\))*\))?\.)+(notify_one|notify_all|wake)\(\)|Condvar::notify_\w+";
+const WAKE_UP: &str = r"(\w+(\[[^\]]*\]|\(([^()]|\([^()]*\))*\))?\.)+(notify_one|notify_all|wake|wake_all)\(\)|Condvar::notify_\w+";
 
 pub fn run(project: &Project) -> Result<()> {
     let (pattern, scratch) = (Regex::new(WAKE_UP)?, Scratch::new(project)?);
