@@ -48,6 +48,8 @@ pub struct Locked<H: Hooks> {
     pub queue: H::Queue,
     /// A copy of the inbox's `limit`. While it is 0, the inbox is empty and stays so.
     pub lent: usize,
+    /// How many tasks the inbox had when it was last emptied.
+    pub batch: usize,
     /// The number of the round that a submitter would block in now.
     pub next_round: usize,
     /// How often those who wait for idleness have been woken.
@@ -74,8 +76,16 @@ impl<H: Hooks> Kernel<H> {
         let inbox = queue.as_fifo().map(|_| Padded(Mutex::new(Inbox { tasks, limit: 0 })));
         let protocol = Protocol { limits, ..Protocol::default() };
         let (threads, stats, waits, has_work) = Default::default();
-        let locked =
-            Locked { protocol, queue, lent: 0, next_round: 0, idle_moments: 0, threads, stats };
+        let locked = Locked {
+            protocol,
+            queue,
+            lent: 0,
+            batch: 0,
+            next_round: 0,
+            idle_moments: 0,
+            threads,
+            stats,
+        };
         let (id, ctl) = (unique_id(), AtomicCtl::new(Ctl::default()));
         let main = Padded(Mutex::new(locked));
         Self { hooks, id, keep_alive, ctl, main, inbox, waits, has_work }
@@ -144,6 +154,7 @@ impl<H: Hooks> Locked<H> {
             None => {}
         }
         self.protocol.collect(tasks);
+        self.batch = tasks;
         tasks
     }
 

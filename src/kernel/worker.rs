@@ -10,8 +10,11 @@ use super::reap::Reap;
 use super::role;
 use super::stats::Outcome;
 use super::storage::Storage;
-use super::sync::{Guard, orderly_locals, poll, polls};
+use super::sync::{Guard, orderly_locals, poll, polls, spin};
 use super::threads::Thread;
+
+/// A batch of so many tasks is worth collecting at once. Any number is correct.
+const LARGE_BATCH: usize = 128;
 
 impl<H: Hooks> Kernel<H> {
     /// Runs `first`, and then the queue's tasks until the protocol says to leave.
@@ -60,6 +63,11 @@ impl<H: Hooks> Kernel<H> {
         mut origin: Origin,
         thread: &Arc<Thread>,
     ) -> Option<Guard<'a, Locked<H>>> {
+        // Each batch takes the inbox's cache lines from the submitters, so let a small one grow. A back
+        // end that polls pauses here with the main lock held, which keeps the other workers away too.
+        if (2..LARGE_BATCH).contains(&locked.batch) && locked.lent > LARGE_BATCH {
+            spin(|| false);
+        }
         let mut keep_alive = Deadline::after(self.keep_alive);
         loop {
             let verdict = self.decide(&mut locked, Call::FindWork(origin));
