@@ -193,10 +193,11 @@ impl Builder {
     /// cannot wait for it. It is a failed spawn (G3) if `f` returns an error or panics, or if the
     /// thread drops `body` instead, as it does when its own set-up panics.
     ///
-    /// Once `f` has returned the thread is one of the pool's own (G13), as a start hook's is.
+    /// Once `f` has returned the thread is one of the pool's own (G13), as a start hook's is. A
+    /// `join` that it began earlier does not run its task.
+    ///
     /// Once `body` has returned and the thread-locals that it used are gone, a later spawn or resize
-    /// joins the thread, unless a hook makes it. That call waits for the destructors of any that the
-    /// wrapper used first.
+    /// joins the thread (G8). That call waits for the destructors of any that the wrapper used first.
     ///
     /// ```
     /// let pool = selvedge::Pool::builder()

@@ -37,7 +37,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     }
 
     /// [`execute`](Self::execute), without waiting for room. It may block while a thread
-    /// starts or a blocked submitter takes its turn, never for a task (G9), and allocates as `execute` does.
+    /// starts or a blocked submitter takes its turn, and for no task except as G9 says. It
+    /// allocates as `execute` does.
     ///
     /// # Errors
     ///

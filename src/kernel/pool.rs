@@ -84,7 +84,7 @@ impl<H: Hooks> Kernel<H> {
         // Reap first, since a resize does not retry a failed spawn. A worker does not, since it may be
         // the only one, and a destructor may be waiting for a task.
         if self.caller(&locked) == Caller::Outside {
-            locked = self.reap_if_safe(locked, Reap::Ended);
+            locked = self.reap_ended(locked);
         }
         Limits { core, max, ..locked.protocol.limits }.check()?;
         let Verdict::Grow(reserved) = self.decide(&mut locked, Call::Resize { core, max }) else {

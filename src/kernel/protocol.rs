@@ -44,7 +44,8 @@ pub struct Protocol {
     /// Tasks in the queue, including those that a free worker is about to take.
     pub queued: Count,
     /// A start has failed. No submitter is woken just to try another, and while the queue is overfull
-    /// new threads carry no task (G5). A resize or a start that succeeds clears it, once that is over.
+    /// new threads carry no task (G5). A resize or a start that succeeds clears it, unless the queue
+    /// is still overfull.
     pub start_failed: bool,
     /// The blocked submitters of the current round, and of the next.
     pub in_current_round: Count,

@@ -1,7 +1,7 @@
 //! Joining the threads that have left, which frees their stacks (G8).
 //!
 //! A join can wait for destructors, and one of those may be waiting for a start or for another thread's
-//! ending. So a thread that is starting or leaving, in any pool, makes no join that could wait.
+//! ending. So a thread that is starting or leaving, in any pool, joins none until their stacks pile up.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -9,14 +9,19 @@ use std::sync::Arc;
 use super::hooks::{Hooks, report};
 use super::monitor::{Kernel, Locked};
 use super::role;
-use super::sync::{Guard, Mutex, thread_local};
+use super::sync::{Guard, Mutex, current_thread, thread_local};
 use super::threads::{Thread, Threads};
+
+/// How many ended threads may wait for a caller that is sure to be neither starting nor leaving.
+const MAX_PILE: usize = 64;
 
 /// Which of the unreaped threads to reap.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reap {
     /// Those that have [ended](Thread::ended).
     Ended,
+    /// Those that have ended, but for the newest [`MAX_PILE`].
+    Excess,
     All,
 }
 
@@ -41,37 +46,40 @@ impl<H: Hooks> Kernel<H> {
         locked
     }
 
-    /// Joins threads, if the caller is sure to be neither starting nor leaving.
-    pub(super) fn reap_if_safe<'a>(
-        &'a self,
-        locked: Guard<'a, Locked<H>>,
-        which: Reap,
-    ) -> Guard<'a, Locked<H>> {
-        if self.may_reap(&locked) && !self.has_unlisted_wrapper(&locked) {
-            return self.reap(locked, which);
-        }
-        locked
+    /// Joins the threads that have ended, or as few as it must if the caller may not reap.
+    pub(super) fn reap_ended<'a>(&'a self, locked: Guard<'a, Locked<H>>) -> Guard<'a, Locked<H>> {
+        let which = if self.may_reap(&locked) { Reap::Ended } else { Reap::Excess };
+        self.reap(locked, which)
     }
 
-    /// Whether the caller is neither starting nor leaving, as far as is known.
-    pub(super) fn may_reap(&self, Locked { threads, .. }: &Locked<H>) -> bool {
+    /// Whether the caller is sure to be neither starting nor leaving.
+    pub(super) fn may_reap(&self, locked: &Locked<H>) -> bool {
+        let Locked { threads, protocol, .. } = locked;
         let is_listed = threads.unreaped.has_caller() || threads.starting.has_caller();
-        !is_listed && !role::is_starting_or_leaving()
-    }
-
-    /// Whether a spawn has yet to return. Its wrapper may be running, and looks like any other caller.
-    pub(super) fn has_unlisted_wrapper(&self, locked: &Locked<H>) -> bool {
-        self.hooks.wraps_body() && locked.spawned_workers() < locked.protocol.ctl.count()
+        // Until a spawn returns, its wrapper looks like any other caller.
+        let is_spawning = locked.spawned_workers() < protocol.ctl.count();
+        let may_be_wrapper = self.hooks.wraps_body() && is_spawning;
+        !is_listed && !may_be_wrapper && !role::is_starting_or_leaving()
     }
 }
 
 impl Threads {
     pub fn to_reap(&self, which: Reap) -> Option<Arc<Thread>> {
-        self.unreaped.0.iter().find(|thread| which == Reap::All || *thread.ended.lock()).cloned()
+        let unreaped = &self.unreaped.0;
+        let mut ended = unreaped.iter().filter(|thread| *thread.ended.lock());
+        match which {
+            Reap::All => unreaped.front().cloned(),
+            Reap::Ended => ended.next().cloned(),
+            Reap::Excess if unreaped.len() <= MAX_PILE => None,
+            Reap::Excess => {
+                let oldest = ended.find(|thread| thread.id != current_thread())?;
+                (ended.take(MAX_PILE).count() == MAX_PILE).then(|| oldest.clone())
+            }
+        }
     }
 }
 
-/// Sets a flag as its thread ends. It is the thread's first thread-local, and so the last to go.
+/// Sets a flag as its thread ends. It is the body's first thread-local, so only a wrapper's outlast it.
 struct Ending(Arc<Mutex<bool>>);
 
 impl Drop for Ending {

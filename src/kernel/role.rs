@@ -28,7 +28,7 @@ pub fn set_leaving() {
     LEAVING.with(|leaving| leaving.set(true));
 }
 
-/// In any pool. A thread has a temporary role only during a start.
+/// In any pool, except in a wrapper before its body. A thread has a temporary role only during a start.
 pub fn is_starting_or_leaving() -> bool {
     LEAVING.with(Cell::get) || ROLES.with(|roles| !roles.borrow().is_empty())
 }

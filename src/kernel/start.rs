@@ -8,7 +8,6 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use super::call::{Call, Caller, Verdict};
-use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::mailbox::Mailbox;
 use super::monitor::{Kernel, Locked};
@@ -85,7 +84,7 @@ impl<H: Hooks> Kernel<H> {
     ) -> Result<(), StartError> {
         // With no worker to fall back on, it is worth waiting for threads that are still ending.
         let which = if reply.is_some() { Reap::All } else { Reap::Ended };
-        let can_reap = locked.threads.to_reap(which).is_some() && self.may_reap(&locked);
+        let has_unreaped = locked.threads.to_reap(which).is_some();
         let index = locked.threads.claim_index();
         drop(locked);
         let kernel = self.clone();
@@ -98,14 +97,14 @@ impl<H: Hooks> Kernel<H> {
             Err(error) => {
                 gate.put(None);
                 drop(start);
-                if !can_reap {
-                    return Err(StartError::Failed(error));
+                if has_unreaped
+                    && let locked = self.lock()
+                    && self.may_reap(&locked)
+                {
+                    drop(self.reap(locked, which));
+                    return Err(StartError::Retry);
                 }
-                let is_known = |locked: &Locked<H>| !self.has_unlisted_wrapper(locked);
-                let mut forever = Deadline::after(FOREVER);
-                let locked = forever.sleep_until(&self.waits.events, self.lock(), is_known);
-                drop(self.reap_if_safe(locked, which));
-                return Err(StartError::Retry);
+                return Err(StartError::Failed(error));
             }
         };
 
@@ -130,7 +129,7 @@ impl<H: Hooks> Kernel<H> {
         }
         // Only once the caller's last reservation is a new thread's.
         if reserved == 1 {
-            drop(self.reap_if_safe(locked, Reap::Ended));
+            drop(self.reap_ended(locked));
         }
         Ok(())
     }

@@ -142,7 +142,12 @@ impl<H: Hooks> Kernel<H> {
                 }
                 Verdict::Block | Verdict::Wait(_) => {
                     let condvar = blocked_in.map_or(&self.waits.events, |n| self.waits.round(n));
+                    let limits = locked.protocol.limits;
                     locked = deadline.sleep(condvar, locked);
+                    if locked.protocol.limits != limits {
+                        // A resize allows another try.
+                        request.start_tried = false;
+                    }
                 }
                 Verdict::Full if when_full == WhenFull::Wait => break Reason::TimedOut,
                 Verdict::Full => break Reason::Full,

@@ -10,7 +10,7 @@ use super::sync::{Condvar, JoinHandle, Mutex, ThreadId, current_thread};
 /// One of the pool's threads.
 pub struct Thread {
     pub index: usize,
-    id: ThreadId,
+    pub id: ThreadId,
     /// Whether it was spawned with a task.
     pub carries: bool,
     /// Where it sleeps.

@@ -341,23 +341,23 @@ fn a_cancel_lets_a_blocked_start_hook_in() {
     assert_eq!(answers.entries(), [None]);
 }
 
-/// G2: a resize lets a blocked submitter try a start, though failed ones have overfilled the queue.
+/// G2: a resize lets a blocked submitter try another start, though failed ones overfill the queue.
 #[test]
 fn a_resize_wakes_a_submitter_behind_an_overfull_queue() {
     let _watchdog = watchdog();
-    let failing = Arc::new(AtomicBool::new(false));
-    let fails = failing.clone();
+    let (failing, failures) = (Arc::new(AtomicBool::new(true)), Log::new());
+    let (fails, log) = (failing.clone(), failures.clone());
     let builder = elastic(1, 2).queue_capacity(0).growth(Growth::QueueFirst);
-    let pool = start(builder.on_worker_start(move |_| {
-        fails.load(SeqCst).then(|| fail("set-up"));
+    let pool = start(builder.on_worker_start(move |index| {
+        (index > 0 && fails.load(SeqCst)).then(|| (log.push(()), fail("set-up")));
     }));
     let _gate = hold(&pool, 1);
-    failing.store(true, SeqCst);
     pool.execute(|| ()).unwrap();
     until(|| gauges(&pool) == (1, 1, 1));
-    pool.resize(1, 1).unwrap();
     let submitter = blocked(&pool, |pool| refusal(pool.execute(|| ())));
+    failures.wait_for(2);
+    until(|| gauges(&pool) == (1, 1, 1));
     failing.store(false, SeqCst);
-    pool.resize(1, 2).unwrap();
+    pool.resize(1, 8).unwrap();
     assert_eq!(submitter.join().unwrap(), None);
 }

@@ -192,3 +192,44 @@ fn a_tasks_resize_joins_nothing() {
     });
     terminate(&pool);
 }
+
+/// G8: a pool that only another's hook submits to keeps 64 stacks, and those of its last threads.
+#[test]
+fn stacks_do_not_pile_up_behind_a_hook() {
+    let _watchdog = watchdog();
+    let (builder, ended) = with_stacks(elastic(0, 1).keep_alive(Duration::ZERO), 66);
+    let (fed, refusals) = (start(builder), Log::new());
+    let log = refusals.clone();
+    let feed = move |_| log.push(refusal(fed.execute(|| ())));
+    let pool = start(elastic(0, 1).keep_alive(Duration::ZERO).on_worker_stop(feed));
+    for round in 1..=200 {
+        pool.execute(|| ()).unwrap();
+        assert_eq!(refusals.wait_for(round).pop(), Some(None), "G8: stacks pile up");
+        ended.wait_for(round);
+    }
+}
+
+/// G9: a wrapper's failed spawn does not wait for the wrapper's own, which may be waiting for it.
+#[test]
+fn a_spawn_may_wait_for_a_wrapper_that_submits() {
+    let _watchdog = watchdog();
+    let (later, ended, spawns) = (<Later>::default(), Log::new(), AtomicUsize::new(0));
+    let (own, log) = (later.clone(), ended.clone());
+    let builder = elastic(1, 3).keep_alive(Duration::ZERO).spawn_with(move |_, thread, body| {
+        let (own, last, (report, reported)) = (own.clone(), log.task(()), mpsc::channel());
+        match spawns.fetch_add(1, SeqCst) {
+            0 | 1 => thread.spawn(|| _ = (at_thread_exit(last), body())),
+            2 => thread
+                .spawn(move || _ = (report.send(refusal(own.pool().try_execute(|| ()))), body()))
+                .inspect(|_| assert_eq!(reported.recv(), Ok(None))),
+            _ => Err(NO_THREADS.into()),
+        }
+    });
+    let (builder, panics) = reporting(builder);
+    let pool = later.start(builder);
+    let _busy = hold(&pool, 1);
+    pool.execute(|| ()).unwrap();
+    ended.wait_for(1);
+    pool.execute(|| ()).unwrap();
+    assert_eq!(panics.entries(), [""; 0]);
+}

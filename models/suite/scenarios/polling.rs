@@ -1,4 +1,4 @@
-//! Threads that poll before they sleep, as the default back end's do. A notification that is sent
+//! Workers that poll before they sleep, as the default back end's do. A notification that is sent
 //! while one is polling reaches nobody, so it has to look again.
 //!
 //! These are for loom. Under shuttle, every scenario has executions that poll.

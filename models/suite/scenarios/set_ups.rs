@@ -21,6 +21,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("shutdown", "G3 G1 G8", product(&two_ways, &Shutdown::BOTH), shutdown)
             .waits(0),
         Scenario::new("overflow-is-bounded", "G5", overflow_is_bounded).waits(0),
+        Scenario::new("resize-allows-a-try", "G2 G4", resize_allows_a_try).large(),
         Scenario::new("try-does-not-wait", "G9", try_does_not_wait),
         Scenario::each("hook-submits", "G3 G13", hook_fates, hook_submits),
         Scenario::new("hook-joins", "G13 G14", hook_joins),
@@ -118,6 +119,23 @@ fn overflow_is_bounded() {
     assert!(rig.pool.stats().queued <= 2, "G5: failed starts queue more than capacity + max");
     gate.open();
     rig.settle();
+}
+
+/// A blocked submitter has had its try at a start, behind a queue that a failed one has overfilled.
+fn resize_allows_a_try() {
+    let (rig, gate) = Rig::busy(pool(1, 2, 0).growth(Growth::QueueFirst), 1, 0);
+    fail_set_ups(Some(SetUpFailure::HookPanics), 1);
+    let [submitter] = set_up(|| {
+        rig.execute(|| ());
+        until(|world| world.threads == 1);
+        let blocked = rig.blocked([Form::Execute]);
+        until(|world| world.threads == 1);
+        blocked
+    });
+    fail_set_ups(None, 0);
+    rig.resize(1, 3);
+    submitter().unwrap();
+    rig.let_go(gate);
 }
 
 /// With a worker in the pool, no submit waits for another's start hook.
