@@ -1,6 +1,7 @@
 //! What every test binary needs: a watchdog, a way to wait, and a quiet panic.
 
 use std::io::{self, Write};
+use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, panic, process, thread};
@@ -14,6 +15,8 @@ pub struct Watchdog(mpsc::Sender<String>);
 
 /// Call this first in a test, so that it also watches the pool's `Drop`.
 pub fn watchdog() -> Watchdog {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(forbid_panics_outside_the_tests);
     let limit = env::var(LIMIT_VARIABLE).map_or(DEFAULT_LIMIT, |seconds| {
         Duration::from_secs_f64(seconds.parse().expect("the limit is a number of seconds"))
     });
@@ -33,6 +36,20 @@ pub fn watchdog() -> Watchdog {
         process::exit(101);
     });
     Watchdog(sender)
+}
+
+/// G12: the pool would contain a panic of its own as it does a user's, so only the hook sees it.
+/// Its location may be in std, so every place but these tests counts.
+fn forbid_panics_outside_the_tests() {
+    let (root, _) = file!().rsplit_once("tests").expect("this file is under tests/");
+    let (tests, usual_hook) = (format!("{root}tests"), panic::take_hook());
+    panic::set_hook(Box::new(move |panic| {
+        if panic.location().is_some_and(|place| place.file().starts_with(&tests)) {
+            return usual_hook(panic);
+        }
+        _ = writeln!(io::stderr(), "\nG12: code outside the tests has {panic}");
+        process::exit(101);
+    }));
 }
 
 impl Watchdog {
