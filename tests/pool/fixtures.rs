@@ -100,8 +100,17 @@ impl Gate {
 
 /// Keeps this many workers busy.
 pub fn hold<T: Task + From<Job>, Q: Queue<T>>(pool: &Pool<T, Q>, workers: usize) -> Gate {
+    hold_with(pool, T::from, workers)
+}
+
+/// [`hold`], for tasks that `wrap` makes.
+pub fn hold_with<T: Task, Q: Queue<T>>(
+    pool: &Pool<T, Q>,
+    wrap: fn(Job) -> T,
+    workers: usize,
+) -> Gate {
     let gate = Gate::new();
-    (0..workers).for_each(|_| pool.execute(Job::from(gate.pass())).unwrap());
+    (0..workers).for_each(|_| pool.execute(wrap(gate.pass().into())).unwrap());
     gate.wait_for(workers);
     gate
 }
@@ -109,14 +118,20 @@ pub fn hold<T: Task + From<Job>, Q: Queue<T>>(pool: &Pool<T, Q>, workers: usize)
 /// Checks that a bounded pool goes idle, and unless it is shut down, that it still has the use of
 /// every worker and of exactly its capacity.
 pub fn assert_unharmed<T: Task + From<Job>, Q: Queue<T>>(pool: &Pool<T, Q>) {
+    assert_unharmed_with(pool, T::from);
+}
+
+/// [`assert_unharmed`], for tasks that `wrap` makes.
+pub fn assert_unharmed_with<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>, wrap: fn(Job) -> T) {
     pool.wait_idle().unwrap();
     let stats = pool.stats();
     assert_eq!((stats.active, stats.queued), (0, 0), "G12: an idle pool still counts a task");
     if pool.state() != State::Running || stats.max_workers == 0 {
         return;
     }
-    let (gate, ran) = (hold(pool, stats.max_workers), Log::new());
-    let accepted = (0..).take_while(|_| pool.try_execute(Job::from(ran.task(()))).is_ok()).count();
+    let (gate, ran) = (hold_with(pool, wrap, stats.max_workers), Log::new());
+    let accepted =
+        (0..).take_while(|_| pool.try_execute(wrap(ran.task(()).into())).is_ok()).count();
     assert_eq!(Some(accepted), stats.capacity, "G12: the queue's capacity has changed");
     gate.open();
     pool.wait_idle().unwrap();

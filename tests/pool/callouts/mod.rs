@@ -1,11 +1,13 @@
 //! Every place where the pool calls users' code, with everything that the code can do there.
 //!
 //! `sites` lists the places where no lock is held, and `scene` is the code that runs in them.
-//! `locked` and `getter` have the rest, where the code can only panic.
+//! `shapes` has values of several sizes whose destructor is that code. `locked` and `getter` have
+//! the rest, where the code can only panic.
 
 mod getter;
 mod locked;
 mod scene;
+mod shapes;
 mod sites;
 mod writer;
 

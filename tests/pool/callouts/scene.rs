@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use selvedge::{Builder, Handle, Job, Pool, Queue, Task, WaitError};
+use selvedge::{Builder, Handle, Job, Pool, Queue, RankedPool, Task, WaitError};
 
+use super::shapes::{Key, Shape, unguarded};
 use super::sites::Thread;
 use crate::fixtures::*;
 
@@ -91,17 +92,30 @@ impl Scene {
 
     pub fn start_with<T: Task + From<Job>, Q: Queue<T>>(
         self: &Arc<Self>,
-        mut builder: Builder,
+        builder: Builder,
         queue: Q,
     ) -> Arc<Pool<T, Q>> {
-        if self.act.has_on_panic() {
-            let scene = self.clone();
-            builder = builder.on_panic(move |payload| {
-                payload.is::<Payload>().then(|| scene.report());
-            });
+        self.adopt(start_with(self.reporting(builder), queue), T::from)
+    }
+
+    pub fn start_ranked<S: Shape>(self: &Arc<Self>, builder: Builder) -> Arc<RankedPool<Key<S>>> {
+        self.adopt(Arc::new(self.reporting(builder).build_ranked().unwrap()), unguarded)
+    }
+
+    fn reporting(self: &Arc<Self>, builder: Builder) -> Builder {
+        if !self.act.has_on_panic() {
+            return builder;
         }
-        let pool = start_with(builder, queue);
-        *self.pool.lock().unwrap() = Some(pool.clone());
+        let scene = self.clone();
+        builder.on_panic(move |payload| _ = payload.is::<Payload>().then(|| scene.report()))
+    }
+
+    fn adopt<T: Task, Q: Queue<T>>(
+        &self,
+        pool: Arc<Pool<T, Q>>,
+        wrap: fn(Job) -> T,
+    ) -> Arc<Pool<T, Q>> {
+        *self.pool.lock().unwrap() = Some(Arc::new(Subject { pool: pool.clone(), wrap }));
         pool
     }
 
@@ -183,32 +197,38 @@ trait AnyPool: Send + Sync {
     fn end_unharmed(&self) -> u64;
 }
 
-impl<T: Task + From<Job>, Q: Queue<T>> AnyPool for Pool<T, Q> {
+/// A pool, and how to make one of its tasks.
+struct Subject<T: Task, Q: Queue<T>> {
+    pool: Arc<Pool<T, Q>>,
+    wrap: fn(Job) -> T,
+}
+
+impl<T: Task, Q: Queue<T>> AnyPool for Subject<T, Q> {
     fn is_own_thread(&self) -> bool {
-        self.wait_idle_timeout(Duration::ZERO) == Err(WaitError::WouldDeadlock)
+        self.pool.wait_idle_timeout(Duration::ZERO) == Err(WaitError::WouldDeadlock)
     }
 
     fn submit(&self) -> Option<Handle<()>> {
         let (job, handle) = Job::with_handle(|| ());
-        self.try_execute(job).ok().map(|()| handle)
+        self.pool.try_execute((self.wrap)(job)).ok().map(|()| handle)
     }
 
     fn resize_to_same(&self) {
-        let stats = self.stats();
-        _ = self.resize(stats.core_workers, stats.max_workers);
+        let stats = self.pool.stats();
+        _ = self.pool.resize(stats.core_workers, stats.max_workers);
     }
 
     fn shutdown(&self) {
-        self.shutdown();
+        self.pool.shutdown();
     }
 
     fn shutdown_now(&self) {
-        self.shutdown_now();
+        self.pool.shutdown_now();
     }
 
     fn end_unharmed(&self) -> u64 {
-        assert_unharmed(self);
-        terminate(self);
-        self.stats().panicked
+        assert_unharmed_with(&self.pool, self.wrap);
+        terminate(&self.pool);
+        self.pool.stats().panicked
     }
 }

@@ -6,9 +6,10 @@ use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use selvedge::{Builder, Handle, Job, Pool, Queue, Task};
+use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, RankedPool, Task};
 
 use super::scene::Scene;
+use super::shapes::{Empty, Key, Large, Shape, Small, unguarded};
 use crate::custom::{Method, Watched, Wrapper};
 use crate::fixtures::*;
 use crate::handles::{poll, poll_cloning};
@@ -57,7 +58,7 @@ const IN_NO_TASK: [u64; 2] = [0, 0];
 const AFTER_A_PANIC: [u64; 2] = [1, 1];
 
 macro_rules! sites {
-    ($($reach:ident: $thread:ident, $catcher:ident, $panicked:ident;)*) => {
+    ($($reach:path: $thread:ident, $catcher:ident, $panicked:ident;)*) => {
         pub const SITES: &[Site] = &[$(Site {
             name: stringify!($reach),
             thread: Thread::$thread,
@@ -82,9 +83,13 @@ sites! {
     handed_back_task: Caller, Pool, IN_NO_TASK;
 
     captures_after_the_run: Own, Pool, IN_A_TASK;
-    captures_at_a_cancel: Caller, Pool, IN_NO_TASK;
+    captures_at_a_cancel::<Empty>: Caller, Pool, IN_NO_TASK;
+    captures_at_a_cancel::<Small>: Caller, Pool, IN_NO_TASK;
+    captures_at_a_cancel::<Large>: Caller, Pool, IN_NO_TASK;
     captures_of_a_handed_back_task: Caller, Pool, IN_NO_TASK;
-    unwanted_result: Own, Pool, IN_A_TASK;
+    unwanted_result::<Empty>: Own, Pool, IN_A_TASK;
+    unwanted_result::<Small>: Own, Pool, IN_A_TASK;
+    unwanted_result::<Large>: Own, Pool, IN_A_TASK;
     payload_on_a_worker: Own, Nobody, AFTER_A_PANIC;
     payload_in_a_dropped_handle: Caller, Nobody, AFTER_A_PANIC;
 
@@ -96,6 +101,20 @@ sites! {
     shell_at_a_failed_start: Own, Pool, IN_NO_TASK;
     queue_check: Caller, Pool, IN_NO_TASK;
     broken_queues_destructor: Own, Pool, IN_NO_TASK;
+
+    key_after_the_run: Own, Pool, IN_A_TASK;
+    key_at_a_pop: Own, Pool, IN_NO_TASK;
+    key_at_a_join::<Empty>: Own, Pool, IN_NO_TASK;
+    key_at_a_join::<Small>: Own, Pool, IN_NO_TASK;
+    key_at_a_sweep::<Empty>: Caller, Pool, IN_NO_TASK;
+    key_at_a_sweep::<Small>: Caller, Pool, IN_NO_TASK;
+    key_at_a_sweep::<Large>: Caller, Pool, IN_NO_TASK;
+    key_at_shutdown_now::<Empty>: Caller, Pool, IN_NO_TASK;
+    key_at_shutdown_now::<Small>: Caller, Pool, IN_NO_TASK;
+
+    former_on_panic_at_a_run: Caller, Caller, IN_NO_TASK;
+    former_on_panic_at_a_cancel: Caller, Caller, IN_NO_TASK;
+    former_on_panic_at_a_submit: Caller, Caller, IN_NO_TASK;
 
     wakers_clone: Caller, Caller, IN_NO_TASK;
     waker_at_a_run: Own, Pool, IN_NO_TASK;
@@ -209,9 +228,9 @@ fn captures_after_the_run(scene: &Arc<Scene>) {
     scene.start(one_worker()).execute(move || _ = &guard).unwrap();
 }
 
-fn captures_at_a_cancel(scene: &Arc<Scene>) {
-    let (pool, _gate) = busy(scene);
-    let handle = scene.watch(pool.submit(scene.guard().captured()).unwrap());
+fn captures_at_a_cancel<S: Shape>(scene: &Arc<Scene>) {
+    let ((pool, _gate), captures) = (busy(scene), S::owning(scene.guard()));
+    let handle = scene.watch(pool.submit(move || drop(captures)).unwrap());
     assert!(handle.cancel() && handle.is_finished());
 }
 
@@ -222,9 +241,9 @@ fn captures_of_a_handed_back_task(scene: &Arc<Scene>) {
     assert!(handle.is_finished());
 }
 
-fn unwanted_result(scene: &Arc<Scene>) {
+fn unwanted_result<S: Shape>(scene: &Arc<Scene>) {
     let ((pool, _gate), guard) = (busy(scene), scene.guard());
-    pool.submit(|| guard).unwrap();
+    pool.submit(|| S::owning(guard)).unwrap();
 }
 
 fn payload_on_a_worker(scene: &Arc<Scene>) {
@@ -297,6 +316,72 @@ fn shell_at_a_failed_start(scene: &Arc<Scene>) {
     let pool = scene.start_with(builder, VecDeque::new());
     later.set(&pool);
     _ = pool.execute(Job::from(|| ()));
+}
+
+fn key_after_the_run(scene: &Arc<Scene>) {
+    let task = Ranked::new(Key(Small::owning(scene.guard())), || ());
+    scene.start_ranked(one_worker()).execute(task).unwrap();
+}
+
+/// Queues a job whose key's destructor is the code.
+fn keyed<S: Shape>(scene: &Arc<Scene>, pool: &RankedPool<Key<S>>) -> Handle<()> {
+    pool.submit_ranked(Key(S::owning(scene.guard())), || ()).unwrap()
+}
+
+/// A busy pool with a cancelled task at the head of its queue, and this many behind it.
+fn with_a_cancelled_key<S: Shape>(
+    scene: &Arc<Scene>,
+    others: usize,
+) -> (Arc<RankedPool<Key<S>>>, Gate) {
+    let pool = scene.start_ranked(one_worker());
+    let (gate, handle) = (hold_with(&pool, unguarded, 1), keyed(scene, &pool));
+    (0..others).for_each(|_| pool.execute(unguarded(Job::from(|| ()))).unwrap());
+    assert!(scene.watch(handle).cancel());
+    (pool, gate)
+}
+
+fn key_at_a_pop(scene: &Arc<Scene>) {
+    with_a_cancelled_key::<Small>(scene, 3);
+}
+
+fn key_at_a_join<S: Shape>(scene: &Arc<Scene>) {
+    let pool = scene.start_ranked::<S>(one_worker());
+    let (scene, own) = (scene.clone(), pool.clone());
+    let parent = move || keyed(&scene, &own).join().unwrap();
+    pool.submit_ranked(Key::default(), parent).unwrap().join().unwrap();
+}
+
+fn key_at_a_sweep<S: Shape>(scene: &Arc<Scene>) {
+    with_a_cancelled_key::<S>(scene, 0);
+}
+
+fn key_at_shutdown_now<S: Shape>(scene: &Arc<Scene>) {
+    let (pool, _gate) = with_a_cancelled_key::<S>(scene, 3);
+    assert_eq!(pool.shutdown_now().len(), 3);
+}
+
+/// A job that has outlived its pool. It alone keeps that pool's `on_panic`, whose destructor is the code.
+fn orphan(scene: &Arc<Scene>) -> (Job, Arc<Handle<()>>) {
+    let guard = Mutex::new(scene.guard());
+    let former = start(one_worker().on_panic(move |_| _ = &guard));
+    let _gate = hold(&former, 1);
+    let handle = scene.watch(former.submit(|| ()).unwrap());
+    (former.shutdown_now().remove(0), handle)
+}
+
+fn former_on_panic_at_a_run(scene: &Arc<Scene>) {
+    scene.start(one_worker());
+    orphan(scene).0.run();
+}
+
+fn former_on_panic_at_a_cancel(scene: &Arc<Scene>) {
+    scene.start(one_worker());
+    let (_job, handle) = orphan(scene);
+    assert!(handle.cancel());
+}
+
+fn former_on_panic_at_a_submit(scene: &Arc<Scene>) {
+    _ = scene.start(one_worker()).execute(orphan(scene).0);
 }
 
 /// A task that carries the code to [`Checking`].
