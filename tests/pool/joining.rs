@@ -5,10 +5,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use selvedge::{Job, Pool, Queue, State, WaitError};
+use selvedge::{Handle, Job, Pool, Queue, State, WaitError};
 
+use crate::cases::{check_each, product};
 use crate::custom::Stack;
 use crate::fixtures::*;
+use crate::handles::poll;
 
 /// G13: fork and join needs only one worker, and each subtask is counted once.
 #[test]
@@ -183,4 +185,52 @@ fn a_join_runs_a_job_whose_submit_is_blocked() {
     submitter.join().unwrap();
     pool.wait_idle().unwrap();
     assert_eq!(totals(&pool), [1, 0, 1, 0]);
+}
+
+/// A way to ask for a task's end, other than `join`.
+#[derive(Clone, Copy, Debug)]
+enum Question {
+    Wait(Duration),
+    IsFinished,
+    Poll,
+    Debug,
+}
+
+impl Question {
+    fn ask(self, handle: &mut Handle<()>) {
+        match self {
+            Self::Wait(limit) => _ = handle.wait_timeout(limit),
+            Self::IsFinished => _ = handle.is_finished(),
+            Self::Poll => _ = poll(handle, || ()),
+            Self::Debug => _ = format!("{handle:?}"),
+        }
+    }
+}
+
+/// G13: where a join would run the task, queued or handed back, no other call does.
+#[test]
+fn only_a_join_runs_the_task() {
+    let waits = [Duration::ZERO, MOMENT / 10, HOUR, Duration::MAX].map(Question::Wait);
+    let others = [Question::IsFinished, Question::Poll, Question::Debug];
+    check_each(product(waits.into_iter().chain(others), [false, true]), |(question, hand_back)| {
+        let (pool, asking, ran) = (start(fixed(1, 1)), Gate::new(), Log::new());
+        let (own, pass, subtask) = (pool.clone(), asking.pass(), ran.task(()));
+        let (sender, subtasks) = std::sync::mpsc::channel();
+        let parent = move || {
+            let mut handle = own.submit(subtask).unwrap();
+            pass();
+            question.ask(&mut handle);
+            // The worker stays busy until the subtask is out of its reach.
+            _ = subtasks.recv();
+        };
+        pool.execute(parent).unwrap();
+        asking.wait_for(1);
+        let handed_back = hand_back.then(|| pool.shutdown_now());
+        asking.open();
+        std::thread::sleep(MOMENT);
+        drop((handed_back, pool.shutdown_now()));
+        sender.send(()).unwrap();
+        terminate(&pool);
+        assert_eq!(ran.entries(), [], "G13: a call other than join runs the task");
+    });
 }

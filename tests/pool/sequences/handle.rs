@@ -3,10 +3,11 @@
 use std::future::Future;
 use std::mem::replace;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::ptr;
+use std::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
 use std::time::Duration;
 
-use selvedge::{Job, JoinError};
+use selvedge::{Job, JoinError, Task};
 
 use super::sequences;
 use crate::cases::{check_each, product};
@@ -111,4 +112,33 @@ fn any_order_of_calls() {
     );
     let fates = product([Outcome::Value, Outcome::Panic], [Ending::Join, Ending::Drop]);
     check_each(product(calls, fates), check);
+}
+
+/// A waker that adds its `VTABLE` to the log that is its data.
+fn logging_waker<const VTABLE: usize>(log: *const ()) -> RawWaker {
+    unsafe fn wake<const VTABLE: usize>(log: *const ()) {
+        unsafe { &*log.cast::<Log<usize>>() }.push(VTABLE);
+    }
+    let vtable = const {
+        &RawWakerVTable::new(logging_waker::<VTABLE>, wake::<VTABLE>, wake::<VTABLE>, drop)
+    };
+    RawWaker::new(log, vtable)
+}
+
+/// G2: two wakers that share their data, or their vtable, are still two wakers.
+#[test]
+fn the_latest_of_similar_wakers_is_woken() {
+    check_each(sequences(&product([0, 1], [0, 1]), 3), |polls| {
+        let logs = [(); 2].map(|()| Log::<usize>::new());
+        let (job, mut handle) = Job::with_handle(|| ());
+        for &(data, vtable) in &polls {
+            let raw = [logging_waker::<0>, logging_waker::<1>][vtable];
+            // SAFETY: any thread may use a log, and they outlive the job and its handle.
+            let waker = unsafe { Waker::from_raw(raw(ptr::from_ref(&logs[data]).cast())) };
+            assert!(Pin::new(&mut handle).poll(&mut Context::from_waker(&waker)).is_pending());
+        }
+        job.run();
+        let woken = [0, 1].map(|data| product([data], logs[data].entries())).concat();
+        assert_eq!(woken, Vec::from_iter(polls.last().copied()), "G2: the wakers woken");
+    });
 }
