@@ -1,7 +1,10 @@
 //! Spawns that fail, at `build` and at a submit.
 
-use selvedge::{BuildError, Reason, State, Task};
+use std::io;
 
+use selvedge::{BuildError, Builder, Reason, State, Task};
+
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 /// G3, G8: whichever spawn fails, `build` stops there and leaves no thread.
@@ -120,4 +123,48 @@ fn a_submit_waits_for_the_outcome_of_anothers_spawn() {
         assert_eq!([first.join().unwrap(), second.join().unwrap()], [Some(reason); 2]);
         assert_eq!(pool.state() == State::Terminated, shut_down);
     }
+}
+
+/// G3, G9: an error from the OS has a number as well as a kind. None is retried, or changed.
+#[test]
+fn any_error_number_is_a_failed_spawn() {
+    check_each(1..=133, |number| {
+        let (error, attempts) = (move || io::Error::from_raw_os_error(number), Log::new());
+        let failing = |builder: Builder, spares_the_first: bool| {
+            let attempts = attempts.clone();
+            builder.spawn_with(move |index, thread, body| {
+                if spares_the_first && index == 0 {
+                    return thread.spawn(body);
+                }
+                attempts.push(());
+                Err(error())
+            })
+        };
+        let built = failing(fixed(1, 0), false).build();
+        assert!(
+            matches!(built, Err(BuildError::SpawnFailed(it)) if it.raw_os_error() == Some(number))
+        );
+
+        let empty = start(failing(elastic(0, 1), false));
+        assert_eq!(refusal(empty.try_execute(|| ())), Some(Reason::SpawnFailed(error().kind())));
+
+        let busy = start(failing(elastic(1, 2).queue_capacity(0), true));
+        let _gate = hold(&busy, 1);
+        assert_eq!(refusal(busy.try_execute(|| ())), Some(Reason::Full));
+        assert_eq!(attempts.entries().len(), 3, "G3: a failed spawn is repeated");
+    });
+}
+
+/// G1, G3: with no `spawn_with`, the OS itself refuses a stack larger than the address space.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn the_os_can_refuse_a_thread() {
+    const STACK: usize = 1 << 60;
+    let _watchdog = watchdog();
+    let kind = std::thread::Builder::new().stack_size(STACK).spawn(|| ()).unwrap_err().kind();
+    let built = fixed(1, 0).stack_size(STACK).build();
+    assert!(matches!(built, Err(BuildError::SpawnFailed(cause)) if cause.kind() == kind));
+    let pool = start(elastic(0, 1).stack_size(STACK));
+    assert_eq!(refusal(pool.execute(|| ())), Some(Reason::SpawnFailed(kind)));
+    terminate(&pool);
 }

@@ -1,0 +1,96 @@
+//! Whatever the reason for a refusal, and whichever call meets it, the task comes back.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use selvedge::{Job, JoinError, Pool, Queue, Reason, Rejected, Task};
+
+use crate::cases::{check_each, product};
+use crate::custom::Stack;
+use crate::fixtures::*;
+
+/// The reasons that a call which waits for room can be given.
+const REASONS: [Reason; 3] =
+    [Reason::ShutDown, Reason::SpawnFailed(NO_THREADS), Reason::QueuePanicked];
+
+thread_local!(static FAILS_NEXT_CHECK: Cell<bool> = const { Cell::new(false) });
+
+#[derive(Default)]
+struct Picky(Stack);
+
+impl Queue<Job> for Picky {
+    fn push(&mut self, job: Job) {
+        self.0.push(job);
+    }
+
+    fn pop(&mut self) -> Option<Job> {
+        self.0.pop()
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn check(_: &Job) {
+        FAILS_NEXT_CHECK.take().then(|| fail("check"));
+    }
+}
+
+/// A pool, and a function that makes it refuse this thread's next submit.
+fn refusing(reason: Reason) -> (Arc<Pool<Job, Picky>>, impl Fn()) {
+    let (builder, spawns) = Spawns::limit(elastic(0, 1).keep_alive(Duration::ZERO), usize::MAX);
+    let pool = start_with(builder, Picky::default());
+    (pool.clone(), move || match reason {
+        Reason::ShutDown => pool.shutdown(),
+        Reason::QueuePanicked => FAILS_NEXT_CHECK.set(true),
+        _ => {
+            spawns.allow(0);
+            until(|| pool.stats().workers == 0);
+        }
+    })
+}
+
+/// Runs a refused task, and returns why it was refused.
+fn run_refused<V, T: Into<Job>>(result: Result<V, Rejected<T>>) -> Option<Reason> {
+    let rejected = result.err()?;
+    let reason = rejected.reason();
+    rejected.into_task().into().run();
+    Some(reason)
+}
+
+/// G1
+#[test]
+fn each_submit_returns_its_task() {
+    type Form = fn(&Pool<Job, Picky>, Job) -> Option<Reason>;
+    let forms: [Form; 7] = [
+        |pool, job| run_refused(pool.execute(job)),
+        |pool, job| run_refused(pool.try_execute(job)),
+        |pool, job| run_refused(pool.execute_timeout(job, HOUR)),
+        |pool, job| run_refused(pool.execute_or_run(job)),
+        |pool, job| run_refused(pool.submit(|| job.run())),
+        |pool, job| run_refused(pool.try_submit(|| job.run())),
+        |pool, job| run_refused(pool.submit_timeout(|| job.run(), HOUR)),
+    ];
+    check_each(product(0..forms.len(), REASONS), |(form, reason)| {
+        let ((pool, refuse_next), ran) = (refusing(reason), Log::new());
+        refuse_next();
+        assert_eq!(forms[form](&pool, ran.task(()).into()), Some(reason));
+        terminate(&pool);
+        assert_eq!((ran.entries().len(), totals(&pool)), (1, [0, 0, 0, 1]), "G1: a refused task");
+    });
+}
+
+/// G1: the results before the refused item, then one error, and the rest from that item on.
+#[test]
+fn a_map_ends_at_its_refused_item() {
+    check_each(product(product(REASONS, 0..4), [1, 2, 8]), |((reason, refused), window)| {
+        let (pool, refuse_next) = refusing(reason);
+        let items = (0..4).inspect(|&n| _ = (n == refused).then(&refuse_next));
+        let mut map = pool.map(items, |n| n).window(window);
+        (0..refused).for_each(|n| assert_eq!(map.next().unwrap().unwrap(), n));
+        assert!(matches!(map.next(), Some(Err(JoinError::Refused(given))) if given == reason));
+        assert!(map.next().is_none(), "G1: a map goes on after a refusal");
+        assert!(map.into_rest().eq(refused..4), "G1: a map loses an item");
+    });
+}
