@@ -14,9 +14,11 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
 pub struct Watchdog(mpsc::Sender<String>);
 
 /// Call this first in a test, so that it also watches the pool's `Drop`.
+#[track_caller]
 pub fn watchdog() -> Watchdog {
     static HOOK: Once = Once::new();
-    HOOK.call_once(forbid_panics_outside_the_tests);
+    let test_file = panic::Location::caller().file();
+    HOOK.call_once(|| forbid_panics_outside_the_tests(test_file));
     let limit = env::var(LIMIT_VARIABLE).map_or(DEFAULT_LIMIT, |seconds| {
         Duration::from_secs_f64(seconds.parse().expect("the limit is a number of seconds"))
     });
@@ -40,8 +42,8 @@ pub fn watchdog() -> Watchdog {
 
 /// G12: the pool would contain a panic of its own as it does a user's, so only the hook sees it.
 /// Its location may be in std, so every place but these tests counts.
-fn forbid_panics_outside_the_tests() {
-    let (root, _) = file!().rsplit_once("tests").expect("this file is under tests/");
+fn forbid_panics_outside_the_tests(test_file: &str) {
+    let (root, _) = test_file.rsplit_once("tests").expect("a test is under tests/");
     let (tests, usual_hook) = (format!("{root}tests"), panic::take_hook());
     panic::set_hook(Box::new(move |panic| {
         if panic.location().is_some_and(|place| place.file().starts_with(&tests)) {
