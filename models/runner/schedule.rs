@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 use model::{Checker, OnFailure, Settings};
+use rayon::ThreadPoolBuilder;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::check::{Check, Outcome, Row};
@@ -48,7 +50,10 @@ pub fn run<'a>(
         failed.fetch_or(row.failure().is_some(), Relaxed);
         Ok(row)
     });
-    let rows: Vec<Row> = rows.collect::<Result<_>>()?;
+    // One more than the cores, since the tests on real threads spend much of their time asleep.
+    let threads = thread::available_parallelism()?.get() + 1;
+    let threads = ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let rows: Vec<Row> = threads.install(|| rows.collect::<Result<_>>())?;
 
     for Row { check, outcome } in &rows {
         if let Outcome::Passed { seconds, .. } = outcome {

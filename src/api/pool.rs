@@ -140,7 +140,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     }
 
     /// Refuses new tasks from now on, and hands the queued ones back in the queue's order. Does
-    /// not block, and allocates only the `Vec`.
+    /// not block. Allocates the `Vec`, and to dispose of any cancelled tasks.
     ///
     /// Active tasks still run, and can see [`stop_requested`](crate::stop_requested). A returned
     /// job's handle resolves when the job is run or dropped.

@@ -153,7 +153,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
 
 impl<T: Task> Pool<T, VecDeque<T>> {
     /// [`try_execute`](Self::try_execute), but a full pool displaces its oldest queued task and
-    /// returns it. Blocks and allocates as `try_execute` does. Only for the default, FIFO queue.
+    /// returns it. Only for the default, FIFO queue. Blocks and allocates as `try_execute` does, and
+    /// allocates to dispose of any cancelled tasks that it passes.
     ///
     /// # Errors
     ///

@@ -91,9 +91,12 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         let task = wrap(Job::promised(promise.clone()));
         if let Err(refusal) = self.offer_at_home(task, when_full, timeout) {
             let rejected = self.refused(refusal);
-            // Always `Some`: only the refused job could have taken it, and that is dropped after.
-            if let Some(input) = promise.take_input() {
-                return Err(Rejected::new(rejected.reason(), input));
+            let (reason, input) = (rejected.reason(), promise.take_input());
+            // The task may own a key.
+            self.kernel.0.contain(|| drop(rejected));
+            // Always `Some`: only the refused job could have taken it.
+            if let Some(input) = input {
+                return Err(Rejected::new(reason, input));
             }
         }
         Ok(Handle(promise))

@@ -80,7 +80,7 @@ fn failing_fast_does_not_wait_for_the_other_models() {
     let mut command =
         copy.runner(&["check-models", "planted", "--program=tests-std", "--fail-fast"]);
     // Had the hang run until its watchdog, it would be the one shown, by the order of the names.
-    command.env("RAYON_NUM_THREADS", "2").fails_with("FAILED fixed-cost/planted_panic");
+    command.fails_with("FAILED fixed-cost/planted_panic");
 }
 
 #[test]

@@ -16,16 +16,15 @@ pub fn scenarios() -> Vec<Scenario> {
         let suffix = if locals == Locals::Orderly { "" } else { "-disorderly" };
         let name = |name: &str| format!("{name}{suffix}");
         let indices = [0, 1];
-        let no_pile_up = Scenario::new(&name("no-pile-up"), "G8", no_pile_up);
         let submits = Scenario::new(&name("destructor-submits"), "G13 G3 G8", destructor_submits);
         // Every order of the destructors multiplies the executions.
-        let [no_pile_up, submits] = match locals {
-            Locals::Orderly => [no_pile_up, submits.waits(0)],
-            _ => [no_pile_up.waits(0).deep(1), submits.large().deep(0)],
+        let submits = match locals {
+            Locals::Orderly => submits.waits(0),
+            _ => submits.large().deep(0),
         };
         [
             Scenario::new(&name("retire-and-drop"), "G8", retire_and_drop).large().deep(0),
-            no_pile_up,
+            Scenario::new(&name("no-pile-up"), "G8", no_pile_up).waits(0).deep(1),
             Scenario::each(&name("one-waits-for-another"), "G8", indices, one_waits_for_another)
                 .waits(0),
             Scenario::new(&name("destructor-is-own"), "G13 G8", destructor_is_own),

@@ -19,7 +19,9 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("shared-handle", "G14 G2", endings, shared_handle),
         Scenario::new("waker-clone", "G13", waker_clone),
         Scenario::each("handed-back", "G14 G1", product(&hand_backs, &uses), handed_back),
-        Scenario::each("resubmitted", "G14 G1", [Use::Join, Use::CancelAndJoin], resubmitted),
+        Scenario::each("resubmitted", "G14 G1", [Use::Join, Use::CancelAndJoin], resubmitted)
+            .waits(0)
+            .deep(1),
     ]
 }
 

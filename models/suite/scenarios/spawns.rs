@@ -8,7 +8,7 @@ use crate::BuildError;
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
-        Scenario::new("at-build", "G8 G6", at_build).failing_spawns(1),
+        Scenario::new("at-build", "G8 G6", at_build).failing_spawns(1).waits(0).deep(1),
         Scenario::each("no-worker", "G3 G9", GROWTHS, no_worker).failing_spawns(3).waits(0).deep(1),
         Scenario::each("one-worker", "G3 G2", SMALL, one_worker).failing_spawns(2),
         Scenario::new("two-wait-for-room", "G2 G3", two_wait_for_room).failing_spawns(2).waits(0),

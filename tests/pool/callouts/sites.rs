@@ -103,6 +103,7 @@ sites! {
     broken_queues_destructor: Own, Pool, IN_NO_TASK;
 
     key_after_the_run: Own, Pool, IN_A_TASK;
+    key_at_a_refusal: Caller, Pool, IN_NO_TASK;
     key_at_a_pop: Own, Pool, IN_NO_TASK;
     key_at_a_join::<Empty>: Own, Pool, IN_NO_TASK;
     key_at_a_join::<Small>: Own, Pool, IN_NO_TASK;
@@ -338,6 +339,12 @@ fn with_a_cancelled_key<S: Shape>(
     (0..others).for_each(|_| pool.execute(unguarded(Job::from(|| ()))).unwrap());
     assert!(scene.watch(handle).cancel());
     (pool, gate)
+}
+
+fn key_at_a_refusal(scene: &Arc<Scene>) {
+    let pool = scene.start_ranked(one_worker().queue_capacity(0));
+    let _gate = hold_with(&pool, unguarded, 1);
+    assert!(pool.try_submit_ranked(Key(Small::owning(scene.guard())), || ()).is_err());
 }
 
 fn key_at_a_pop(scene: &Arc<Scene>) {
