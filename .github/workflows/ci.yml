@@ -14,6 +14,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
       - run: rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt
       - run: .ci/run
         env:

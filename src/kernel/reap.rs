@@ -52,14 +52,30 @@ impl<H: Hooks> Kernel<H> {
         self.reap(locked, which)
     }
 
+    /// After a failed spawn, joins threads if the caller may. Returns whether to try again.
+    pub(super) fn reap_for_retry(&self, which: Reap) -> bool {
+        let mut locked = self.lock();
+        // With no worker the task would be refused, so it is worth waiting for other spawns to return.
+        while which == Reap::All && self.may_be_wrapper(&locked) {
+            locked = self.waits.events.wait(locked, None);
+        }
+        let may_reap = self.may_reap(&locked);
+        if may_reap {
+            drop(self.reap(locked, which));
+        }
+        may_reap
+    }
+
     /// Whether the caller is sure to be neither starting nor leaving.
-    pub(super) fn may_reap(&self, locked: &Locked<H>) -> bool {
-        let Locked { threads, protocol, .. } = locked;
-        let is_listed = threads.unreaped.has_caller() || threads.starting.has_caller();
-        // Until a spawn returns, its wrapper looks like any other caller.
-        let is_spawning = locked.spawned_workers() < protocol.ctl.count();
-        let may_be_wrapper = self.hooks.wraps_body() && is_spawning;
-        !is_listed && !may_be_wrapper && !role::is_starting_or_leaving()
+    fn may_reap(&self, locked: &Locked<H>) -> bool {
+        let is_listed =
+            locked.threads.unreaped.has_caller() || locked.threads.starting.has_caller();
+        !is_listed && !self.may_be_wrapper(locked) && !role::is_starting_or_leaving()
+    }
+
+    /// Until a spawn returns, its wrapper looks like any other caller.
+    fn may_be_wrapper(&self, locked: &Locked<H>) -> bool {
+        self.hooks.wraps_body() && locked.spawned_workers() < locked.protocol.ctl.count()
     }
 }
 

@@ -97,14 +97,8 @@ impl<H: Hooks> Kernel<H> {
             Err(error) => {
                 gate.put(None);
                 drop(start);
-                if has_unreaped
-                    && let locked = self.lock()
-                    && self.may_reap(&locked)
-                {
-                    drop(self.reap(locked, which));
-                    return Err(StartError::Retry);
-                }
-                return Err(StartError::Failed(error));
+                let retry = has_unreaped && self.reap_for_retry(which);
+                return Err(if retry { StartError::Retry } else { StartError::Failed(error) });
             }
         };
 
