@@ -22,6 +22,9 @@ use super::sync::{Guard, Hint, Mutex, unique_id};
 use super::threads::Threads;
 use super::waits::Waits;
 
+/// So many tasks make a large batch, or ample room. This only guides polling: any number is correct.
+pub const LARGE_BATCH: usize = 128;
+
 /// What a pool's owner and its workers share.
 pub struct Kernel<H: Hooks> {
     /// The hooks that it was made with.
@@ -63,6 +66,8 @@ pub struct Inbox<T> {
     pub tasks: VecDeque<T>,
     /// How many tasks it may hold.
     pub limit: usize,
+    /// Whether the pool has ample room beyond that, and nobody is blocked.
+    pub far_from_full: bool,
 }
 
 impl<H: Hooks> Kernel<H> {
@@ -73,7 +78,9 @@ impl<H: Hooks> Kernel<H> {
         limits: Limits,
         keep_alive: Duration,
     ) -> Self {
-        let inbox = queue.as_fifo().map(|_| Padded(Mutex::new(Inbox { tasks, limit: 0 })));
+        let inbox = queue
+            .as_fifo()
+            .map(|_| Padded(Mutex::new(Inbox { tasks, limit: 0, far_from_full: false })));
         let protocol = Protocol { limits, ..Protocol::default() };
         let (threads, stats, waits, has_work) = Default::default();
         let locked = Locked {
@@ -118,7 +125,11 @@ impl<H: Hooks> Kernel<H> {
         if let Some(inbox) = inbox {
             locked.lent = locked.protocol.lendable();
             if held.is_some() || locked.lent > 0 {
-                held.get_or_insert_with(|| inbox.0.lock()).limit = locked.lent;
+                let Protocol { limits, queued, in_current_round, .. } = locked.protocol;
+                let unlent = limits.capacity.saturating_sub(queued).saturating_sub(locked.lent);
+                let inbox = held.get_or_insert_with(|| inbox.0.lock());
+                inbox.limit = locked.lent;
+                inbox.far_from_full = unlent > LARGE_BATCH && in_current_round == 0;
             }
         }
         if call != Call::TakeQueued {

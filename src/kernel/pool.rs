@@ -95,7 +95,7 @@ impl<H: Hooks> Kernel<H> {
             self.waits.wake_all();
         }
         drop(locked);
-        _ = self.grow(reserved);
+        _ = self.grow(reserved).map_err(|error| self.dispose_of(error));
         Ok(true)
     }
 

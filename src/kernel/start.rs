@@ -74,6 +74,14 @@ impl<H: Hooks> Kernel<H> {
         (1..=reserved).rev().try_for_each(|left| self.spawn(self.lock(), left, &mut None, None))
     }
 
+    /// A failure's kind, or none if it is worth another try. The error may own a user's value (G12).
+    pub(super) fn dispose_of(&self, error: StartError) -> Option<ErrorKind> {
+        let StartError::Failed(error) = error else { return None };
+        let kind = error.kind();
+        self.contain(|| drop(error));
+        Some(kind)
+    }
+
     /// Spawns a thread and gives it `task`, or else gives back all `reserved` reservations.
     fn spawn(
         self: &Arc<Self>,
@@ -98,7 +106,11 @@ impl<H: Hooks> Kernel<H> {
                 gate.put(None);
                 drop(start);
                 let retry = has_unreaped && self.reap_for_retry(which);
-                return Err(if retry { StartError::Retry } else { StartError::Failed(error) });
+                if retry {
+                    self.contain(|| drop(error));
+                    return Err(StartError::Retry);
+                }
+                return Err(StartError::Failed(error));
             }
         };
 

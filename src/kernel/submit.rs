@@ -9,10 +9,9 @@ use super::ctl::Word;
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::monitor::Kernel;
-use super::start::StartError;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
-use super::sync::{polls, spin};
+use super::sync::{poll, polls, spin};
 
 /// Why a task was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,12 +82,19 @@ impl<H: Hooks> Kernel<H> {
             && when_full == WhenFull::Wait
             && let Some(inbox) = &self.inbox
         {
-            // A worker may be about to empty the inbox, and a moment's wait costs less than a sleep.
-            // This submitter is in no round yet, so it must not yield: others would overtake it (G16).
-            spin(|| {
+            // A worker may be about to empty the inbox, and a moment's wait costs less than a sleep or
+            // a spawn.
+            let is_over = || {
                 let inbox = inbox.0.lock();
                 inbox.limit == 0 || inbox.tasks.len() < inbox.limit
-            });
+            };
+            // This submitter is in no round yet. If it yielded where room is short, any number of
+            // others could overtake it (G16).
+            if inbox.0.lock().far_from_full {
+                poll(is_over);
+            } else {
+                spin(is_over);
+            }
             let Err(returned) = self.try_inbox(task) else { return Ok(()) };
             task = returned;
         }
@@ -124,15 +130,15 @@ impl<H: Hooks> Kernel<H> {
                     let Err((error, returned)) = self.start_with(locked, task, awaited) else {
                         return Ok(());
                     };
-                    request.start_tried = !matches!(error, StartError::Retry);
-                    if let StartError::Failed(error) = error {
-                        spawn_error = Some(error.kind());
-                    }
+                    let failure = self.dispose_of(error);
+                    request.start_tried = failure.is_some();
+                    spawn_error = failure.or(spawn_error);
                     (task, locked) = (returned, self.lock());
                 }
                 Verdict::Grow(reserved) => {
                     drop(locked);
-                    request.start_tried = !matches!(self.grow(reserved), Err(StartError::Retry));
+                    let grown = self.grow(reserved).map_err(|error| self.dispose_of(error));
+                    request.start_tried = grown != Err(None);
                     locked = self.lock();
                 }
                 // Time is up. Ask on as a `try_` call, so that the protocol no longer counts this

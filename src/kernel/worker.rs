@@ -5,16 +5,13 @@ use std::sync::Arc;
 use super::call::{Call, Origin, Verdict};
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Kernel, Locked};
+use super::monitor::{Kernel, LARGE_BATCH, Locked};
 use super::reap::Reap;
 use super::role;
 use super::stats::Outcome;
 use super::storage::Storage;
 use super::sync::{Guard, orderly_locals, poll, polls, spin};
 use super::threads::Thread;
-
-/// A batch of so many tasks is worth collecting at once. Any number is correct.
-const LARGE_BATCH: usize = 128;
 
 impl<H: Hooks> Kernel<H> {
     /// Runs `first`, and then the queue's tasks until the protocol says to leave.
