@@ -1,9 +1,11 @@
 //! Every place where the pool calls users' code, with everything that the code can do there.
 //!
 //! `sites` lists the places where no lock is held, and `scene` is the code that runs in them.
-//! `shapes` has values of several sizes whose destructor is that code. `locked` and `getter` have
-//! the rest, where the code can only panic.
+//! `shapes` has values of several sizes whose destructor is that code, and `failures` has the errors
+//! and payloads whose destructor it is. `locked` and `getter` have the rest, where the code can only
+//! panic.
 
+mod failures;
 mod getter;
 mod locked;
 mod scene;
@@ -33,6 +35,7 @@ enum Driver {
 #[test]
 fn the_code_can_call_the_pool() {
     check_sites(|_| true, Call::ALL.map(Act::Calls));
+    check_sites(|_| true, [Act::CallsUnheard(Call::Submit)]);
 }
 
 /// G12: the panic reaches its own pool once, or its caller, and harms nothing.
@@ -72,7 +75,7 @@ fn check_sites(chosen: fn(&Site) -> bool, acts: impl IntoIterator<Item = Act>) {
 
 fn play(site: Site, act: Act) {
     let scene = Arc::new(Scene::new(act, site.thread));
-    let panics = !matches!(act, Act::Calls(_));
+    let panics = act.panics();
     let unwound = unwinds(|| (site.reach)(&scene));
     assert_eq!(unwound, panics && site.catcher == Catcher::Caller, "G12: whether the call unwinds");
     let seen = scene.finish();

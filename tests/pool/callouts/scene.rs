@@ -16,7 +16,8 @@ use crate::fixtures::*;
 pub enum Act {
     Calls(Call),
     Panics,
-    /// The pool has no `on_panic`.
+    /// In this and the others that are unheard, the pool has no `on_panic`.
+    CallsUnheard(Call),
     PanicsUnheard,
     /// The payload's destructor panics.
     PanicsTwice,
@@ -43,7 +44,11 @@ impl Call {
 
 impl Act {
     pub fn has_on_panic(self) -> bool {
-        !matches!(self, Self::PanicsUnheard | Self::PanicsTwiceUnheard)
+        !matches!(self, Self::CallsUnheard(_) | Self::PanicsUnheard | Self::PanicsTwiceUnheard)
+    }
+
+    pub fn panics(self) -> bool {
+        !matches!(self, Self::Calls(_) | Self::CallsUnheard(_))
     }
 }
 
@@ -135,7 +140,7 @@ impl Scene {
 
     fn perform(&self) {
         let payload = match self.act {
-            Act::Calls(call) => return self.call(call),
+            Act::Calls(call) | Act::CallsUnheard(call) => return self.call(call),
             Act::PanicsTwice | Act::PanicsTwiceUnheard => Payload(Some(on_drop(|| fail("again")))),
             _ => Payload(None),
         };

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, RankedPool, Task};
 
+use super::failures;
 use super::scene::Scene;
 use super::shapes::{Empty, Key, Large, Shape, Small, unguarded};
 use crate::custom::{Method, Watched, Wrapper};
@@ -93,6 +94,15 @@ sites! {
     payload_on_a_worker: Own, Nobody, AFTER_A_PANIC;
     payload_in_a_dropped_handle: Caller, Nobody, AFTER_A_PANIC;
 
+    failures::payload_of_a_push: Caller, Nobody, IN_NO_TASK;
+    failures::payload_of_a_len: Caller, Nobody, IN_NO_TASK;
+    failures::payload_of_a_pop: Own, Nobody, IN_NO_TASK;
+    failures::payload_of_a_salvage: Caller, Nobody, IN_NO_TASK;
+    failures::error_of_a_first_spawn: Caller, Pool, IN_NO_TASK;
+    failures::error_of_a_second_spawn: Caller, Pool, IN_NO_TASK;
+    failures::error_of_a_retried_spawn: Caller, Pool, IN_NO_TASK;
+    failures::error_of_a_resizes_spawn: Caller, Pool, IN_NO_TASK;
+
     shell_at_a_pop: Own, Pool, IN_NO_TASK;
     shell_at_a_join: Own, Pool, IN_NO_TASK;
     shell_at_a_sweep: Caller, Pool, IN_NO_TASK;
@@ -139,15 +149,15 @@ sites! {
     thread_local: Own, Abort, IN_NO_TASK;
 }
 
-fn one_worker() -> Builder {
+pub fn one_worker() -> Builder {
     fixed(1, 4)
 }
 
-fn lazy() -> Builder {
+pub fn lazy() -> Builder {
     one_worker().prestart(false)
 }
 
-fn retiring() -> Builder {
+pub fn retiring() -> Builder {
     elastic(0, 1).queue_capacity(4).keep_alive(Duration::ZERO)
 }
 

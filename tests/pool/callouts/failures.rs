@@ -1,0 +1,140 @@
+//! A failure of users' code leaves the pool holding a value of theirs: a queue's payload, or a
+//! spawner's error. These are the sites where that value's destructor is the scene's code.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::{fmt, io};
+
+use selvedge::{Builder, Job, Pool, Queue};
+
+use super::scene::Scene;
+use super::sites::{lazy, one_worker, retiring};
+use crate::fixtures::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Push,
+    Len,
+    Pop,
+    /// After a panic in `push`.
+    Salvage,
+}
+
+/// Oldest first. The first time that it holds a task in one method, it panics with the guard.
+struct Throwing {
+    jobs: VecDeque<Job>,
+    method: Method,
+    guard: Cell<Option<OnDrop>>,
+}
+
+impl Throwing {
+    fn throw_in(&self, method: Method) {
+        if method == self.method
+            && !self.jobs.is_empty()
+            && let Some(guard) = self.guard.take()
+        {
+            resume_unwind(Box::new(guard));
+        }
+    }
+}
+
+impl Queue<Job> for Throwing {
+    fn push(&mut self, job: Job) {
+        self.jobs.push_back(job);
+        self.throw_in(Method::Push);
+        (self.method == Method::Salvage && self.guard.get_mut().is_some()).then(|| fail("push"));
+    }
+
+    fn pop(&mut self) -> Option<Job> {
+        self.throw_in(Method::Pop);
+        self.jobs.pop_front()
+    }
+
+    fn len(&self) -> usize {
+        self.throw_in(Method::Len);
+        self.jobs.len()
+    }
+
+    fn salvage(&mut self) -> Vec<Job> {
+        self.throw_in(Method::Salvage);
+        Vec::new()
+    }
+}
+
+fn payload_of(method: Method, scene: &Arc<Scene>) {
+    let queue = Throwing { jobs: VecDeque::new(), method, guard: Cell::new(Some(scene.guard())) };
+    scene.start_with(one_worker(), queue).execute(|| ()).unwrap();
+}
+
+pub fn payload_of_a_push(scene: &Arc<Scene>) {
+    payload_of(Method::Push, scene);
+}
+
+pub fn payload_of_a_len(scene: &Arc<Scene>) {
+    payload_of(Method::Len, scene);
+}
+
+pub fn payload_of_a_pop(scene: &Arc<Scene>) {
+    payload_of(Method::Pop, scene);
+}
+
+pub fn payload_of_a_salvage(scene: &Arc<Scene>) {
+    payload_of(Method::Salvage, scene);
+}
+
+struct SpawnError {
+    _guard: Mutex<OnDrop>,
+}
+
+impl fmt::Display for SpawnError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no thread")
+    }
+}
+
+impl fmt::Debug for SpawnError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for SpawnError {}
+
+/// A pool in which one spawn fails, after so many have succeeded.
+fn failing_after(successes: usize, builder: Builder, scene: &Arc<Scene>) -> Arc<Pool> {
+    let (spawns, shared) = (AtomicUsize::new(0), scene.clone());
+    scene.start(builder.spawn_with(move |_, thread, body| {
+        if spawns.fetch_add(1, SeqCst) == successes {
+            return Err(io::Error::other(SpawnError { _guard: Mutex::new(shared.guard()) }));
+        }
+        thread.spawn(body)
+    }))
+}
+
+pub fn error_of_a_first_spawn(scene: &Arc<Scene>) {
+    _ = failing_after(0, lazy(), scene).execute(|| ());
+}
+
+pub fn error_of_a_second_spawn(scene: &Arc<Scene>) {
+    let pool = failing_after(1, one_worker().max_workers(2), scene);
+    let _gate = hold(&pool, 1);
+    _ = pool.execute(|| ());
+}
+
+/// The pool joins a retired thread, and tries again.
+pub fn error_of_a_retried_spawn(scene: &Arc<Scene>) {
+    let pool = failing_after(1, retiring(), scene);
+    pool.execute(|| ()).unwrap();
+    until(|| pool.stats().workers == 0);
+    _ = pool.execute(|| ());
+}
+
+pub fn error_of_a_resizes_spawn(scene: &Arc<Scene>) {
+    let pool = failing_after(1, one_worker(), scene);
+    let _gate = hold(&pool, 1);
+    pool.execute(|| ()).unwrap();
+    pool.resize(2, 2).unwrap();
+}
