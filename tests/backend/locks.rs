@@ -117,7 +117,7 @@ fn a_long_wait_sets_a_timer() {
     let watchdog = watchdog();
     let (is_over, condvar) = (&Mutex::new(false), &Condvar::default());
     thread::scope(|scope| {
-        crate::timer::wait_for_timers(|limit| {
+        crate::timer::wait_for_timers(crate::timer::Timing::NotLate, |limit| {
             watchdog.feed(format!("G9: a wait for {limit:?} has no timer, or a late one."));
             let (sender, sleeper) = std::sync::mpsc::channel();
             scope.spawn(move || {

@@ -20,6 +20,13 @@ pub const MOMENT: Duration = Duration::from_millis(10);
 /// A limit that only a lost wake-up would reach, and the watchdog comes first.
 pub const HOUR: Duration = Duration::from_secs(3600);
 
+/// The longest limits. The last is 0 if its milliseconds or a finer unit are cut to 64 bits.
+pub const AGES: [Duration; 3] = [
+    Duration::MAX,
+    Duration::MAX.saturating_sub(Duration::from_nanos(1)),
+    Duration::from_secs(1 << 62),
+];
+
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -30,8 +30,7 @@ fn idle_workers_retire_down_to_core() {
 #[test]
 fn a_long_keep_alive_keeps_the_workers() {
     let _watchdog = watchdog();
-    let long = [Duration::MAX, Duration::MAX - Duration::from_nanos(1)];
-    let builders = long.map(|idle| elastic(0, 2).keep_alive(idle));
+    let builders = AGES.map(|idle| elastic(0, 2).keep_alive(idle));
     for pool in builders.into_iter().chain([elastic(0, 2)]).map(start) {
         hold(&pool, 2).open();
         pool.wait_idle().unwrap();
@@ -69,12 +68,12 @@ fn being_woken_for_nothing_does_not_keep_a_worker_alive() {
     assert_eq!(pool.stats().completed, 1);
 }
 
-/// G5: a keep-alive that is too long to wait for here would still end.
+/// G5: a keep-alive that is too long to wait for here would still end, and not early.
 #[test]
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 fn a_long_keep_alive_sets_a_timer() {
     let (_watchdog, mut pools) = (watchdog(), Vec::new());
-    crate::timer::wait_for_timers(|idle| {
+    crate::timer::wait_for_timers(crate::timer::Timing::OnTime, |idle| {
         let pool = pools.push_mut(start(elastic(0, 1).keep_alive(idle)));
         on_worker(pool, |_| crate::sleeping::this_thread())
     });

@@ -49,7 +49,7 @@ fn no_timeout_fires_early() {
 #[test]
 fn the_longest_limits_mean_for_ever() {
     let _watchdog = watchdog();
-    for limit in [Duration::MAX, Duration::MAX - Duration::from_nanos(1), HOUR] {
+    for limit in AGES.into_iter().chain([HOUR]) {
         let (stuck, gate) = stuck();
         let callers = TIMED_CALLS.map(|call| blocked(&stuck, move |stuck| call(stuck, limit)));
         gate.open();
@@ -71,13 +71,13 @@ fn a_zero_limit_succeeds_if_it_can() {
     assert_eq!(pool.wait_terminated_timeout(Duration::ZERO), Ok(()));
 }
 
-/// G9: a limit that is too long to wait for here would still fire.
+/// G9: a limit that is too long to wait for here would still fire, and not early.
 #[test]
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 fn a_long_limit_sets_a_timer() {
     crate::cases::check_each(0..TIMED_CALLS.len(), |call| {
         let ((stuck, gate), mut callers) = (stuck(), Vec::new());
-        crate::timer::wait_for_timers(|limit| {
+        crate::timer::wait_for_timers(crate::timer::Timing::OnTime, |limit| {
             let (stuck, threads) = (stuck.clone(), Log::new());
             let announce = threads.hook();
             callers.push(std::thread::spawn(move || {

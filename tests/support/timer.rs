@@ -20,23 +20,35 @@ fn timer(thread: &Path) -> Option<u64> {
     Some(u64::from_ne_bytes(seconds))
 }
 
-/// Returns once threads that wait for a minute, for days and for years have each been seen with a
-/// timer that is not late. `sleeper` starts one, and returns its directory in `/proc`.
-pub fn wait_for_timers<P: AsRef<Path>>(mut sleeper: impl FnMut(Duration) -> P) {
+/// What a timer must be.
+#[derive(Clone, Copy, PartialEq)]
+#[allow(dead_code, reason = "each binary asks for one of them")]
+pub enum Timing {
+    NotLate,
+    OnTime,
+}
+
+/// Returns once threads that wait for a minute, for days and for years have each been seen with
+/// such a timer. `sleeper` starts one, and returns its directory in `/proc`.
+pub fn wait_for_timers<P: AsRef<Path>>(timing: Timing, mut sleeper: impl FnMut(Duration) -> P) {
     // Some sandboxes have no such files.
     if fs::read("/proc/self/syscall").is_err() || File::open("/proc/self/mem").is_err() {
         return;
     }
     // A timer may be a span or a reading of a clock, so the first serves as the origin.
-    let (start, thread) = (Instant::now(), sleeper(MINUTE));
-    let mut origin = None;
-    until(|| {
-        origin = timer(thread.as_ref());
-        origin.is_some()
-    });
+    let (start, first) = (Instant::now(), sleeper(MINUTE));
+    until(|| timer(first.as_ref()).is_some());
     for limit in [2 * DAY, 100 * DAY, 100 * 365 * DAY] {
         let thread = sleeper(limit);
-        let latest = || origin.unwrap() + (start.elapsed() + limit).as_secs();
-        until(|| timer(thread.as_ref()).is_some_and(|seconds| seconds <= latest()));
+        until(|| {
+            let Some((origin, seconds)) = timer(first.as_ref()).zip(timer(thread.as_ref())) else {
+                return false;
+            };
+            // Each reading has lost its fraction of a second.
+            let slack = start.elapsed().as_secs() + 2;
+            let error =
+                i128::from(seconds) - i128::from(origin) - (limit - MINUTE).as_secs() as i128;
+            error <= slack.into() && (timing == Timing::NotLate || -error <= slack.into())
+        });
     }
 }
