@@ -94,3 +94,47 @@ fn a_map_ends_at_its_refused_item() {
         assert!(map.into_rest().eq(refused..4), "G1: a map loses an item");
     });
 }
+
+/// What a caller does with a map, part of the way through its results.
+#[derive(Clone, Copy, Debug)]
+enum Then {
+    TakesTheRest,
+    TakesTheOtherResults,
+}
+
+/// G1: a map may have met a refusal and have yet to say so. It keeps the item and the reason.
+#[test]
+fn a_map_keeps_a_refusal_that_it_has_not_reported() {
+    let points = product(0..4, 0..5).into_iter().filter(|(refused, given)| *given <= refused + 1);
+    let maps = product(product([Reason::ShutDown, Reason::QueuePanicked], points), [1, 2, 8]);
+    let uses = product([None, Some(1), Some(8)], [Then::TakesTheRest, Then::TakesTheOtherResults]);
+    check_each(
+        product(maps, uses),
+        |(((reason, (refused, given)), window), (new_window, then))| {
+            let (pool, refuse_next) = refusing(reason);
+            // The only worker makes the calls, so the map reads as far ahead as it may.
+            on_worker(&pool, move |pool| {
+                let taken = Cell::new(0);
+                let items = (0..4).inspect(|&n| {
+                    taken.set(n + 1);
+                    (n == refused).then(&refuse_next);
+                });
+                let mut map = pool.map(items, |n| n).window(window);
+                let mut results = Vec::from_iter(map.by_ref().take(given));
+                if let Some(items) = new_window {
+                    map = map.window(items);
+                }
+                if let Then::TakesTheOtherResults = then {
+                    results.extend(map.by_ref());
+                    let last = results.pop();
+                    assert!(
+                        matches!(last, Some(Err(JoinError::Refused(given))) if given == reason)
+                    );
+                    assert!(results.into_iter().map(Result::unwrap).eq(0..refused));
+                }
+                let accepted = taken.get().min(refused);
+                assert!(map.into_rest().eq(accepted..4), "G1: a map loses an item");
+            });
+        },
+    );
+}
