@@ -1,14 +1,18 @@
-//! What a pool allocates, measured by a counting allocator.
+//! What a pool allocates, measured by a counting allocator, and what else it holds.
+//!
+//! `check-models` builds `pool` only with every feature, and these tests with none as well. So a
+//! cost whose code differs with the features is tested here.
 
 mod support;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use selvedge::{Builder, Pool};
+use selvedge::{Builder, Job, Pool, Task};
 
-use support::watchdog;
+use support::{fail, watchdog};
 
 /// The bytes requested by the threads of one test. Those of the harness are not its business.
 struct Meter(AtomicUsize);
@@ -79,7 +83,7 @@ fn the_meter_counts_workers() {
     let _watchdog = watchdog();
     let pool = METER.builder().workers(1).build().unwrap();
     METER.take();
-    pool.execute(|| drop(std::hint::black_box(vec![0u8; 1 << 20]))).unwrap();
+    pool.execute(|| drop(black_box(vec![0u8; 1 << 20]))).unwrap();
     pool.wait_idle().unwrap();
     assert!(METER.take() >= 1 << 20);
 }
@@ -97,11 +101,43 @@ fn memory_follows_capacity_and_not_max() {
         METER.take()
     };
     assert_eq!(bytes((1 << 29) - 1, 100), bytes(1, 100), "G15: an unused max costs memory");
-    assert_eq!(
-        bytes(1, 1100) - bytes(1, 100),
-        2 * 1000 * size_of::<selvedge::Job>(),
-        "G15: a slot's cost"
-    );
+    assert_eq!(bytes(1, 1100) - bytes(1, 100), 2 * 1000 * size_of::<Job>(), "G15: a slot's cost");
+}
+
+/// G15: with `smallbox` five words fit in the job. Any other closure takes a box of its own size,
+/// and running it takes nothing.
+#[test]
+fn a_job_allocates_only_for_a_large_closure() {
+    fn check<const WORDS: usize>() {
+        static METER: Meter = Meter::new();
+        METER.attach();
+        let words = [7usize; WORDS];
+        black_box(Job::from(move || _ = black_box(words))).run();
+        let expected = match WORDS {
+            _ if cfg!(not(feature = "smallbox")) => WORDS,
+            ..=5 => 0,
+            // The closure is in an `Option`.
+            _ => WORDS + 1,
+        };
+        assert_eq!(METER.take(), expected * size_of::<usize>(), "G15: a job of {WORDS} words");
+    }
+    check::<0>();
+    check::<1>();
+    check::<5>();
+    check::<6>();
+    check::<100>();
+}
+
+/// G5: a map takes no input while a result is ready, whether or not the locks poll. So where each
+/// item ends at once, it holds only one.
+#[test]
+fn a_map_holds_no_item_behind_a_ready_result() {
+    let _watchdog = watchdog();
+    let (pool, taken) = (Pool::builder().inline().build().unwrap(), Cell::new(0));
+    let items = (0..6).inspect(|n| taken.set(n + 1));
+    let results = pool.map(items, |n| (n % 2 == 1).then(|| fail("item"))).window(100);
+    let taken_at_each = Vec::from_iter(results.map(|_| taken.get()));
+    assert_eq!(taken_at_each, [1, 2, 3, 4, 5, 6], "G5: a map takes input past a ready result");
 }
 
 /// parking_lot allocates when a thread first parks.
@@ -112,7 +148,7 @@ mod with_std_locks {
     use std::thread;
     use std::time::Duration;
 
-    use selvedge::{Growth, Latch, Queue, Reason, Rejected, State, Task, WaitError};
+    use selvedge::{Growth, Latch, Queue, Reason, Rejected, State, WaitError};
 
     use super::*;
     use crate::support::until;

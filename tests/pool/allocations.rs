@@ -7,7 +7,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use selvedge::{
-    BuildError, Builder, Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected, Task,
+    BuildError, Builder, Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected,
     stop_requested,
 };
 
@@ -45,7 +45,7 @@ unsafe impl GlobalAlloc for Counting {
 static COUNTING: Counting = Counting;
 
 /// How often the calling thread allocates in `call`.
-fn allocations<R>(call: impl FnOnce() -> R) -> usize {
+pub fn allocations<R>(call: impl FnOnce() -> R) -> usize {
     let before = ALLOCATIONS.get();
     black_box(call());
     ALLOCATIONS.get() - before
@@ -122,17 +122,6 @@ fn only_a_name_or_a_closure_makes_a_setter_allocate() {
         queued.keep_alive(HOUR).prestart(false).inline()
     };
     assert_eq!(allocations(set), 0);
-}
-
-/// With `smallbox` five words fit in the job, and otherwise only a closure that captures nothing.
-#[test]
-fn a_job_allocates_only_for_a_large_closure() {
-    fn job<const WORDS: usize>() -> usize {
-        let words = [7usize; WORDS];
-        allocations(|| black_box(Job::from(move || _ = black_box(words))).run())
-    }
-    let small = usize::from(!cfg!(feature = "smallbox"));
-    assert_eq!([job::<0>(), job::<1>(), job::<5>(), job::<6>()], [0, small, small, 1]);
 }
 
 /// How often `call` allocates, given what `set_up` returns, at the best of three tries.

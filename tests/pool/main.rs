@@ -32,6 +32,7 @@ mod inline;
 mod joining;
 mod keep_alive;
 mod latch;
+mod layouts;
 mod lossy_queues;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod machines;
@@ -42,6 +43,8 @@ mod orders;
 mod ownership;
 mod panicking_queues;
 mod panics;
+#[cfg(target_os = "linux")]
+mod piles;
 mod priorities;
 mod queue_calls;
 mod queues;
@@ -49,6 +52,7 @@ mod reentry;
 mod reference;
 mod refusals;
 mod repeats;
+mod reservations;
 mod resizing;
 mod retiring;
 mod rounds;

@@ -1,0 +1,85 @@
+//! Which threads a submit joins when its own thread is ending, on both sides of the limit of 64.
+
+use std::cell::Cell;
+use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::time::Duration;
+
+use selvedge::{Job, Pool, Task};
+
+use crate::cases::{check_each, product};
+use crate::fixtures::*;
+
+const LIMIT: usize = 64;
+
+/// Where the pool's oldest thread makes the submit.
+#[derive(Clone, Copy, Debug)]
+enum Place {
+    StopHook,
+    /// The thread itself counts as ended by then.
+    WrappersDestructor,
+}
+
+thread_local!(static AT_STOP: Cell<Option<Job>> = const { Cell::new(None) });
+
+/// A pool whose workers retire at once, and the indices of the threads that have ended and of
+/// those that have been joined.
+fn short_lived() -> (Arc<Pool>, Log<usize>, Log<usize>) {
+    let (ended, joined) = (Log::new(), Log::new());
+    let (ends, report) = (ended.clone(), joined.hook());
+    let builder = elastic(0, 1)
+        .keep_alive(Duration::ZERO)
+        .on_worker_stop(|_| AT_STOP.take().into_iter().for_each(Job::run))
+        .on_panic(move |payload| report(*payload.downcast().unwrap()))
+        .spawn_with(move |index, thread, body| {
+            let end = ends.task(index);
+            thread.spawn(move || {
+                at_thread_exit(end);
+                body();
+                // Only a join can find this panic.
+                resume_unwind(Box::new(index))
+            })
+        });
+    (start(builder), ended, joined)
+}
+
+/// Returns once a new thread has come to its stop hook. It runs `job` there.
+fn retire(pool: &Pool, job: impl FnOnce() + Send + 'static) {
+    let arrived = Log::new();
+    let arrive = arrived.task(());
+    pool.execute(|| AT_STOP.set(Some(Job::from(|| _ = (arrive(), job()))))).unwrap();
+    arrived.wait_for(1);
+}
+
+/// Thread 0 submits, the next `slow` are in their stop hooks, and the next `ended` have ended.
+fn check((place, (slow, ended)): (Place, (usize, usize))) {
+    let (pool, ends, joined) = short_lived();
+    let (held, ending, ready, seen) = (Gate::new(), Gate::new(), Gate::new(), Log::new());
+    let (own, task, pass, report) = (pool.clone(), held.pass(), ready.pass(), seen.hook());
+    let submit = move || {
+        pass();
+        own.execute(task).unwrap();
+        report(joined.entries());
+    };
+    let pass = ending.pass();
+    match place {
+        Place::StopHook => retire(&pool, submit),
+        Place::WrappersDestructor => retire(&pool, move || _ = (at_thread_exit(submit), pass())),
+    }
+    (0..slow).for_each(|_| retire(&pool, held.pass()));
+    (0..ended).for_each(|_| retire(&pool, ending.pass()));
+    ending.open();
+    ends.wait_for(ended + usize::from(matches!(place, Place::WrappersDestructor)));
+    ready.open();
+    let oldest = Vec::from_iter((1 + slow..).take(ended.saturating_sub(LIMIT)));
+    assert_eq!(seen.wait_for(1), [oldest], "G8: the threads joined");
+    held.open();
+    terminate(&pool);
+}
+
+/// G8: only threads that have ended count, and the oldest of them go, but never the caller's own.
+#[test]
+fn an_ending_thread_joins_only_the_excess() {
+    let piles = [(2, LIMIT), (2, LIMIT + 2)];
+    check_each(product([Place::StopHook, Place::WrappersDestructor], piles), check);
+}
