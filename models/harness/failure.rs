@@ -147,7 +147,7 @@ fn install_hook() {
         if execution::is_under_way() {
             report(describe(panic));
         } else if let Some(seen) = CHECKERS_PANICS.get() {
-            // Loom ends each of its threads with one.
+            // With its own coroutines, loom ends each of its threads with one.
             CHECKERS_PANICS.set(Some(seen + 1));
         } else {
             previous(panic);

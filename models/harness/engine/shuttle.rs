@@ -120,9 +120,9 @@ impl Scheduler for Mixed {
     }
 
     fn next_task(&mut self, tasks: &[&Task], last: Option<TaskId>, yields: bool) -> Option<TaskId> {
-        let runnable: Vec<&Task> = BLOCKED.with_borrow(|blocked| {
-            let can_run = |task: &&Task| blocked.iter().all(|&(_, id)| id != task.id());
-            tasks.iter().copied().filter(can_run).collect()
+        let mut runnable = tasks.to_vec();
+        BLOCKED.with_borrow(|blocked| {
+            runnable.retain(|task| blocked.iter().all(|&(_, id)| id != task.id()));
         });
         self.concurrent |= runnable.len() > 1;
         if self.watching {

@@ -83,7 +83,7 @@ pub(super) fn run_main(life: impl FnOnce()) {
     on_large_stack(life);
 }
 
-/// Loom maps a small stack for each thread of each execution. These are large, and are used again.
+/// Loom gives each thread a small stack. These are large, and are used again.
 fn on_large_stack(life: impl FnOnce()) {
     let spare = STACKS.with_borrow_mut(Vec::pop);
     let mut stack = spare.unwrap_or_else(|| DefaultStack::new(STACK).expect("memory for a stack"));
