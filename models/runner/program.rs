@@ -9,10 +9,16 @@ use serde::Deserialize;
 use crate::check::{Check, Way};
 use crate::project::Project;
 
-/// The tests of `models/shipped` are built twice. Each build has a name, as a binary has.
-const TEST_BUILDS: [(&str, Checker, &str); 2] = [
+/// The tests of `models/shipped` run with all of the pool's features, and with none. Each build has
+/// a name, as a binary has. The last two are apart so that one of them has no dependencies.
+const TEST_BUILDS: [(&str, Checker, &str); 3] = [
     ("tests", Checker::Threads, "--all-features"),
     ("tests-std", Checker::ThreadsStd, "--no-default-features"),
+    (
+        "api-tests-std",
+        Checker::ThreadsStd,
+        "--no-default-features --features=api-tests --test=pool --test=memory",
+    ),
 ];
 
 #[derive(Default)]
@@ -39,9 +45,9 @@ struct Target {
 /// Builds the named program, or all of them.
 pub fn build(project: &Project, only: Option<&str>) -> Result<Build> {
     let mut build = Build::default();
-    for (name, checker, features) in TEST_BUILDS {
+    for (name, checker, options) in TEST_BUILDS {
         if only.is_none_or(|only| only == name) {
-            build.add_tests(project, name, checker, features)?;
+            build.add_tests(project, name, checker, options)?;
         }
     }
     match only {
@@ -81,9 +87,10 @@ impl Build {
         project: &Project,
         name: &str,
         checker: Checker,
-        features: &str,
+        options: &str,
     ) -> Result<()> {
-        for artifact in cargo(project, &["test", "--no-run", "--package=shipped", features])? {
+        let args = ["test", "--no-run", "--package=shipped"].into_iter().chain(options.split(' '));
+        for artifact in cargo(project, &Vec::from_iter(args))? {
             let family = artifact.target.name;
             if family == "selvedge" {
                 self.dep_info.push(dep_info_of_library(&artifact.filenames[0]));

@@ -1,5 +1,6 @@
 //! Checks that the models see all of `src/`. Every other result rests on these.
 
+mod conditions;
 mod facade;
 mod paths;
 
@@ -17,11 +18,23 @@ pub const PROGRAM: &str = "source";
 
 /// Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
 pub fn facade(project: &Project) -> Result<Check> {
+    each_file(project, "facade", facade::ways_around)
+}
+
+/// No code is kept for a build that the models do not make.
+pub fn conditions(project: &Project) -> Result<Check> {
+    each_file(project, "conditions", conditions::unlisted)
+}
+
+/// Takes a file's name and text, and returns a line for each fault.
+type Rule = fn(&str, &str) -> Result<Vec<String>>;
+
+fn each_file(project: &Project, name: &str, rule: Rule) -> Result<Check> {
     let (source, mut faults) = (project.source()?, Vec::new());
-    for (name, text) in &source {
-        faults.extend(facade::ways_around(name, text)?);
+    for (file, text) in &source {
+        faults.extend(rule(file, text)?);
     }
-    Ok(check("facade", source.len(), &faults))
+    Ok(check(name, source.len(), &faults))
 }
 
 /// Each file is part of some program, by the compiler's own lists.

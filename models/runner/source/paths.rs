@@ -1,6 +1,6 @@
 //! Finds the paths in a file. It reads tokens, so it sees into macros and under every `cfg`.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -69,8 +69,8 @@ fn imports(list: &[TokenTree], prefix: &[String], paths: &mut Vec<Path>) {
 
 /// The words of the leading `a::b::c`, and the tokens after the last of them.
 fn split_path(tokens: &[TokenTree]) -> (Vec<String>, &[TokenTree]) {
-    let [TokenTree::Ident(word), after @ ..] = tokens else { return (Vec::new(), tokens) };
-    let first = vec![word.to_string().trim_start_matches("r#").to_owned()];
+    let [TokenTree::Ident(ident), after @ ..] = tokens else { return (Vec::new(), tokens) };
+    let first = vec![word(ident)];
     match after {
         [a, b, TokenTree::Ident(_), ..] if is(a, ':') && is(b, ':') => {
             let (more, after) = split_path(&after[2..]);
@@ -80,6 +80,10 @@ fn split_path(tokens: &[TokenTree]) -> (Vec<String>, &[TokenTree]) {
     }
 }
 
-fn is(token: &TokenTree, sign: char) -> bool {
+pub fn word(ident: &Ident) -> String {
+    ident.to_string().trim_start_matches("r#").to_owned()
+}
+
+pub fn is(token: &TokenTree, sign: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }

@@ -48,6 +48,17 @@ fn the_default_run_checks_every_guarantee() {
 }
 
 #[test]
+fn the_default_run_has_each_test_of_the_api_with_all_features_and_with_none() {
+    let models = listed(&[]);
+    let tests = |checker: &str| -> Vec<&str> {
+        let ids = models.iter().filter_map(|line| line.split(' ').next()?.strip_suffix(checker));
+        ids.filter(|id| id.starts_with("pool/") || id.starts_with("memory/")).collect()
+    };
+    assert!(!tests("/threads").is_empty());
+    assert_eq!(tests("/threads"), tests("/threads-std"));
+}
+
+#[test]
 fn only_a_verbose_run_names_its_models() {
     let brief = runner(&project(), &["check-models", SMALL_MODEL]).passes();
     let verbose = runner(&project(), &["check-models", SMALL_MODEL, "--verbose"]).passes();

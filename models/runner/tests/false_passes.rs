@@ -61,6 +61,14 @@ fn going_around_the_facade_fails_whatever_the_filter() {
 }
 
 #[test]
+fn code_for_a_build_that_no_model_makes_fails_whatever_the_filter() {
+    let copy = Vendored::new();
+    copy.append("src/lib.rs", "#[cfg(panic = \"abort\")]\nfn unchecked() {}\n");
+    let mut command = copy.runner(&["check-models", "facade", "--program=source"]);
+    command.fails_with("`panic = \"abort\"` may give some build code that no model runs");
+}
+
+#[test]
 fn a_test_that_is_ignored_has_not_passed() {
     let copy = Vendored::new();
     copy.append("tests/fixed_cost.rs", "#[test]\n#[ignore]\nfn set_aside() {}\n");
