@@ -46,7 +46,7 @@ pub use backend::clock::{Instant, now, sleep, time_waited};
 pub use backend::condvar::Condvar;
 pub use backend::local::{AccessError, LocalKey, Locals, orderly_locals};
 pub use backend::mutex::{Guard, Mutex};
-pub use backend::polling::{poll, polls, spin};
+pub use backend::polling::{during_polls, lock_nested, poll, polls, spin};
 pub use backend::thread::{Builder, JoinHandle, Thread, ThreadId};
 pub use backend::thread::{cpus, current, spawn, spawn_worker, unjoined};
 pub use check::{Check, Checker, Explored, checker};

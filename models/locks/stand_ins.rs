@@ -42,6 +42,16 @@ mod parking_lot {
         pub fn lock(&self) -> MutexGuard<'_, T> {
             MutexGuard { held: Some(self.0.lock()) }
         }
+
+        /// Always fails, as it may, so that a caller takes its longer way.
+        pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+            None
+        }
+
+        /// Only ever a guess, since the answer is stale at once.
+        pub fn is_locked(&self) -> bool {
+            false
+        }
     }
 
     pub struct MutexGuard<'a, T> {

@@ -48,14 +48,7 @@ pub fn exhaust(size: Size) -> Result<Explored> {
     let bounds: Vec<_> =
         (0..=workers).flat_map(|max| (0..=max).map(move |core| [core, max])).collect();
     let limits = bounds.iter().flat_map(|&[core, max]| {
-        [false, true].map(|inline| Limits {
-            core,
-            max,
-            capacity,
-            overtakes: capacity,
-            growth,
-            inline,
-        })
+        [false, true].map(|inline| Limits { core, max, capacity, growth, inline })
     });
     let mut search = Search::new(limits, &bounds);
     let mut next = 0;

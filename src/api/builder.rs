@@ -15,7 +15,6 @@ use super::store::Store;
 use crate::jobs::job::{Job, Task};
 use crate::kernel::sync::{JoinHandle, ThreadBuilder, cpus};
 use crate::kernel::{self, Growth, Hooks, Limits, Reason, UNBOUNDED, WhenFull};
-use crate::sync::EXTRA_OVERTAKES;
 
 impl Pool {
     /// A pool of `workers` threads, otherwise with the [`Builder`]'s defaults. Blocks until they
@@ -385,8 +384,7 @@ impl Builder {
             }
         };
         let capacity = self.capacity.unwrap_or(UNBOUNDED);
-        let overtakes = capacity.saturating_add(EXTRA_OVERTAKES);
-        Limits { core, max, capacity, overtakes, growth: self.growth, inline: self.inline }
+        Limits { core, max, capacity, growth: self.growth, inline: self.inline }
     }
 }
 

@@ -17,8 +17,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// (G13). What precedes the call happens before the task (G11).
     ///
     /// Like every submit, it may spawn a worker, and in a pool that has none it waits until one has
-    /// been set up. It allocates only to spawn, to make a large [`Job`](crate::Job), or to queue beyond the storage that
-    /// `build` reserved.
+    /// been set up. It allocates only to spawn, to make a large [`Job`](crate::Job), to queue beyond the
+    /// storage that `build` reserved or, with `parking_lot`, when more callers wait for room than before.
     ///
     /// # Errors
     ///

@@ -31,7 +31,7 @@ pub enum Call {
     ShutDown { stop: bool },
     /// A caller will sleep unless this holds.
     Watch(Event),
-    /// A caller wants the counters up to date.
+    /// A caller wants the counters up to date, and any spare room lent.
     Inspect,
 }
 

@@ -24,11 +24,9 @@ pub struct Limits {
     pub core: Count,
     /// The most workers at once.
     pub max: Count,
-    /// The most tasks that may wait for a worker.
+    /// The most tasks that may wait for a worker. As many later submits may overtake the blocked ones
+    /// between two of their turns (G16).
     pub capacity: Count,
-    /// How many later submits may overtake the blocked ones between two of their turns (G16). With
-    /// none, a full pool switches threads for every task.
-    pub overtakes: Count,
     /// When to start workers above core.
     pub growth: Growth,
     /// The owner runs every task itself, and neither submits nor prestarts. So max may be 0.

@@ -11,8 +11,8 @@
 //! stop hook runs. It has *ended* once its thread-locals are gone. Last it is *reaped*: another
 //! thread joins it. Elsewhere, `join` means waiting for a task's result.
 //!
-//! Read `call`, `protocol`, `monitor`, `submit` and `worker` first, in that order. G1 to G16 are the
-//! guarantees in `docs/guarantees.md`, and `docs/design.md` has the glossary.
+//! Read `call`, `protocol`, `monitor`, `inbox`, `submit` and `worker` first, in that order. G1 to G16
+//! are the guarantees in `docs/guarantees.md`, and `docs/design.md` has the glossary.
 
 // What the pool decides.
 mod call;
@@ -32,6 +32,7 @@ pub mod sync;
 mod threads;
 
 // What its threads do.
+mod inbox;
 mod monitor;
 mod pool;
 mod reap;

@@ -14,16 +14,14 @@ use std::time::Duration;
 use super::call::{Call, Verdict, Wakes};
 use super::ctl::{AtomicCtl, Ctl};
 use super::hooks::Hooks;
+use super::inbox::Inbox;
 use super::limits::Limits;
 use super::protocol::Protocol;
 use super::stats::Stats;
 use super::storage::{Location, Storage};
-use super::sync::{Guard, Hint, Mutex, unique_id};
+use super::sync::{Guard, Hint, Mutex, lock_nested, unique_id};
 use super::threads::Threads;
 use super::waits::Waits;
-
-/// So many tasks make a large batch, or ample room. This only guides polling: any number is correct.
-pub const LARGE_BATCH: usize = 128;
 
 /// What a pool's owner and its workers share.
 pub struct Kernel<H: Hooks> {
@@ -38,6 +36,8 @@ pub struct Kernel<H: Hooks> {
     pub(super) waits: Waits,
     /// What an idle worker watches while it polls: a task may be waiting, or the pool is shut down.
     pub(super) has_work: Padded<Hint>,
+    /// What a submitter watches while it polls: a task is in the inbox's line.
+    pub(super) has_line: Padded<Hint>,
 }
 
 /// Keeps a value's cache lines to itself.
@@ -62,14 +62,6 @@ pub struct Locked<H: Hooks> {
     pub stats: Stats,
 }
 
-pub struct Inbox<T> {
-    pub tasks: VecDeque<T>,
-    /// How many tasks it may hold.
-    pub limit: usize,
-    /// Whether the pool has ample room beyond that, and nobody is blocked.
-    pub far_from_full: bool,
-}
-
 impl<H: Hooks> Kernel<H> {
     pub(super) fn new(
         hooks: H,
@@ -78,11 +70,9 @@ impl<H: Hooks> Kernel<H> {
         limits: Limits,
         keep_alive: Duration,
     ) -> Self {
-        let inbox = queue
-            .as_fifo()
-            .map(|_| Padded(Mutex::new(Inbox { tasks, limit: 0, far_from_full: false })));
+        let inbox = queue.as_fifo().map(|_| Padded(Mutex::new(Inbox::new(tasks))));
         let protocol = Protocol { limits, ..Protocol::default() };
-        let (threads, stats, waits, has_work) = Default::default();
+        let (threads, stats, waits, has_work, has_line) = Default::default();
         let locked = Locked {
             protocol,
             queue,
@@ -95,7 +85,7 @@ impl<H: Hooks> Kernel<H> {
         };
         let (id, ctl) = (unique_id(), AtomicCtl::new(Ctl::default()));
         let main = Padded(Mutex::new(locked));
-        Self { hooks, id, keep_alive, ctl, main, inbox, waits, has_work }
+        Self { hooks, id, keep_alive, ctl, main, inbox, waits, has_work, has_line }
     }
 
     #[inline]
@@ -118,22 +108,23 @@ impl<H: Hooks> Kernel<H> {
     #[inline(always)]
     pub(super) fn decide(&self, locked: &mut Locked<H>, call: Call) -> Verdict {
         let inbox = self.inbox.as_ref().filter(|_| call != Call::TakeQueued);
-        let mut held = inbox.filter(|_| locked.lent > 0).map(|inbox| inbox.0.lock());
+        let mut held = inbox.filter(|_| locked.lent > 0).map(|inbox| lock_nested(&inbox.0));
         let _collected = held.as_mut().map_or(0, |inbox| locked.collect(&mut inbox.tasks));
         let verdict = locked.protocol.step(&self.ctl, call);
         let wakes = locked.protocol.wakes();
         if let Some(inbox) = inbox {
             locked.lent = locked.protocol.lendable();
             if held.is_some() || locked.lent > 0 {
-                let Protocol { limits, queued, in_current_round, .. } = locked.protocol;
-                let unlent = limits.capacity.saturating_sub(queued).saturating_sub(locked.lent);
-                let inbox = held.get_or_insert_with(|| inbox.0.lock());
+                let inbox = held.get_or_insert_with(|| lock_nested(&inbox.0));
                 inbox.limit = locked.lent;
-                inbox.far_from_full = unlent > LARGE_BATCH && in_current_round == 0;
+                inbox.expects_room = locked.lent > 0 || locked.is_saturated();
+                self.serve_line(inbox);
             }
         }
         if call != Call::TakeQueued {
-            self.has_work.0.set(locked.protocol.queued > 0 || !locked.protocol.ctl.is_running());
+            let served = held.as_ref().is_some_and(|inbox| !inbox.tasks.is_empty());
+            let Protocol { queued, ctl, .. } = locked.protocol;
+            self.has_work.0.set(served || queued > 0 || !ctl.is_running());
         }
         #[cfg(selvedge_observed)]
         crate::observe(self.id, _collected, call, verdict, wakes, locked.lent, &locked.protocol);
@@ -152,6 +143,12 @@ impl<H: Hooks> Locked<H> {
     /// [`Stats::workers`].
     pub fn spawned_workers(&self) -> usize {
         self.protocol.workers.saturating_add(self.threads.starting.0.len())
+    }
+
+    /// Whether a submit could neither start a worker nor wake one.
+    #[inline]
+    pub fn is_saturated(&self) -> bool {
+        self.protocol.workers >= self.protocol.limits.max && !self.protocol.all_idle_asleep()
     }
 
     /// Moves the inbox's tasks to the back of the queue, and returns how many there were.

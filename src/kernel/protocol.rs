@@ -259,9 +259,10 @@ impl Protocol {
             && request.caller == Caller::Outside
     }
 
+    /// With none allowed, a full pool would switch threads for every task.
     #[inline]
     fn overtakes_left(&self) -> Count {
-        self.limits.overtakes.saturating_sub(self.overtakes)
+        self.limits.capacity.saturating_sub(self.overtakes)
     }
 }
 
@@ -413,7 +414,7 @@ impl Protocol {
     }
 
     #[inline]
-    fn all_idle_asleep(&self) -> bool {
+    pub fn all_idle_asleep(&self) -> bool {
         self.asleep > 0 && self.asleep == self.idle
     }
 

@@ -10,8 +10,8 @@ use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
 use super::monitor::Kernel;
 use super::stats::Outcome;
-use super::storage::{Location, Storage};
-use super::sync::{poll, polls, spin};
+use super::storage::Storage;
+use super::sync::polls;
 
 /// Why a task was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,23 +50,9 @@ impl<H: Hooks> Kernel<H> {
         timeout: Option<Duration>,
         displaced: &mut Option<H::Task>,
     ) -> Submitted<H::Task> {
-        self.try_inbox(task).or_else(|task| self.ask_protocol(task, when_full, timeout, displaced))
-    }
-
-    /// Puts a task in the inbox, if that has room.
-    #[inline(always)]
-    fn try_inbox(&self, task: H::Task) -> Result<(), H::Task> {
-        let Some(inbox) = &self.inbox else { return Err(task) };
-        let mut inbox = inbox.0.lock();
-        // A shutdown advances the word before it can recall the room.
-        if inbox.tasks.len() >= inbox.limit || !self.ctl.load().is_running() {
-            return Err(task);
-        }
-        H::Queue::set_location(&task, Location::Queued);
-        inbox.tasks.push_back(task);
-        drop(inbox);
-        self.has_work.0.set(true);
-        Ok(())
+        let may_poll = polls() && when_full == WhenFull::Wait && timeout != Some(Duration::ZERO);
+        self.try_inbox(task, may_poll)
+            .or_else(|task| self.ask_protocol(task, when_full, timeout, displaced))
     }
 
     /// Asks until the task is accepted or refused. It asks again after each wait, and after a start
@@ -78,26 +64,6 @@ impl<H: Hooks> Kernel<H> {
         timeout: Option<Duration>,
         displaced: &mut Option<H::Task>,
     ) -> Submitted<H::Task> {
-        if polls()
-            && when_full == WhenFull::Wait
-            && let Some(inbox) = &self.inbox
-        {
-            // A worker may be about to empty the inbox, and a moment's wait costs less than a sleep or
-            // a spawn.
-            let is_over = || {
-                let inbox = inbox.0.lock();
-                inbox.limit == 0 || inbox.tasks.len() < inbox.limit
-            };
-            // This submitter is in no round yet. If it yielded where room is short, any number of
-            // others could overtake it (G16).
-            if inbox.0.lock().far_from_full {
-                poll(is_over);
-            } else {
-                spin(is_over);
-            }
-            let Err(returned) = self.try_inbox(task) else { return Ok(()) };
-            task = returned;
-        }
         let mut request =
             Request { when_full, caller: Caller::Outside, start_tried: false, round: None };
         let limit = timeout.filter(|_| when_full == WhenFull::Wait);
@@ -106,6 +72,10 @@ impl<H: Hooks> Kernel<H> {
         let mut blocked_in = None;
         let mut locked = self.lock();
         let reason = loop {
+            // Room that has come free goes to the inbox's line before this submitter can take it.
+            if polls() && self.inbox.is_some() {
+                self.decide(&mut locked, Call::Inspect);
+            }
             request.caller = self.caller(&locked);
             if when_full == WhenFull::Wait && timeout.is_none() {
                 let own = request.caller != Caller::Outside;

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use super::call::{Call, Origin, Verdict};
 use super::deadline::{Deadline, FOREVER};
 use super::hooks::Hooks;
-use super::monitor::{Kernel, LARGE_BATCH, Locked};
+use super::monitor::{Kernel, Locked};
 use super::reap::Reap;
 use super::role;
 use super::stats::Outcome;
 use super::storage::Storage;
 use super::sync::{Guard, orderly_locals, poll, polls, spin};
 use super::threads::Thread;
+
+/// So many tasks make a large batch, or ample room. This only guides polling: any number is correct.
+const LARGE_BATCH: usize = 128;
 
 impl<H: Hooks> Kernel<H> {
     /// Runs `first`, and then the queue's tasks until the protocol says to leave.
@@ -75,11 +78,7 @@ impl<H: Hooks> Kernel<H> {
                 inbox.0.lock().tasks.shrink_to(slots);
             }
             (locked, origin) = match verdict {
-                Verdict::Poll => {
-                    drop(locked);
-                    poll(|| self.has_work.0.get());
-                    (self.lock(), Origin::Awake)
-                }
+                Verdict::Poll => (self.poll_for_task(locked), Origin::Awake),
                 Verdict::Sleep { timed: true } => sleep(locked, thread, &mut keep_alive),
                 Verdict::Sleep { timed: false } => {
                     sleep(locked, thread, &mut Deadline::after(FOREVER))
@@ -90,7 +89,19 @@ impl<H: Hooks> Kernel<H> {
                     return None;
                 }
             };
+            // It was woken for a task that another has taken. Asleep, it would be woken for the next too.
+            let woken = verdict != Verdict::Poll && origin == Origin::Awake;
+            if polls() && woken && locked.protocol.queued == 0 && locked.is_saturated() {
+                locked = self.poll_for_task(locked);
+            }
         }
+    }
+
+    /// Waits for a moment with the lock free, as an idle worker that is awake.
+    fn poll_for_task<'a>(&'a self, locked: Guard<'a, Locked<H>>) -> Guard<'a, Locked<H>> {
+        drop(locked);
+        poll(|| self.has_work.0.get());
+        self.lock()
     }
 }
 

@@ -5,11 +5,6 @@
 #[cfg(all(feature = "parking_lot", not(selvedge_backend)))]
 pub mod parking_lot;
 
-/// How many more submits than the capacity may overtake a round (G16). Threads that poll move a task
-/// in far less time than a turn takes, so each turn should be shared among many.
-pub const EXTRA_OVERTAKES: usize =
-    if cfg!(all(feature = "parking_lot", not(selvedge_backend))) { 64 } else { 0 };
-
 /// Makes a value `Sync` by never lending it. The mutex is never locked, only consumed.
 pub struct Sealed<T>(std::sync::Mutex<T>);
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::hint::spin_loop;
 use std::thread::yield_now;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use parking_lot::MutexGuard as Guard;
 
@@ -53,8 +53,17 @@ pub fn spin(ready: impl Fn() -> bool) {
     look(6, 12, ready);
 }
 
+/// parking_lot yields after a few pauses, which is too soon for a lock that another core holds.
+#[inline]
+pub fn lock_nested<T>(mutex: &Mutex<T>) -> Guard<'_, T> {
+    mutex.0.try_lock().unwrap_or_else(|| {
+        look(100, 1, || !mutex.0.is_locked());
+        mutex.lock()
+    })
+}
+
 thread_local! {
-    /// How many of this thread's polls in a row have outlasted their spinning.
+    /// How many of this thread's polls in a row have had no answer from another core.
     static MISSES: Cell<u32> = const { Cell::new(0) };
 }
 
@@ -68,10 +77,14 @@ pub fn poll(ready: impl Fn() -> bool) {
     if look(if misses.is_multiple_of(4) { 30 } else { 4 }, 3, &ready) {
         return MISSES.set(0);
     }
-    MISSES.set(misses.wrapping_add(1));
     // Two threads that keep yielding to each other stay on one core. A sleep lets the OS part them.
-    let yields = if misses % 8 == 7 { 0 } else { 8 };
-    (0..yields).take_while(|_| !ready()).for_each(|_| yield_now());
+    let most = if misses % 16 == 15 { 0 } else { 8 };
+    // Among threads with long work to do, each yield is a switch, and a sleep costs less.
+    let start = Instant::now();
+    let goes_on = || !ready() && start.elapsed() < Duration::from_micros(20);
+    let yields = (0..most).take_while(|_| goes_on()).map(|_| yield_now()).count();
+    // A thread that was waiting for this core would have answered the first yield.
+    MISSES.set(if yields > 1 && ready() { 0 } else { misses.wrapping_add(1) });
 }
 
 /// Whether it is `ready` at any of some `looks`, which are so many `pauses` apart.

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::thread;
 use std::time::Duration;
 
-use crate::backend::{AtomicU32, Condvar, Instant, Mutex};
+use crate::backend::{AtomicU32, Condvar, Instant, Mutex, lock_nested};
 use crate::support::{until, watchdog};
 use crate::waking::{CROWD, Notify, RACES};
 
@@ -13,8 +13,8 @@ fn a_mutex_excludes() {
     let _watchdog = watchdog();
     let count = Mutex::new(0);
     let add = || {
-        for _ in 0..50 {
-            let mut count = count.lock();
+        for turn in 0..50 {
+            let mut count = if turn % 2 == 0 { count.lock() } else { lock_nested(&count) };
             let before = *count;
             thread::sleep(Duration::from_micros(1));
             *count = before + 1;

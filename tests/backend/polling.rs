@@ -35,22 +35,15 @@ fn longest(wait: fn(&dyn Fn() -> bool)) -> (usize, usize) {
     })
 }
 
-/// G15, G16: a submitter that yielded while it spins could be overtaken without limit.
+/// G15: an idle pool uses no CPU. A worker spins with the main lock held, and so must keep its core.
 #[test]
 fn polling_ends_and_spinning_never_yields() {
     let _watchdog = watchdog();
     assert_eq!(longest(|_| std::thread::yield_now()), (0, 1), "yields are not counted");
     let (spun, polled) = (longest(|ready| spin(ready)), longest(|ready| poll(ready)));
-    assert_eq!(spun.1, 0, "G16: `spin` yields");
+    assert_eq!(spun.1, 0, "`spin` yields");
     assert!(spun.0.max(polled.0).max(polled.1) < 10_000, "G15: {spun:?}, {polled:?} is no moment");
     if cfg!(not(any(selvedge_backend, feature = "parking_lot"))) {
         assert_eq!((polls(), spun, polled), (false, (0, 0), (0, 0)), "std's locks poll");
     }
-}
-
-/// G16: `k` is the capacity, plus 64 with parking_lot.
-#[test]
-fn only_parking_lot_allows_extra_overtakes() {
-    let expected = if cfg!(all(feature = "parking_lot", not(selvedge_backend))) { 64 } else { 0 };
-    assert_eq!(crate::sync::EXTRA_OVERTAKES, expected, "G16: the bound is not the one stated");
 }

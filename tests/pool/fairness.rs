@@ -4,17 +4,15 @@ use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-use selvedge::{Growth, Job, Pool, Queue, Reason};
+use selvedge::{Job, Pool, Queue, Reason};
 
-use crate::cases::{check_each, product};
 use crate::custom::Stack;
 use crate::fixtures::*;
 use crate::sleeping::{this_thread, wait_for_silence};
 
 /// The most later submits that can pass a blocked one, with `others` in its round and the one before.
 fn bound(capacity: usize, others: usize) -> usize {
-    let extra = if cfg!(feature = "parking_lot") { 64 } else { 0 };
-    (capacity + extra + 1) * (others + 1) - 1
+    (capacity + 1) * (others + 1) - 1
 }
 
 /// Makes a call on each of `callers` threads, and returns once they are all asleep in it.
@@ -30,18 +28,6 @@ fn asleep<S: Send + Sync + 'static>(
     }));
     wait_for_silence(&threads.wait_for(callers));
     handles
-}
-
-/// G16: the proof holds for whichever `k` the builder chooses, and real threads may never reach it.
-#[test]
-fn the_builder_chooses_the_stated_bound() {
-    let sizes = product([0, 1, 16, 1024, 1 << 20], [(0, 1), (1, 1), (4, 4), (2, 500)]);
-    let growths = [Growth::WorkersFirst, Growth::QueueFirst];
-    check_each(product(sizes, growths), |((capacity, (core, max)), growth)| {
-        let settings = format!("{:?}", elastic(core, max).queue_capacity(capacity).growth(growth));
-        let stated = format!("overtakes: {},", bound(capacity, 0));
-        assert!(settings.contains(&stated), "G16: {settings} lacks {stated}");
-    });
 }
 
 /// G16: the rival makes room by a cancel and takes it again, long before a sleeper could wake.

@@ -71,6 +71,10 @@ pub fn poll(_ready: impl Fn() -> bool) {}
 
 pub fn spin(_ready: impl Fn() -> bool) {}
 
+pub fn lock_nested<T>(mutex: &Mutex<T>) -> Guard<'_, T> {
+    mutex.lock()
+}
+
 pub fn orderly_locals() -> bool {
     true
 }

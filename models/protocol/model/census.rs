@@ -110,7 +110,7 @@ impl Census {
 
     /// How many tasks may overtake a round between two of its turns (G16).
     pub fn overtaking_allowed(&self) -> Count {
-        self.limits.overtakes
+        self.limits.capacity
     }
 
     /// Whether the limits call for a new worker for one more task.

@@ -30,7 +30,7 @@ macro_rules! fields {
     };
 }
 
-fields!(Limits: core max capacity overtakes growth inline);
+fields!(Limits: core max capacity growth inline);
 fields!(Wakes: new_round submitter events);
 fields!(Protocol: limits ctl workers idle asleep leaving helping queued start_failed
     in_current_round in_next_round woken overtakes watchers);

@@ -25,11 +25,9 @@ impl Walk {
             let max =
                 [rng.usize(..4), rng.usize(..4), rng.usize(..20), MAX_WORKERS][rng.usize(..4)];
             let capacity = [0, 1, 2, 5, UNBOUNDED][rng.usize(..5)];
-            let overtakes = [0, 1, capacity][rng.usize(..3)];
             let growth = if rng.bool() { Growth::WorkersFirst } else { Growth::QueueFirst };
             let (core, inline) = (rng.usize(..=max.min(20)), rng.usize(..50) == 0);
-            if let Ok(limits) = (Limits { core, max, capacity, overtakes, growth, inline }).check()
-            {
+            if let Ok(limits) = (Limits { core, max, capacity, growth, inline }).check() {
                 return Self { pool: Pool::new(limits), rng };
             }
         }

@@ -8,6 +8,7 @@ mod endings;
 mod handles;
 mod inbox;
 mod joins;
+mod line;
 mod maps;
 mod pairs;
 mod panics;
@@ -59,6 +60,7 @@ pub fn all() -> Vec<Scenario> {
         ("inbox", inbox::scenarios()),
         ("turns", turns::scenarios()),
         ("polling", polling::scenarios()),
+        ("line", line::scenarios()),
         ("queues", queues::scenarios()),
         ("timeouts", timeouts::scenarios()),
         ("retirement", retirement::scenarios()),

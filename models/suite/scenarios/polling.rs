@@ -32,14 +32,14 @@ fn shutdown(how: Shutdown) {
     rig.release();
 }
 
-/// Between two looks at a full inbox, the worker may empty it, recall its room and go to sleep.
+/// While a submitter polls, the worker may empty the inbox, recall its room and go to sleep.
 fn full_inbox() {
     let rig = Rig::finishing(fixed(1, 1), 1, 1);
     rig.execute(|| ());
     rig.settle();
 }
 
-/// Room appears for a blocked submitter while the worker polls, and a later submitter spins.
+/// Room appears for a blocked submitter while the worker polls, and a later submitter is in line.
 fn blocked_submitters(Capacity(capacity): Capacity) {
     let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
     let [sleeper] = rig.blocked([Form::Execute]);

@@ -1,7 +1,6 @@
 //! A blocked submitter gets its turn (G16). With one worker, tasks run in the order of admission.
 
 use super::prelude::*;
-use crate::sync::EXTRA_OVERTAKES;
 
 pub fn scenarios() -> Vec<Scenario> {
     let cases = |capacities: &[usize]| {
@@ -21,7 +20,7 @@ pub fn scenarios() -> Vec<Scenario> {
 /// `N` submitters are blocked when the worker comes free, and main then submits more tasks than
 /// may overtake any of them.
 fn overtaking<const N: usize>((Capacity(capacity), form): (Capacity, Form)) {
-    let bound = (capacity + EXTRA_OVERTAKES + 1) * N - 1;
+    let bound = (capacity + 1) * N - 1;
     let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
     let blocked = rig.blocked([Form::Execute; N]);
     gate.open();

@@ -16,7 +16,8 @@ use os as backend;
 use selvedge_backend as backend;
 
 pub use backend::{
-    Condvar, Guard, Mutex, ThreadId, cpus, orderly_locals, poll, polls, spin, thread_local,
+    Condvar, Guard, Mutex, ThreadId, cpus, lock_nested, orderly_locals, poll, polls, spin,
+    thread_local,
 };
 pub use std::sync::atomic::Ordering;
 

@@ -6,9 +6,9 @@ pub use std::thread_local;
 pub use std::time::Instant;
 
 #[cfg(not(feature = "parking_lot"))]
-pub use super::std_locks::{Condvar, Guard, Mutex, poll, polls, spin};
+pub use super::std_locks::{Condvar, Guard, Mutex, lock_nested, poll, polls, spin};
 #[cfg(feature = "parking_lot")]
-pub use crate::sync::parking_lot::{Condvar, Guard, Mutex, poll, polls, spin};
+pub use crate::sync::parking_lot::{Condvar, Guard, Mutex, lock_nested, poll, polls, spin};
 
 /// How many threads can run at once.
 pub fn cpus() -> usize {

@@ -56,3 +56,9 @@ pub fn spin(_ready: impl Fn() -> bool) {}
 
 /// Returns once `ready`, or after a moment, and may yield the core meanwhile.
 pub fn poll(_ready: impl Fn() -> bool) {}
+
+/// [`Mutex::lock`], for a thread that holds another lock, and so had better keep its core.
+#[inline]
+pub fn lock_nested<T>(mutex: &Mutex<T>) -> Guard<'_, T> {
+    mutex.lock()
+}

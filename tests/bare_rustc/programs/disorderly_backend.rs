@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::{io, ptr, thread};
 
-pub use locks::{poll, polls, spin, Condvar, Guard, Mutex};
+pub use locks::{lock_nested, poll, polls, spin, Condvar, Guard, Mutex};
 pub use std::sync::atomic::AtomicU32;
 pub use std::thread::{current, JoinHandle, ThreadId};
 pub use std::time::Instant;

@@ -1,0 +1,95 @@
+//! The inbox, where a submitter leaves its task without taking the main lock.
+//!
+//! If the back end polls, a submitter that finds no room first puts its task in a *line*, and waits
+//! for a moment. The next room to be lent goes to the line, oldest first, whether or not those
+//! submitters are running. So none has to be switched in to keep its place. To the protocol, that is
+//! just another submit to the inbox.
+
+use std::collections::VecDeque;
+
+use super::call::Caller;
+use super::ctl::Word;
+use super::hooks::Hooks;
+use super::monitor::Kernel;
+use super::role;
+use super::storage::{Location, Storage};
+use super::sync::{Guard, poll};
+
+pub struct Inbox<T> {
+    pub tasks: VecDeque<T>,
+    /// How many tasks it may hold.
+    pub limit: usize,
+    /// Whether a worker is likely to lend more room soon. This only guides polling.
+    pub expects_room: bool,
+    /// Tasks that are not yet accepted, each with its submitter's ticket. Empty while there is room.
+    line: VecDeque<(u64, T)>,
+    last_ticket: u64,
+}
+
+impl<T> Inbox<T> {
+    pub fn new(tasks: VecDeque<T>) -> Self {
+        Self { tasks, limit: 0, expects_room: false, line: VecDeque::new(), last_ticket: 0 }
+    }
+
+    #[inline]
+    fn has_room(&self) -> bool {
+        self.tasks.len() < self.limit
+    }
+}
+
+impl<H: Hooks> Kernel<H> {
+    /// Puts a task in the inbox if that has room, or gets some while the caller `may_poll`.
+    #[inline(always)]
+    pub(super) fn try_inbox(&self, task: H::Task, may_poll: bool) -> Result<(), H::Task> {
+        let Some(inbox) = &self.inbox else { return Err(task) };
+        let mut held = inbox.0.lock();
+        // The pool's own threads would be waiting for themselves.
+        let is_outside = || role::in_pool(self.id) == Caller::Outside;
+        let goes_on = held.has_room() || may_poll && held.expects_room && is_outside();
+        // A shutdown advances the word before it can recall the room.
+        if !goes_on || !self.ctl.load().is_running() {
+            return Err(task);
+        }
+        if !held.has_room() {
+            return self.wait_in_line(held, task, || inbox.0.lock());
+        }
+        H::Queue::set_location(&task, Location::Queued);
+        held.tasks.push_back(task);
+        drop(held);
+        self.has_work.0.set(true);
+        Ok(())
+    }
+
+    /// Leaves a task in line for a moment, and takes it back unless it has been accepted by then.
+    #[inline(never)]
+    fn wait_in_line<'a>(
+        &self,
+        mut held: Guard<'a, Inbox<H::Task>>,
+        task: H::Task,
+        relock: impl FnOnce() -> Guard<'a, Inbox<H::Task>>,
+    ) -> Result<(), H::Task> {
+        let ticket = held.last_ticket.wrapping_add(1);
+        held.last_ticket = ticket;
+        held.line.push_back((ticket, task));
+        self.has_line.0.set(true);
+        drop(held);
+        poll(|| !self.has_line.0.get());
+        let mut held = relock();
+        let place = held.line.iter().position(|waiting| waiting.0 == ticket);
+        let returned = place.and_then(|place| held.line.remove(place));
+        self.has_line.0.set(!held.line.is_empty());
+        returned.map_or(Ok(()), |(_, task)| Err(task))
+    }
+
+    /// Accepts the oldest tasks in line, as far as the inbox has room.
+    #[inline]
+    pub(super) fn serve_line(&self, inbox: &mut Inbox<H::Task>) {
+        while inbox.has_room()
+            && let Some((_, task)) = inbox.line.pop_front()
+        {
+            H::Queue::set_location(&task, Location::Queued);
+            inbox.tasks.push_back(task);
+            self.has_line.0.set(!inbox.line.is_empty());
+        }
+    }
+}
