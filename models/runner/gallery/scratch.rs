@@ -29,6 +29,9 @@ impl Scratch {
             ),
             format!("--target-dir={}", root.join("target").display()),
             "--config=profile.release.opt-level=0".to_owned(),
+            // The project's own tests are not optimised either. With no setting of their own, the
+            // copy's would be written over them.
+            "--config=profile.release.package.shipped.codegen-units=255".to_owned(),
         ];
         let copy = Project { root, cargo_options };
         let files = project.read(&[CHECKED, &["Cargo.toml"]].concat())?;

@@ -14,15 +14,28 @@ fn check_models(copy: &Vendored, args: &[&str]) -> Command {
     let mut command = copy.runner(&["check-models"]);
     // As in the gallery, the dependencies are the project's own builds.
     command.env("CARGO_BUILD_BUILD_DIR", project().join("models/target"));
+    // With no setting of their own, the copy's tests would be written over the project's.
+    command.env("CARGO_PROFILE_RELEASE_INCREMENTAL", "false");
     let path = format!("{}/no-solver:{}", copy.root().display(), env::var("PATH").unwrap());
     command.env("PATH", path).args(args);
     command
 }
 
+/// A copy without the largest programs that these reports do not need. It is made from another
+/// copy and given a commit of its own, so that it shows no local changes.
+fn small_copy() -> Vendored {
+    let (upstream, copy) = (Vendored::new(), Vendored::empty());
+    upstream.write("tests/pool/main.rs", "");
+    upstream.write("models/suite/generated/main.rs", "fn main() { model::serve!(Vec::new()) }");
+    copy.vendor_from(upstream.root()).passes();
+    copy.write("COMMIT", "0123abc\n");
+    copy
+}
+
 /// One test, since the copy takes a while to build.
 #[test]
 fn a_report_says_what_passed_what_failed_and_what_was_not_run() {
-    let copy = Vendored::new();
+    let copy = small_copy();
     fs::create_dir(copy.root().join("no-solver")).unwrap();
     for solver in ["z3", "cvc5"] {
         symlink("/usr/bin/false", copy.root().join("no-solver").join(solver)).unwrap();
