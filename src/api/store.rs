@@ -51,9 +51,9 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
         queue: Q,
         reserved: usize,
         on_panic: OnPanic,
-    ) -> Result<(Self, VecDeque<T>), TryReserveError> {
+    ) -> Result<(Self, Vec<T>), TryReserveError> {
         let mut custom = (!Self::is_fifo()).then_some(queue);
-        let (mut fifo, mut inbox) = (VecDeque::new(), VecDeque::new());
+        let (mut fifo, mut inbox) = (VecDeque::new(), Vec::new());
         match &mut custom {
             Some(queue) => queue.reserve(reserved)?,
             None => fifo.try_reserve_exact(reserved).and(inbox.try_reserve_exact(reserved))?,

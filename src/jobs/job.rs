@@ -90,16 +90,19 @@ impl<F: FnOnce() + Send + 'static> From<F> for Job {
 
 impl Task for Job {
     #[inline]
-    fn run(self) {
-        record_outcome(|| match self.0 {
-            #[cfg_attr(not(feature = "smallbox"), expect(unused_mut, reason = "a box is consumed"))]
-            Kind::Plain(mut closure) => {
-                closure();
-                Outcome::Returned
+    fn run(mut self) {
+        record_outcome(|| {
+            match self.0 {
+                // In place, since moving it would stall on the copy that has just been made.
+                #[cfg(feature = "smallbox")]
+                Kind::Plain(ref mut closure) => closure(),
+                #[cfg(not(feature = "smallbox"))]
+                Kind::Plain(closure) => closure(),
+                Kind::Promised(ref mut promised) => {
+                    return promised.0.take().map_or(Outcome::Cancelled, |work| work.run());
+                }
             }
-            Kind::Promised(mut promised) => {
-                promised.0.take().map_or(Outcome::Cancelled, |work| work.run())
-            }
+            Outcome::Returned
         });
     }
 

@@ -6,6 +6,7 @@
 //! just another submit to the inbox.
 
 use std::collections::VecDeque;
+use std::mem::MaybeUninit;
 
 use super::call::Caller;
 use super::ctl::Word;
@@ -15,8 +16,11 @@ use super::role;
 use super::storage::{Location, Storage};
 use super::sync::{Guard, poll};
 
+/// How many empty slots are cleared together. This only affects speed.
+const STRIDE: usize = 32;
+
 pub struct Inbox<T> {
-    pub tasks: VecDeque<T>,
+    pub tasks: Vec<T>,
     /// How many tasks it may hold.
     pub limit: usize,
     /// Whether a worker is likely to lend more room soon. This only guides polling.
@@ -27,13 +31,24 @@ pub struct Inbox<T> {
 }
 
 impl<T> Inbox<T> {
-    pub fn new(tasks: VecDeque<T>) -> Self {
+    pub fn new(tasks: Vec<T>) -> Self {
         Self { tasks, limit: 0, expects_room: false, line: VecDeque::new(), last_ticket: 0 }
     }
 
     #[inline]
     fn has_room(&self) -> bool {
         self.tasks.len() < self.limit
+    }
+
+    #[inline(always)]
+    fn push(&mut self, task: T) {
+        // A worker's core has the slots in its cache, and each unlock would wait to get one back.
+        // Writing to many at once overlaps those waits. A short batch or a large task gains nothing.
+        if self.tasks.len() % STRIDE == 8 && size_of::<T>() <= 256 {
+            let slots = self.tasks.spare_capacity_mut().iter_mut().take(STRIDE);
+            slots.for_each(|slot| *slot = MaybeUninit::zeroed());
+        }
+        self.tasks.push(task);
     }
 }
 
@@ -54,7 +69,7 @@ impl<H: Hooks> Kernel<H> {
             return self.wait_in_line(held, task, || inbox.0.lock());
         }
         H::Queue::set_location(&task, Location::Queued);
-        held.tasks.push_back(task);
+        held.push(task);
         drop(held);
         self.has_work.0.set(true);
         Ok(())
@@ -88,7 +103,7 @@ impl<H: Hooks> Kernel<H> {
             && let Some((_, task)) = inbox.line.pop_front()
         {
             H::Queue::set_location(&task, Location::Queued);
-            inbox.tasks.push_back(task);
+            inbox.push(task);
             self.has_line.0.set(!inbox.line.is_empty());
         }
     }

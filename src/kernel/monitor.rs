@@ -8,7 +8,7 @@
 //! - Every other step holds the main lock, and then the inbox's while any room is lent. It moves
 //!   the inbox's tasks to the queue, makes its decision, and lends what room is left.
 
-use std::collections::VecDeque;
+use std::mem::{replace, take};
 use std::time::Duration;
 
 use super::call::{Call, Verdict, Wakes};
@@ -66,7 +66,7 @@ impl<H: Hooks> Kernel<H> {
     pub(super) fn new(
         hooks: H,
         mut queue: H::Queue,
-        tasks: VecDeque<H::Task>,
+        tasks: Vec<H::Task>,
         limits: Limits,
         keep_alive: Duration,
     ) -> Self {
@@ -153,12 +153,14 @@ impl<H: Hooks> Locked<H> {
 
     /// Moves the inbox's tasks to the back of the queue, and returns how many there were.
     #[inline]
-    fn collect(&mut self, inbox: &mut VecDeque<H::Task>) -> usize {
+    fn collect(&mut self, inbox: &mut Vec<H::Task>) -> usize {
         let tasks = inbox.len();
         match self.queue.as_fifo() {
-            // Changing buffers copies no task.
-            Some(fifo) if fifo.is_empty() && tasks > 0 => std::mem::swap(fifo, inbox),
-            Some(fifo) => fifo.append(inbox),
+            // Changing buffers copies no task, and allocates nothing.
+            Some(fifo) if fifo.is_empty() && tasks > 0 => {
+                *inbox = replace(fifo, take(inbox).into()).into()
+            }
+            Some(fifo) => fifo.extend(inbox.drain(..)),
             None => {}
         }
         self.protocol.collect(tasks);

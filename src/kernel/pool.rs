@@ -1,6 +1,5 @@
 //! The pool as its owner sees it: making, watching, resizing and shutting down.
 
-use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,7 +37,7 @@ impl<H: Hooks> Pool<H> {
     pub fn new(
         hooks: H,
         queue: H::Queue,
-        inbox: VecDeque<H::Task>,
+        inbox: Vec<H::Task>,
         limits: Limits,
         keep_alive: Duration,
     ) -> Result<Self, BadLimits> {

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use super::deadline::{Deadline, FOREVER};
 use super::hooks::{Hooks, report};
 use super::monitor::{Kernel, Locked};
 use super::role;
@@ -54,11 +55,9 @@ impl<H: Hooks> Kernel<H> {
 
     /// After a failed spawn, joins threads if the caller may. Returns whether to try again.
     pub(super) fn reap_for_retry(&self, which: Reap) -> bool {
-        let mut locked = self.lock();
         // With no worker the task would be refused, so it is worth waiting for other spawns to return.
-        while which == Reap::All && self.may_be_wrapper(&locked) {
-            locked = self.waits.events.wait(locked, None);
-        }
+        let is_sure = |locked: &Locked<H>| which != Reap::All || !self.may_be_wrapper(locked);
+        let locked = Deadline::after(FOREVER).sleep_until(&self.waits.events, self.lock(), is_sure);
         let may_reap = self.may_reap(&locked);
         if may_reap {
             drop(self.reap(locked, which));

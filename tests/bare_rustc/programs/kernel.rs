@@ -29,7 +29,7 @@ fn each_accepted_task_runs_once() {
     let _watchdog = support::watchdog();
     let (sender, squares) = mpsc::channel();
     let limits = Limits { core: 1, max: 3, capacity: 4, ..Limits::default() };
-    let pool = Pool::new(Squares(sender), VecDeque::new(), VecDeque::new(), limits, Duration::ZERO)
+    let pool = Pool::new(Squares(sender), VecDeque::new(), Vec::new(), limits, Duration::ZERO)
         .unwrap();
     let submit = |number| pool.0.submit(number, WhenFull::Wait, None, &mut None);
     for number in 0..100 {
@@ -83,7 +83,7 @@ impl Hooks for Clumsy {
 
 fn clumsy(limits: Limits) -> (Result<Pool<Clumsy>, BadLimits>, mpsc::Receiver<&'static str>) {
     let (sender, panics) = mpsc::channel();
-    (Pool::new(Clumsy(sender), VecDeque::new(), VecDeque::new(), limits, Duration::ZERO), panics)
+    (Pool::new(Clumsy(sender), VecDeque::new(), Vec::new(), limits, Duration::ZERO), panics)
 }
 
 #[test]
