@@ -17,7 +17,7 @@ use super::storage::{Location, Storage};
 use super::sync::{Guard, poll};
 
 /// How many empty slots are cleared together. This only affects speed.
-const STRIDE: usize = 32;
+const STRIDE: usize = 64;
 
 pub struct Inbox<T> {
     pub tasks: Vec<T>,

@@ -66,7 +66,7 @@ impl<H: Hooks> Kernel<H> {
         // Each batch takes the inbox's cache lines from the submitters, so let a small one grow. A back
         // end that polls pauses here with the main lock held, which keeps the other workers away too.
         if (2..LARGE_BATCH).contains(&locked.batch) && locked.lent > LARGE_BATCH {
-            spin(|| false);
+            spin();
         }
         let mut keep_alive = Deadline::after(self.keep_alive);
         loop {

@@ -49,8 +49,8 @@ pub fn polls() -> bool {
 // The numbers below are hints, and the pool is correct with any. They come from `just bench` on a
 // machine where a pause takes 25 ns and a yield 1 µs.
 
-pub fn spin(ready: impl Fn() -> bool) {
-    look(6, 12, ready);
+pub fn spin() {
+    (0..72).for_each(|_| spin_loop());
 }
 
 /// parking_lot yields after a few pauses, which is too soon for a lock that another core holds.
@@ -63,9 +63,16 @@ pub fn lock_nested<T>(mutex: &Mutex<T>) -> Guard<'_, T> {
 }
 
 thread_local! {
-    /// How many of this thread's polls in a row have had no answer from another core.
+    /// How many of this thread's polls in a row may have been waiting for a thread on its own core.
     static MISSES: Cell<u32> = const { Cell::new(0) };
 }
+
+/// A yield that returns sooner has run no other thread.
+const SHORTEST_SWITCH: Duration = Duration::from_nanos(1_500);
+/// After this, a sleep costs less than more yields.
+const PATIENCE: Duration = Duration::from_micros(20);
+/// Yields that take longer have run threads with plenty to do.
+const BUSY_CORE: Duration = Duration::from_micros(80);
 
 /// Spins, in case the awaited thread has a core of its own, and then yields, in case it is waiting
 /// for this one.
@@ -78,13 +85,15 @@ pub fn poll(ready: impl Fn() -> bool) {
         return MISSES.set(0);
     }
     // Two threads that keep yielding to each other stay on one core. A sleep lets the OS part them.
-    let most = if misses % 16 == 15 { 0 } else { 8 };
-    // Among threads with long work to do, each yield is a switch, and a sleep costs less.
-    let start = Instant::now();
-    let goes_on = || !ready() && start.elapsed() < Duration::from_micros(20);
-    let yields = (0..most).take_while(|_| goes_on()).map(|_| yield_now()).count();
-    // A thread that was waiting for this core would have answered the first yield.
-    MISSES.set(if yields > 1 && ready() { 0 } else { misses.wrapping_add(1) });
+    let most = if misses % 8 == 7 { 0 } else { 8 };
+    let (start, mut yields) = (Instant::now(), 0_u32);
+    while yields < most && !ready() && start.elapsed() < PATIENCE {
+        yield_now();
+        yields = yields.saturating_add(1);
+    }
+    let time = start.elapsed();
+    let on_another_core = yields > 1 && ready() && time < SHORTEST_SWITCH.saturating_mul(yields);
+    MISSES.set(if on_another_core || time > BUSY_CORE { 0 } else { misses.wrapping_add(1) });
 }
 
 /// Whether it is `ready` at any of some `looks`, which are so many `pauses` apart.

@@ -40,10 +40,10 @@ fn longest(wait: fn(&dyn Fn() -> bool)) -> (usize, usize) {
 fn polling_ends_and_spinning_never_yields() {
     let _watchdog = watchdog();
     assert_eq!(longest(|_| std::thread::yield_now()), (0, 1), "yields are not counted");
-    let (spun, polled) = (longest(|ready| spin(ready)), longest(|ready| poll(ready)));
+    let (spun, polled) = (longest(|_| spin()), longest(|ready| poll(ready)));
     assert_eq!(spun.1, 0, "`spin` yields");
-    assert!(spun.0.max(polled.0).max(polled.1) < 10_000, "G15: {spun:?}, {polled:?} is no moment");
+    assert!(polled.0.max(polled.1) < 10_000, "G15: {polled:?} is no moment");
     if cfg!(not(any(selvedge_backend, feature = "parking_lot"))) {
-        assert_eq!((polls(), spun, polled), (false, (0, 0), (0, 0)), "std's locks poll");
+        assert_eq!((polls(), polled), (false, (0, 0)), "std's locks poll");
     }
 }

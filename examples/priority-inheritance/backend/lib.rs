@@ -69,7 +69,7 @@ pub fn polls() -> bool {
 
 pub fn poll(_ready: impl Fn() -> bool) {}
 
-pub fn spin(_ready: impl Fn() -> bool) {}
+pub fn spin() {}
 
 pub fn lock_nested<T>(mutex: &Mutex<T>) -> Guard<'_, T> {
     mutex.lock()

@@ -11,17 +11,13 @@ pub fn polls() -> bool {
     execution::try_with(|execution| execution.polls).unwrap_or(false)
 }
 
-/// Looks once, and returns whatever it sees. The checker's schedules stand for the time it takes.
-pub fn spin(ready: impl Fn() -> bool) {
+/// Does nothing. The checker's schedules stand for the time it takes.
+pub fn spin() {}
+
+/// Looks once, calls whatever [`during_polls`] was given, and returns whatever it has seen.
+pub fn poll(ready: impl Fn() -> bool) {
     if polls() {
         ready();
-    }
-}
-
-/// The same, and then calls whatever [`during_polls`] was given.
-pub fn poll(ready: impl Fn() -> bool) {
-    spin(ready);
-    if polls() {
         shared::<DuringPolls>().get().inspect(|hook| hook());
     }
 }

@@ -51,8 +51,8 @@ pub fn polls() -> bool {
     false
 }
 
-/// Returns once `ready`, or after a moment, and keeps the core meanwhile.
-pub fn spin(_ready: impl Fn() -> bool) {}
+/// Returns after a moment, and keeps the core meanwhile.
+pub fn spin() {}
 
 /// Returns once `ready`, or after a moment, and may yield the core meanwhile.
 pub fn poll(_ready: impl Fn() -> bool) {}
