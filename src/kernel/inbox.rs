@@ -11,7 +11,7 @@ use std::mem::MaybeUninit;
 use super::call::Caller;
 use super::ctl::Word;
 use super::hooks::Hooks;
-use super::monitor::Kernel;
+use super::monitor::{Kernel, Locked};
 use super::role;
 use super::storage::{Location, Storage};
 use super::sync::{Guard, poll};
@@ -22,9 +22,9 @@ const STRIDE: usize = 64;
 pub struct Inbox<T> {
     pub tasks: Vec<T>,
     /// How many tasks it may hold.
-    pub limit: usize,
+    limit: usize,
     /// Whether a worker is likely to lend more room soon. This only guides polling.
-    pub expects_room: bool,
+    expects_room: bool,
     /// Tasks that are not yet accepted, each with its submitter's ticket. Empty while there is room.
     line: VecDeque<(u64, T)>,
     last_ticket: u64,
@@ -58,9 +58,7 @@ impl<H: Hooks> Kernel<H> {
     pub(super) fn try_inbox(&self, task: H::Task, may_poll: bool) -> Result<(), H::Task> {
         let Some(inbox) = &self.inbox else { return Err(task) };
         let mut held = inbox.0.lock();
-        // The pool's own threads would be waiting for themselves.
-        let is_outside = || role::in_pool(self.id) == Caller::Outside;
-        let goes_on = held.has_room() || may_poll && held.expects_room && is_outside();
+        let goes_on = held.has_room() || may_poll && self.is_worth_polling(&held);
         // A shutdown advances the word before it can recall the room.
         if !goes_on || !self.ctl.load().is_running() {
             return Err(task);
@@ -73,6 +71,11 @@ impl<H: Hooks> Kernel<H> {
         drop(held);
         self.has_work.0.set(true);
         Ok(())
+    }
+
+    /// One of the pool's own threads might be waiting for itself.
+    fn is_worth_polling(&self, inbox: &Inbox<H::Task>) -> bool {
+        inbox.expects_room && role::in_pool(self.id) == Caller::Outside
     }
 
     /// Leaves a task in line for a moment, and takes it back unless it has been accepted by then.
@@ -96,15 +99,18 @@ impl<H: Hooks> Kernel<H> {
         returned.map_or(Ok(()), |(_, task)| Err(task))
     }
 
-    /// Accepts the oldest tasks in line, as far as the inbox has room.
+    /// Gives the inbox the room that the protocol has lent. The oldest tasks in line have it first.
     #[inline]
-    pub(super) fn serve_line(&self, inbox: &mut Inbox<H::Task>) {
+    pub(super) fn lend(&self, locked: &Locked<H>, inbox: &mut Inbox<H::Task>) {
+        inbox.limit = locked.lent;
+        inbox.expects_room = locked.lent > 0 || locked.is_saturated();
         while inbox.has_room()
             && let Some((_, task)) = inbox.line.pop_front()
         {
             H::Queue::set_location(&task, Location::Queued);
             inbox.push(task);
             self.has_line.0.set(!inbox.line.is_empty());
+            self.has_work.0.set(true);
         }
     }
 }

@@ -112,19 +112,14 @@ impl<H: Hooks> Kernel<H> {
         let _collected = held.as_mut().map_or(0, |inbox| locked.collect(&mut inbox.tasks));
         let verdict = locked.protocol.step(&self.ctl, call);
         let wakes = locked.protocol.wakes();
+        if call != Call::TakeQueued {
+            self.has_work.0.set(locked.protocol.queued > 0 || !locked.protocol.ctl.is_running());
+        }
         if let Some(inbox) = inbox {
             locked.lent = locked.protocol.lendable();
             if held.is_some() || locked.lent > 0 {
-                let inbox = held.get_or_insert_with(|| lock_nested(&inbox.0));
-                inbox.limit = locked.lent;
-                inbox.expects_room = locked.lent > 0 || locked.is_saturated();
-                self.serve_line(inbox);
+                self.lend(locked, held.get_or_insert_with(|| lock_nested(&inbox.0)));
             }
-        }
-        if call != Call::TakeQueued {
-            let served = held.as_ref().is_some_and(|inbox| !inbox.tasks.is_empty());
-            let Protocol { queued, ctl, .. } = locked.protocol;
-            self.has_work.0.set(served || queued > 0 || !ctl.is_running());
         }
         #[cfg(selvedge_observed)]
         crate::observe(self.id, _collected, call, verdict, wakes, locked.lent, &locked.protocol);

@@ -79,9 +79,9 @@ impl<H: Hooks> Kernel<H> {
             }
             (locked, origin) = match verdict {
                 Verdict::Poll => (self.poll_for_task(locked), Origin::Awake),
-                Verdict::Sleep { timed: true } => sleep(locked, thread, &mut keep_alive),
+                Verdict::Sleep { timed: true } => self.sleep(locked, thread, &mut keep_alive),
                 Verdict::Sleep { timed: false } => {
-                    sleep(locked, thread, &mut Deadline::after(FOREVER))
+                    self.sleep(locked, thread, &mut Deadline::after(FOREVER))
                 }
                 // The only other answer is `Leave`.
                 _ => {
@@ -89,11 +89,6 @@ impl<H: Hooks> Kernel<H> {
                     return None;
                 }
             };
-            // It was woken for a task that another has taken. Asleep, it would be woken for the next too.
-            let woken = verdict != Verdict::Poll && origin == Origin::Awake;
-            if polls() && woken && locked.protocol.queued == 0 && locked.is_saturated() {
-                locked = self.poll_for_task(locked);
-            }
         }
     }
 
@@ -103,21 +98,26 @@ impl<H: Hooks> Kernel<H> {
         poll(|| self.has_work.0.get());
         self.lock()
     }
-}
 
-/// Puts a worker to sleep. Only the list says whether it was woken: a wake-up can be spurious, and a
-/// timeout can be overtaken on the way to the lock.
-fn sleep<'a, H: Hooks>(
-    mut locked: Guard<'a, Locked<H>>,
-    thread: &Arc<Thread>,
-    deadline: &mut Deadline,
-) -> (Guard<'a, Locked<H>>, Origin) {
-    let number = locked.threads.add_sleeper(thread);
-    let is_woken = |locked: &Locked<H>| locked.threads.find_sleeper(number).is_none();
-    locked = deadline.sleep_until(&thread.condvar, locked, is_woken);
-    let Some(position) = locked.threads.find_sleeper(number) else {
-        return (locked, Origin::Awake);
-    };
-    locked.threads.sleepers.remove(position);
-    (locked, Origin::Timeout)
+    /// Puts a worker to sleep. Only the list says whether it was woken: a wake-up can be spurious, and a
+    /// timeout can be overtaken on the way to the lock.
+    fn sleep<'a>(
+        &'a self,
+        mut locked: Guard<'a, Locked<H>>,
+        thread: &Arc<Thread>,
+        deadline: &mut Deadline,
+    ) -> (Guard<'a, Locked<H>>, Origin) {
+        let number = locked.threads.add_sleeper(thread);
+        let is_woken = |locked: &Locked<H>| locked.threads.find_sleeper(number).is_none();
+        locked = deadline.sleep_until(&thread.condvar, locked, is_woken);
+        if let Some(position) = locked.threads.find_sleeper(number) {
+            locked.threads.sleepers.remove(position);
+            return (locked, Origin::Timeout);
+        }
+        // Another worker has taken its task. If it slept again at once, the next task would wake it again.
+        if polls() && locked.protocol.queued == 0 && locked.is_saturated() {
+            locked = self.poll_for_task(locked);
+        }
+        (locked, Origin::Awake)
+    }
 }
