@@ -18,7 +18,6 @@ mod building;
 mod bystanders;
 mod callouts;
 mod cancelling;
-mod configurations;
 mod consumers;
 mod contexts;
 mod edges;
