@@ -1,10 +1,10 @@
-//! Long random runs of submits, cancels and pops on each kind of queue, against a plain list.
+//! Each kind of queue keeps its tasks and their order, through long random runs and through a shrink.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 
-use selvedge::{Handle, Job, Pool, Queue, Ranked, Rejected};
+use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, Rejected, Task};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
@@ -25,6 +25,11 @@ enum Kind {
     NewestFirst,
     /// Its `pop` always panics, so the pool has gone on without it.
     GivenUp,
+}
+
+impl Kind {
+    const ALL: [Self; 5] =
+        [Self::Default, Self::Ranked, Self::OldestFirst, Self::NewestFirst, Self::GivenUp];
 }
 
 /// A user's queue. When told to fumble, its next `push` panics, and every task is salvaged.
@@ -48,6 +53,18 @@ impl Queue<Item> for Own {
     fn salvage(&mut self) -> Vec<Item> {
         self.0.drain(..if self.1 == Kind::GivenUp { 0 } else { self.0.len() }).collect()
     }
+}
+
+fn unranked(job: Job) -> Item {
+    Ranked::new(Default::default(), job)
+}
+
+/// It has run a task, and so has given up a queue that cannot pop.
+fn with_own_queue(builder: Builder, kind: Kind, fumble: &Arc<AtomicBool>) -> Pool<Item, Own> {
+    let pool = builder.build_with_queue(Own(VecDeque::new(), kind, fumble.clone())).unwrap();
+    pool.execute(unranked(Job::from(|| ()))).unwrap();
+    pool.wait_idle().unwrap();
+    pool
 }
 
 struct Waiting {
@@ -120,8 +137,7 @@ fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumbl
 /// G1, G5, G10, G12, G14: the order is the queue's, salvaged tasks first, and shells stay few.
 #[test]
 fn every_queue_follows_a_plain_list() {
-    let kinds = [Kind::Default, Kind::Ranked, Kind::OldestFirst, Kind::NewestFirst, Kind::GivenUp];
-    check_each(product(kinds, [2, 5, 13, 40, 150]), |(kind, capacity)| {
+    check_each(product(Kind::ALL, [2, 5, 13, 40, 150]), |(kind, capacity)| {
         let (builder, fumble) = (fixed(1, capacity), Arc::new(AtomicBool::new(false)));
         fn refusing<Q: Queue<Item>>() -> Offer<Q> {
             |pool, item| pool.try_execute(item).map(|()| None)
@@ -131,13 +147,54 @@ fn every_queue_follows_a_plain_list() {
                 check(builder.build_for().unwrap(), Pool::force_execute, kind, &fumble)
             }
             Kind::Ranked => check(builder.build_ranked().unwrap(), refusing(), kind, &fumble),
-            _ => {
-                let queue = Own(VecDeque::new(), kind, fumble.clone());
-                let pool = builder.build_with_queue(queue).unwrap();
-                pool.execute(Ranked::new(Default::default(), || ())).unwrap();
-                pool.wait_idle().unwrap();
-                check(pool, refusing(), kind, &fumble);
-            }
+            _ => check(with_own_queue(builder, kind, &fumble), refusing(), kind, &fumble),
         }
+    });
+}
+
+/// One of two workers overflows the queue by `spike` tasks, and cancels them. The other leaves, which
+/// shrinks the queue while it holds tasks, a shell and what was salvaged. Returns the order of the runs.
+fn order_after<Q: Queue<Item>>(spike: usize, pool: Pool<Item, Q>, fumble: &AtomicBool) -> Vec<u8> {
+    let (pool, ran, staying) = (Arc::new(pool), Log::new(), Gate::new());
+    let submit = |pool: &Pool<Item, Q>, rank, task: Job| {
+        let (job, handle) = Job::with_handle(|| task.run());
+        pool.execute(Ranked::new((rank, Arc::default()), job)).unwrap();
+        handle
+    };
+    let (leaving, own, pass) = (hold_with(&pool, unranked, 1), pool.clone(), staying.pass());
+    let overflow = move || {
+        let handles = Vec::from_iter((0..spike).map(|_| submit(&own, 0, Job::from(|| ()))));
+        handles.iter().for_each(|handle| _ = handle.cancel());
+        pass();
+    };
+    submit(&pool, 0, overflow.into());
+    staying.wait_for(1);
+    let handles = [0, 1, 2, 3, 4, 5].map(|id| {
+        fumble.store(id == 2, SeqCst);
+        submit(&pool, id % 2, ran.task(id).into())
+    });
+    assert!(handles[1].cancel());
+    pool.resize(1, 1).unwrap();
+    leaving.open();
+    until(|| pool.stats().workers == 1);
+    staying.open();
+    pool.wait_idle().unwrap();
+    assert_eq!(ran.sorted(), [0, 2, 3, 4, 5], "G1: a queue loses tasks as it shrinks");
+    ran.entries()
+}
+
+/// G1, G10: giving back a spike's storage changes nothing for the tasks that are waiting.
+#[test]
+fn every_queue_can_shrink_around_its_tasks() {
+    check_each(Kind::ALL, |kind| {
+        let [usual, shrunk] = [0, 300 * 1024 / size_of::<Item>()].map(|spike| {
+            let (builder, fumble) = (fixed(2, 8), Arc::new(AtomicBool::new(false)));
+            match kind {
+                Kind::Default => order_after(spike, builder.build_for().unwrap(), &fumble),
+                Kind::Ranked => order_after(spike, builder.build_ranked().unwrap(), &fumble),
+                _ => order_after(spike, with_own_queue(builder, kind, &fumble), &fumble),
+            }
+        });
+        assert_eq!(shrunk, usual, "G10: a queue's order changes as it shrinks");
     });
 }

@@ -1,9 +1,11 @@
-//! What passes through the pool arrives unchanged: texts, errors and settings.
+//! What passes through the pool arrives unchanged: texts, payloads, errors and settings.
 
+use std::any::Any;
 use std::panic::resume_unwind;
+use std::sync::Arc;
 use std::{io, thread};
 
-use selvedge::{BuildError, Builder, Growth, Job, JoinError, Pool, ResizeError};
+use selvedge::{BuildError, Builder, Growth, Job, JoinError, Pool, Reason, ResizeError, WaitError};
 
 use crate::cases::{check_each, product};
 use crate::custom::Stack;
@@ -38,6 +40,93 @@ fn a_panics_message() {
         let builder =
             fixed(1, 1).spawn_with(move |_, thread, body| (throw(), thread.spawn(body)).1);
         assert!(builder.build().unwrap_err().to_string().ends_with(&format!("panicked: {text}")));
+    });
+}
+
+type Payload = Box<dyn Any + Send>;
+
+fn failed_join() -> JoinError {
+    start(fixed(0, 0).inline()).submit(|| fail("inner")).unwrap().join().unwrap_err()
+}
+
+/// Payloads that a pool might take for a signal, or for a wrapper around the real one.
+const PAYLOADS: [fn() -> Payload; 9] = [
+    || Box::new(()),
+    || Box::new(Box::new("inner") as Payload),
+    || Box::new(io::Error::from(io::ErrorKind::Interrupted)),
+    || Box::new(Reason::ShutDown),
+    || Box::new(WaitError::WouldDeadlock),
+    || Box::new(JoinError::Cancelled),
+    || Box::new(JoinError::Refused(Reason::ShutDown)),
+    || Box::new(failed_join()),
+    || match failed_join() {
+        JoinError::Panicked(panic) => Box::new(panic),
+        other => panic!("G14: {other:?}"),
+    },
+];
+
+/// Where a panic begins.
+#[derive(Clone, Copy, Debug)]
+enum Thrower {
+    Task,
+    DetachedTask,
+    JoinedTask,
+    MapItem,
+    CancelledCaptures,
+    StartHook,
+    StopHook,
+    Spawner,
+}
+
+/// Has a new pool call `throw` once, and returns the error that a caller gets for it, if any.
+fn throw_from(
+    thrower: Thrower,
+    builder: Builder,
+    throw: Arc<dyn Fn() + Send + Sync>,
+) -> Option<JoinError> {
+    let in_a_hook = throw.clone();
+    let pool = start(match thrower {
+        Thrower::StartHook => builder.on_worker_start(move |_| in_a_hook()),
+        Thrower::StopHook => builder.on_worker_stop(move |_| in_a_hook()),
+        Thrower::Spawner => {
+            builder.spawn_with(move |_, thread, body| (in_a_hook(), thread.spawn(body)).1)
+        }
+        _ => builder,
+    });
+    let task = move || throw();
+    match thrower {
+        Thrower::Task => pool.execute(task).unwrap(),
+        Thrower::DetachedTask => drop(pool.submit(task).unwrap()),
+        Thrower::JoinedTask => return pool.submit(task).unwrap().join().err(),
+        Thrower::MapItem => return pool.map([()], move |()| task()).next()?.err(),
+        Thrower::CancelledCaptures => {
+            let _gate = hold(&pool, 1);
+            assert!(pool.submit(on_drop(task).captured()).unwrap().cancel());
+        }
+        Thrower::StartHook | Thrower::StopHook | Thrower::Spawner => _ = pool.execute(|| ()),
+    }
+    None
+}
+
+/// G12, G14: whatever its type, it reaches either the handle or `on_panic`.
+#[test]
+fn a_panics_payload() {
+    use Thrower::*;
+    let tasks = [Task, DetachedTask, JoinedTask, MapItem];
+    let throwers = tasks.into_iter().chain([CancelledCaptures, StartHook, StopHook, Spawner]);
+    check_each(product(0..PAYLOADS.len(), throwers), |(nth, thrower)| {
+        let (type_of, types) = (|payload: Payload| (*payload).type_id(), Log::new());
+        let log = types.hook();
+        let builder = fixed(1, 1).prestart(false).on_panic(move |payload| log(type_of(payload)));
+        let throw = Arc::new(move || resume_unwind(PAYLOADS[nth]()));
+        if let Some(JoinError::Panicked(panic)) = throw_from(thrower, builder, throw) {
+            types.push(type_of(panic.into_payload()));
+        }
+        assert_eq!(
+            types.entries(),
+            [type_of(PAYLOADS[nth]())],
+            "G12: a payload is lost or changed"
+        );
     });
 }
 

@@ -84,17 +84,23 @@ fn block_on(mut handle: Handle<usize>) -> Result<usize, JoinError> {
     panic!("G14: a future is woken before it is ready")
 }
 
-/// An `Arc` hides its clones, so this waker is made by hand, as an executor's often is.
+/// An `Arc` hides its clones and all but the last drop, so this waker is made by hand, as an
+/// executor's often is. Each poll may come before the job's end or after it.
 fn waker_clone() {
+    fn call(_: *const ()) {
+        assert_unlocked();
+    }
     fn clone(data: *const ()) -> RawWaker {
         assert_unlocked();
-        RawWaker::new(data, &RawWakerVTable::new(clone, drop, drop, drop))
+        RawWaker::new(data, &RawWakerVTable::new(clone, call, call, call))
     }
     // SAFETY: none of the waker's functions reads its data.
     let waker = unsafe { Waker::from_raw(clone(std::ptr::null())) };
     let (job, mut handle) = Job::with_handle(|| ());
     let other = spawn(|| job.run());
-    _ = Pin::new(&mut handle).poll(&mut Context::from_waker(&waker));
+    for _ in 0..2 {
+        _ = Pin::new(&mut handle).poll(&mut Context::from_waker(&waker));
+    }
     other();
 }
 
