@@ -23,7 +23,7 @@ pub struct Inbox<T> {
     pub tasks: Vec<T>,
     /// How many tasks it may hold.
     limit: usize,
-    /// Whether a worker is likely to lend more room soon. This only guides polling.
+    /// Whether it is worth waiting in line.
     expects_room: bool,
     /// Tasks that are not yet accepted, each with its submitter's ticket. Empty while there is room.
     line: VecDeque<(u64, T)>,
@@ -103,7 +103,15 @@ impl<H: Hooks> Kernel<H> {
     #[inline]
     pub(super) fn lend(&self, locked: &Locked<H>, inbox: &mut Inbox<H::Task>) {
         inbox.limit = locked.lent;
-        inbox.expects_room = locked.lent > 0 || locked.is_saturated();
+        inbox.expects_room = locked.expected_room;
+        if !inbox.line.is_empty() {
+            self.serve_line(inbox);
+        }
+    }
+
+    // Inlined, its tasks would take space on the stack of every caller of the pool.
+    #[inline(never)]
+    fn serve_line(&self, inbox: &mut Inbox<H::Task>) {
         while inbox.has_room()
             && let Some((_, task)) = inbox.line.pop_front()
         {

@@ -24,8 +24,8 @@ pub struct Limits {
     pub core: Count,
     /// The most workers at once.
     pub max: Count,
-    /// The most tasks that may wait for a worker. As many later submits may overtake the blocked ones
-    /// between two of their turns (G16).
+    /// The most tasks that may wait for a worker. As many later submits, and at least one, may
+    /// overtake the blocked ones between two of their turns (G16).
     pub capacity: Count,
     /// When to start workers above core.
     pub growth: Growth,

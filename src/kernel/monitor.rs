@@ -19,7 +19,7 @@ use super::limits::Limits;
 use super::protocol::Protocol;
 use super::stats::Stats;
 use super::storage::{Location, Storage};
-use super::sync::{Guard, Hint, Mutex, lock_nested, unique_id};
+use super::sync::{Guard, Hint, Mutex, lock_nested, polls, unique_id};
 use super::threads::Threads;
 use super::waits::Waits;
 
@@ -51,6 +51,8 @@ pub struct Locked<H: Hooks> {
     pub queue: H::Queue,
     /// A copy of the inbox's `limit`. While it is 0, the inbox is empty and stays so.
     pub lent: usize,
+    /// A copy of the inbox's `expects_room`.
+    pub expected_room: bool,
     /// How many tasks the inbox had when it was last emptied.
     pub batch: usize,
     /// The number of the round that a submitter would block in now.
@@ -77,6 +79,7 @@ impl<H: Hooks> Kernel<H> {
             protocol,
             queue,
             lent: 0,
+            expected_room: false,
             batch: 0,
             next_round: 0,
             idle_moments: 0,
@@ -117,7 +120,9 @@ impl<H: Hooks> Kernel<H> {
         }
         if let Some(inbox) = inbox {
             locked.lent = locked.protocol.lendable();
-            if held.is_some() || locked.lent > 0 {
+            let expects_room = polls() && locked.expects_room();
+            let is_news = replace(&mut locked.expected_room, expects_room) != expects_room;
+            if held.is_some() || locked.lent > 0 || is_news {
                 self.lend(locked, held.get_or_insert_with(|| lock_nested(&inbox.0)));
             }
         }
@@ -144,6 +149,13 @@ impl<H: Hooks> Locked<H> {
     #[inline]
     pub fn is_saturated(&self) -> bool {
         self.protocol.workers >= self.protocol.limits.max && !self.protocol.all_idle_asleep()
+    }
+
+    /// Whether a worker is likely to lend more room soon. Not after a failed start: submitters may then
+    /// take room that cannot be lent, and so would pass the inbox's line.
+    #[inline]
+    fn expects_room(&self) -> bool {
+        (self.lent > 0 || self.is_saturated()) && !self.protocol.start_failed
     }
 
     /// Moves the inbox's tasks to the back of the queue, and returns how many there were.

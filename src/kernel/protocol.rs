@@ -259,10 +259,11 @@ impl Protocol {
             && request.caller == Caller::Outside
     }
 
-    /// With none allowed, a full pool would switch threads for every task.
+    /// With none allowed, a full pool would switch threads for every task, and never serve the
+    /// inbox's line.
     #[inline]
     fn overtakes_left(&self) -> Count {
-        self.limits.capacity.saturating_sub(self.overtakes)
+        self.limits.capacity.max(ONE).saturating_sub(self.overtakes)
     }
 }
 

@@ -72,7 +72,7 @@ impl<H: Hooks> Kernel<H> {
         let mut blocked_in = None;
         let mut locked = self.lock();
         let reason = loop {
-            // Room that has come free goes to the inbox's line before this submitter can take it.
+            // Whatever room can be lent goes to the inbox's line before this submitter can take it.
             if polls() && self.inbox.is_some() {
                 self.decide(&mut locked, Call::Inspect);
             }

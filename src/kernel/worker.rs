@@ -10,7 +10,7 @@ use super::reap::Reap;
 use super::role;
 use super::stats::Outcome;
 use super::storage::Storage;
-use super::sync::{Guard, orderly_locals, poll, polls, spin};
+use super::sync::{Guard, lock_nested, orderly_locals, poll, polls, spin};
 use super::threads::Thread;
 
 /// So many tasks make a large batch, or ample room. This only guides polling: any number is correct.
@@ -75,7 +75,7 @@ impl<H: Hooks> Kernel<H> {
                 return Some(locked);
             }
             if let (Some(slots), Some(inbox)) = (locked.queue.shrink(), &self.inbox) {
-                inbox.0.lock().tasks.shrink_to(slots);
+                lock_nested(&inbox.0).tasks.shrink_to(slots);
             }
             (locked, origin) = match verdict {
                 Verdict::Poll => (self.poll_for_task(locked), Origin::Awake),
@@ -114,7 +114,7 @@ impl<H: Hooks> Kernel<H> {
             locked.threads.sleepers.remove(position);
             return (locked, Origin::Timeout);
         }
-        // Another worker has taken its task. If it slept again at once, the next task would wake it again.
+        // Most likely another worker has taken its task. Asleep, it would be woken for the next too.
         if polls() && locked.protocol.queued == 0 && locked.is_saturated() {
             locked = self.poll_for_task(locked);
         }

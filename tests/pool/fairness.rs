@@ -12,7 +12,7 @@ use crate::sleeping::{this_thread, wait_for_silence};
 
 /// The most later submits that can pass a blocked one, with `others` in its round and the one before.
 fn bound(capacity: usize, others: usize) -> usize {
-    (capacity + 1) * (others + 1) - 1
+    (capacity.max(1) + 1) * (others + 1) - 1
 }
 
 /// Makes a call on each of `callers` threads, and returns once they are all asleep in it.

@@ -226,3 +226,22 @@ fn a_maps_window_has_any_size() {
     }
     assert_eq!(window(elastic(1, 2), None, Some(OVER_16_BITS)), OVER_16_BITS);
 }
+
+/// A caller that handles no task needs no stack for one, even in an unoptimised build.
+#[test]
+fn a_huge_task_takes_no_stack_from_other_calls() {
+    struct Huge([u8; 1 << 16]);
+
+    impl Task for Huge {
+        fn run(self) {
+            std::hint::black_box(&self.0);
+        }
+    }
+
+    let _watchdog = watchdog();
+    let pool = fixed(1, 1).build_for::<Huge>().unwrap();
+    let calls = || (pool.resize(1, 1).unwrap(), pool.stats().max_workers).1;
+    let thread = std::thread::Builder::new().stack_size(size_of::<Huge>());
+    let max = std::thread::scope(|scope| thread.spawn_scoped(scope, calls).unwrap().join());
+    assert_eq!(max.unwrap(), 1);
+}

@@ -5,7 +5,7 @@
 //! whatever it can do without. That only adds behaviours: a submitter may change its mind between
 //! calls, any sleeper may time out, and any start may fail.
 
-use super::kernel::{Count, Ctl, Event, Growth, Limits, State};
+use super::kernel::{Count, Ctl, Event, Growth, Limits, ONE, State};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Census {
@@ -110,7 +110,7 @@ impl Census {
 
     /// How many tasks may overtake a round between two of its turns (G16).
     pub fn overtaking_allowed(&self) -> Count {
-        self.limits.capacity
+        self.limits.capacity.max(ONE)
     }
 
     /// Whether the limits call for a new worker for one more task.

@@ -1,7 +1,5 @@
-//! Submitters that poll for room with their tasks in the inbox's line. Each is held up in its poll,
-//! as one is that has yielded its core.
-//!
-//! These are for loom, whose set-up has one order. shuttle reaches the line in `crowd` and elsewhere.
+//! Submitters that poll for room with their tasks in the inbox's line. Most are held up in their
+//! polls, as one is that has yielded its core.
 
 use std::sync::Mutex;
 
@@ -10,29 +8,17 @@ use harness::Role;
 use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
-    let rivals = [(Capacity(0), Form::Try), (Capacity(1), Form::Try), (Capacity(1), Form::Execute)];
+    let rivals = product(&SMALL, &[Form::Try, Form::Execute]);
     let all = [
         Scenario::each("oldest-first", "G10 G5", SMALL, oldest_first),
         Scenario::each("rival", "G16 G2", rivals, rival),
         Scenario::new("leaves", "G1 G9", leaves),
         Scenario::each("shutdown", "G7 G1", Shutdown::BOTH, shutdown),
         Scenario::new("state-seen", "G7", state_seen),
+        Scenario::new("failed-start", "G16", failed_start).failing_spawns(2),
         Scenario::new("cancel", "G14", cancel),
     ];
-    all.map(|scenario| scenario.polling().checkers_only().samples(0, 0)).into()
-}
-
-/// A full pool with one worker, which waits at the gate. Its inbox has been used, so it expects room.
-fn full(capacity: usize) -> (Rig, Gate) {
-    let (rig, gate) = (Rig::idle(fixed(1, capacity)), Gate::new());
-    set_up(|| {
-        // A resize wakes the worker, and lends its place.
-        rig.resize(1, 1);
-        rig.execute(move || gate.wait());
-        until(|world| world.ledger.count(Fate::Running) == 1);
-        (0..capacity).for_each(|_| rig.execute(|| ()));
-    });
-    (rig, gate)
+    all.map(|scenario| scenario.polling().checkers_only()).into()
 }
 
 /// Starts a submitter for each form in turn. Returns them once all are in line, with the gate that
@@ -61,7 +47,7 @@ fn in_line<const N: usize>(
 
 /// The worker alone serves the line.
 fn oldest_first(Capacity(capacity): Capacity) {
-    let (rig, gate) = full(capacity);
+    let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
     let (submitters, resume) = in_line(&rig, [Form::Execute; 2]);
     gate.open();
     let tasks = Vec::from_iter(0..capacity + 3);
@@ -77,7 +63,7 @@ fn oldest_first(Capacity(capacity): Capacity) {
 
 /// A later submitter finds room that the worker has made, and has not yet lent.
 fn rival((Capacity(capacity), form): (Capacity, Form)) {
-    let (rig, gate) = full(capacity);
+    let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
     let ([submitter], resume) = in_line(&rig, [Form::Execute]);
     gate.open();
     _ = rig.submit(form, || ());
@@ -104,7 +90,7 @@ fn leaves() {
 
 /// The task gets in before the shutdown, or else it comes back.
 fn shutdown(how: Shutdown) {
-    let (rig, gate) = full(0);
+    let (rig, gate) = Rig::busy(fixed(1, 0), 1, 0);
     let ([submitter], resume) = in_line(&rig, [Form::Execute]);
     gate.open();
     resume.open();
@@ -115,14 +101,34 @@ fn shutdown(how: Shutdown) {
 
 /// The worker may have read the word before the state moved, and be about to serve the line.
 fn state_seen() {
-    let (rig, gate) = full(0);
-    gate.open();
+    let rig = Rig::finishing(fixed(1, 0), 1, 0);
     let closer = rig.spawn(|rig| rig.shut_down(Shutdown::Drain));
     let state = rig.pool.state();
     let accepted = state != State::Running && rig.submit(Form::Execute, || ()).is_ok();
     assert!(!accepted, "G7: a pool that is shut down takes a task");
     closer();
     rig.settle();
+}
+
+/// While spawns fail, submitters take room that cannot be lent. So none may rely on the line.
+fn failed_start() {
+    let (rig, gate) = Rig::busy(pool(1, 2, 1).growth(Growth::QueueFirst), 1, 0);
+    let queued = rig.submit(Form::Submit, || ()).unwrap();
+    let has_grown = rig.submit(Form::Try, || ()).is_ok();
+    if has_grown {
+        return rig.let_go(gate);
+    }
+    assert!(queued.cancel());
+    rig.execute(|| ());
+    harness::during_polls(|| {
+        assert_eq!(
+            harness::role(),
+            Role::Worker,
+            "G16: a submitter is in line after a failed start"
+        );
+    });
+    _ = rig.submit(Form::Timed(AlwaysTimesOut), || ());
+    rig.let_go(gate);
 }
 
 /// A job that another thread has moved from the line knows that it is in the queue.

@@ -10,7 +10,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let disturbances = [Disturbance::TimesOut, Disturbance::Shutdown];
     vec![
         Scenario::each("one-blocked", "G16 G2", cases(&[0, 1]), overtaking::<1>),
-        Scenario::each("two-blocked", "G16 G2", cases(&[0]), overtaking::<2>),
+        Scenario::each("two-blocked", "G16 G2", cases(&[0]), overtaking::<2>).waits(0).deep(1),
         Scenario::each("three-blocked", "G16 G2", cases(&[0, 1, 2, 4]), overtaking::<3>).large(),
         Scenario::each("try-yields", "G2 G9 G7", disturbances, try_yields),
         Scenario::new("own-thread-goes-first", "G13 G2", own_thread_goes_first),
@@ -20,7 +20,7 @@ pub fn scenarios() -> Vec<Scenario> {
 /// `N` submitters are blocked when the worker comes free, and main then submits more tasks than
 /// may overtake any of them.
 fn overtaking<const N: usize>((Capacity(capacity), form): (Capacity, Form)) {
-    let bound = (capacity + 1) * N - 1;
+    let bound = (capacity.max(1) + 1) * N - 1;
     let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
     let blocked = rig.blocked([Form::Execute; N]);
     gate.open();

@@ -159,7 +159,7 @@ fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
             callers.push(thread);
         }
     }
-    let bound = (pool.capacity() + 1).saturating_mul(callers.len()) - 1;
+    let bound = (pool.capacity().max(1) + 1).saturating_mul(callers.len()) - 1;
     require!(
         overtakers <= bound,
         "G16: {overtakers} later submits overtook that of task {id}; the bound is {bound}"
