@@ -8,7 +8,8 @@
 //! - Every other step holds the main lock, and then the inbox's while any room is lent. It moves
 //!   the inbox's tasks to the queue, makes its decision, and lends what room is left.
 
-use std::mem::{replace, take};
+use std::collections::VecDeque;
+use std::mem::{replace, swap, take};
 use std::time::Duration;
 
 use super::call::{Call, Verdict, Wakes};
@@ -162,14 +163,15 @@ impl<H: Hooks> Locked<H> {
     #[inline]
     fn collect(&mut self, inbox: &mut Vec<H::Task>) -> usize {
         let tasks = inbox.len();
+        // Neither conversion allocates or copies.
+        let mut batch = VecDeque::from(take(inbox));
         match self.queue.as_fifo() {
-            // Changing buffers copies no task, and allocates nothing.
-            Some(fifo) if fifo.is_empty() && tasks > 0 => {
-                *inbox = replace(fifo, take(inbox).into()).into()
-            }
-            Some(fifo) => fifo.extend(inbox.drain(..)),
+            // Changing buffers copies no task.
+            Some(fifo) if fifo.is_empty() && tasks > 0 => swap(fifo, &mut batch),
+            Some(fifo) => fifo.append(&mut batch),
             None => {}
         }
+        *inbox = batch.into();
         self.protocol.collect(tasks);
         self.batch = tasks;
         tasks
