@@ -3,6 +3,7 @@
 mod conditions;
 mod facade;
 mod paths;
+mod types;
 
 use std::fs;
 use std::path::PathBuf;
@@ -24,6 +25,11 @@ pub fn facade(project: &Project) -> Result<Check> {
 /// No code is kept for a build that the models do not make.
 pub fn conditions(project: &Project) -> Result<Check> {
     each_file(project, "conditions", conditions::unlisted)
+}
+
+/// No code is kept for a type that the tests do not use.
+pub fn types(project: &Project) -> Result<Check> {
+    each_file(project, "types", types::unlisted)
 }
 
 /// Takes a file's name and text, and returns a line for each fault.

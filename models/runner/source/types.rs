@@ -1,0 +1,100 @@
+//! The pool may look at a user's type only in the places that are listed here.
+//!
+//! Generic code that never asks which type it has, or how large that is, does the same for every
+//! task, result, key and payload. So the few types in the tests speak for all the others.
+
+use anyhow::{Result, anyhow};
+use proc_macro2::{TokenStream, TokenTree};
+
+use super::paths::{is, word};
+
+/// The words that ask about a type. So does `is::<T>`, and any that begins with `downcast`.
+const QUESTIONS: [&str; 9] = [
+    "TypeId",
+    "type_id",
+    "type_name",
+    "type_name_of_val",
+    "size_of",
+    "size_of_val",
+    "align_of",
+    "align_of_val",
+    "needs_drop",
+];
+
+/// A file under `src/`, a word, and how often it may occur there. Before you add one, see that the
+/// default run gets each answer.
+const ALLOWED: [(&str, &str, usize); 4] = [
+    // A panic's message is a `&str`, a `String`, or missing.
+    ("api/error.rs", "downcast_ref", 2),
+    // An import, and the test for the default queue.
+    ("api/store.rs", "TypeId", 3),
+    // A queue shrinks once it has grown by so many bytes.
+    ("api/store.rs", "size_of", 1),
+    // Only a small task's slots are cleared ahead.
+    ("kernel/inbox.rs", "size_of", 1),
+];
+
+/// A line for each use of a word that a file has more often than is listed.
+pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
+    let questions = questions(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?);
+    let is_listed = |word: &str| {
+        let uses = questions.iter().filter(|(_, other)| other == word).count();
+        ALLOWED.iter().any(|&(file, listed, most)| {
+            name == format!("src/{file}") && listed == word && uses <= most
+        })
+    };
+    let fault = |(line, word): &(usize, String)| {
+        format!(
+            "{name}:{line}: `{word}` may treat some type in a way that no test sees; \
+             models/runner/source/types.rs lists what is allowed"
+        )
+    };
+    Ok(questions.iter().filter(|(_, word)| !is_listed(word)).map(fault).collect())
+}
+
+/// Each word that asks about a type, with its line.
+fn questions(stream: TokenStream) -> Vec<(usize, String)> {
+    let (tokens, mut found) = (Vec::from_iter(stream), Vec::new());
+    for (index, token) in tokens.iter().enumerate() {
+        match token {
+            TokenTree::Group(group) => found.extend(questions(group.stream())),
+            TokenTree::Ident(ident) => {
+                let word = word(ident);
+                let is_test = word == "is" && tokens.get(index + 1).is_some_and(|it| is(it, ':'));
+                if is_test || word.starts_with("downcast") || QUESTIONS.contains(&&*word) {
+                    found.push((token.span().start().line, word));
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unlisted;
+
+    #[test]
+    fn every_way_to_ask_is_found() {
+        for text in [
+            "fn f<T>() -> bool { size_of::<T>() == 0 }",
+            "fn f<T>() -> bool { std::mem::needs_drop::<T>() }",
+            "use std::mem::size_of_val as bytes;",
+            "fn f(payload: Payload) -> bool { payload.is::<JoinError>() }",
+            "fn f(payload: Payload) -> bool { matches!(payload.downcast::<u8>(), Ok(_)) }",
+            "fn f(payload: Payload) -> bool { payload.type_id() == 0.type_id() }",
+        ] {
+            assert!(!unlisted("src/jobs/job.rs", text).unwrap().is_empty(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_listed_word_is_allowed_only_so_often_and_only_in_its_file() {
+        let once = "// size_of\nconst BYTES: usize = size_of::<u8>();\n";
+        let faults = |file, text: &str| unlisted(file, text).unwrap().len();
+        assert_eq!(faults("src/api/store.rs", once), 0);
+        assert_eq!(faults("src/api/store.rs", &once.repeat(2)), 2);
+        assert_eq!(faults("src/api/queue.rs", once), 1);
+    }
+}
