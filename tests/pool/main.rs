@@ -55,6 +55,7 @@ mod reservations;
 mod resizing;
 mod retiring;
 mod rounds;
+mod routes;
 mod sequences;
 mod settings;
 mod shutdown;

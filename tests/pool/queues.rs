@@ -65,10 +65,16 @@ fn storage_is_reserved_at_build() {
 /// G15: a custom queue can pass the call on to the one that it wraps.
 #[test]
 fn the_standard_queues_reserve_when_asked() {
-    let (mut fifo, mut heap) = (VecDeque::<u8>::new(), BinaryHeap::<u8>::new());
-    Queue::reserve(&mut fifo, 7).unwrap();
-    Queue::reserve(&mut heap, 7).unwrap();
-    assert!(fifo.capacity() >= 7 && heap.capacity() >= 7);
+    check_each(product([0, 3, 20], [0, 2]), |(slots, tasks)| {
+        let mut fifo = VecDeque::with_capacity(slots);
+        let mut heap = BinaryHeap::with_capacity(slots);
+        fifo.extend(0..tasks);
+        heap.extend(0..tasks);
+        Queue::reserve(&mut fifo, 7).unwrap();
+        Queue::reserve(&mut heap, 7).unwrap();
+        let least = fifo.capacity().min(heap.capacity());
+        assert!(least >= tasks + 7, "G15: a queue reserves too little");
+    });
 }
 
 /// G1, G10: tasks already in the queue run in its order, though they exceed the capacity.

@@ -109,13 +109,15 @@ fn cost_of_filling<Q: Queue<Entry>>(pool: &Pool<Entry, Q>) -> usize {
     })
 }
 
-fn check<Q: Queue<Entry> + Default>() {
+/// A queue may come to the build with storage of its own: none, too little, or more than enough.
+fn check<Q: Queue<Entry>>(with_capacity: fn(usize) -> Q) {
     use Past::*;
     let cancels = [CancelsTheFirst, CancelsMost, CancelsAll];
     let pasts = cancels.into_iter().chain([Nothing, Joins, IsRefused, SubmitsAnOddOne, Resizes]);
-    check_each(product(pasts, [5, SPIKE]), |(past, tasks)| {
+    let cases = product(product(pasts, [5, SPIKE]), [0, CAPACITY / 2, 2 * CAPACITY]);
+    check_each(cases, |((past, tasks), slots)| {
         let is_free = |_| {
-            let pool = start_with(fixed(1, CAPACITY), Q::default());
+            let pool = start_with(fixed(1, CAPACITY), with_capacity(slots));
             let own = pool.clone();
             submit(&pool, Job::from(move || live_through(&own, past, tasks))).join().unwrap();
             // The queue's buffer and the inbox's change places.
@@ -129,11 +131,11 @@ fn check<Q: Queue<Entry> + Default>() {
 /// G15
 #[test]
 fn the_default_queue_keeps_its_storage() {
-    check::<VecDeque<Entry>>();
+    check(VecDeque::with_capacity);
 }
 
 /// G15
 #[test]
 fn a_heap_keeps_its_storage() {
-    check::<BinaryHeap<Entry>>();
+    check(BinaryHeap::with_capacity);
 }

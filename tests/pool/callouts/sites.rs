@@ -6,7 +6,7 @@ use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, RankedPool, Task};
+use selvedge::{Builder, Handle, Job, Pool, Queue, RankedPool, Task};
 
 use super::failures;
 use super::scene::Scene;
@@ -109,6 +109,8 @@ sites! {
     shell_at_a_displacement: Caller, Pool, IN_NO_TASK;
     shell_at_shutdown_now: Caller, Pool, IN_NO_TASK;
     shell_at_a_failed_start: Own, Pool, IN_NO_TASK;
+    shell_carried_by_a_start: Own, Pool, IN_A_TASK;
+    shell_carried_by_a_failed_start: Own, Pool, IN_NO_TASK;
     queue_check: Caller, Pool, IN_NO_TASK;
     broken_queues_destructor: Own, Pool, IN_NO_TASK;
 
@@ -329,9 +331,37 @@ fn shell_at_a_failed_start(scene: &Arc<Scene>) {
     _ = pool.execute(Job::from(|| ()));
 }
 
+/// Cancels a job while the second worker, which carries it, is in its start hook.
+fn cancel_a_carried_job(scene: &Arc<Scene>, end_of_the_hook: fn()) {
+    let setting_up = Gate::new();
+    let (pass, hook) = (setting_up.pass(), once(end_of_the_hook));
+    let builder = one_worker().max_workers(2).on_worker_start(move |index| {
+        if index == 1 {
+            pass();
+            hook(index);
+        }
+    });
+    let pool = scene.start_with(builder, VecDeque::new());
+    let _gate = hold(&pool, 1);
+    assert!(wrapped(scene, &pool).cancel());
+    pool.resize(1, 1).unwrap();
+    setting_up.open();
+    until(|| pool.stats().cancelled > 0 || pool.stats().panicked > 0);
+    // A shell that has gone to the queue stays there until a task is queued behind it.
+    _ = pool.execute(Job::from(|| ()));
+}
+
+fn shell_carried_by_a_start(scene: &Arc<Scene>) {
+    cancel_a_carried_job(scene, || ());
+}
+
+fn shell_carried_by_a_failed_start(scene: &Arc<Scene>) {
+    cancel_a_carried_job(scene, || fail("start"));
+}
+
+/// Whatever the key's destructor does, the job has run.
 fn key_after_the_run(scene: &Arc<Scene>) {
-    let task = Ranked::new(Key(Small::owning(scene.guard())), || ());
-    scene.start_ranked(one_worker()).execute(task).unwrap();
+    keyed::<Small>(scene, &scene.start_ranked(one_worker())).join().unwrap();
 }
 
 /// Queues a job whose key's destructor is the code.
