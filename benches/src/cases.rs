@@ -262,7 +262,7 @@ fn grains() -> Vec<Case> {
 fn small_queues() -> Vec<Case> {
     let mut cases = Vec::new();
     for (capacity, size) in [(0, 2_000), (16, 10_000)] {
-        for (submitters, workers) in [(1, 1), (1, 4), (4, 4)] {
+        for (submitters, workers) in [(1, 1), (1, 4), (4, 4), (16, 1), (16, 4)] {
             let name = format!("capacity/{capacity}/s{submitters:02}-w{workers:02}");
             let (shape, workload) =
                 (bounded(workers, capacity), Workload::Small(flood(submitters)));

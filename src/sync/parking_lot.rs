@@ -69,9 +69,7 @@ thread_local! {
 
 /// A yield that returns sooner has run no other thread.
 const SHORTEST_SWITCH: Duration = Duration::from_nanos(1_500);
-/// After this, a sleep costs less than more yields.
-const PATIENCE: Duration = Duration::from_micros(20);
-/// Yields that take longer have run threads with plenty to do.
+/// Yields that take longer have run threads with plenty to do, and a sleep costs less than more.
 const BUSY_CORE: Duration = Duration::from_micros(80);
 
 /// Spins, in case the awaited thread has a core of its own, and then yields, in case it is waiting
@@ -81,13 +79,13 @@ pub fn poll(ready: impl Fn() -> bool) {
         return;
     }
     let misses = MISSES.get();
-    if look(if misses.is_multiple_of(4) { 30 } else { 4 }, 3, &ready) {
+    if look(if misses.is_multiple_of(4) { 30 } else { 12 }, 3, &ready) {
         return MISSES.set(0);
     }
     // Two threads that keep yielding to each other stay on one core. A sleep lets the OS part them.
     let most = if misses % 8 == 7 { 0 } else { 8 };
     let (start, mut yields) = (Instant::now(), 0_u32);
-    while yields < most && !ready() && start.elapsed() < PATIENCE {
+    while yields < most && !ready() && start.elapsed() < BUSY_CORE {
         yield_now();
         yields = yields.saturating_add(1);
     }
