@@ -22,22 +22,37 @@ thread_local! {
     static FUSE: Cell<isize> = const { Cell::new(-1) };
 }
 
+thread_local! {
+    static RECYCLES: Cell<bool> = const { Cell::new(false) };
+    /// The largest block that this thread has freed while it recycles.
+    static SPARE: Cell<Option<(*mut u8, Layout)>> = const { Cell::new(None) };
+}
+
 const LARGE: usize = 1 << 20;
 
 struct Counting;
 
-// SAFETY: every call fails or goes to the system's allocator, and the counters have no destructor.
+// SAFETY: every block is from the system's allocator, and a spare one is given out once, for the same
+// layout. The thread-locals have no destructor.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         if layout.size() >= LARGE && FUSE.replace(FUSE.get() - 1) == 0 {
             return std::ptr::null_mut();
         }
+        if let Some((pointer, _)) = SPARE.get().filter(|spare| spare.1 == layout) {
+            SPARE.set(None);
+            return pointer;
+        }
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) };
+        let keeps = RECYCLES.get() && SPARE.get().is_none_or(|it| it.1.size() < layout.size());
+        let block = Some((pointer, layout));
+        if let Some((pointer, layout)) = if keeps { SPARE.replace(block) } else { block } {
+            unsafe { System.dealloc(pointer, layout) };
+        }
     }
 }
 
@@ -49,6 +64,12 @@ pub fn allocations<R>(call: impl FnOnce() -> R) -> usize {
     let before = ALLOCATIONS.get();
     black_box(call());
     ALLOCATIONS.get() - before
+}
+
+/// From now on, the calling thread gets its largest freed block back for the next request that fits.
+/// Many allocators do so, but glibc's seldom does for a block as aligned as a pool's.
+pub fn recycle_memory() {
+    RECYCLES.set(true);
 }
 
 /// A busy pool with one place left, the handle of its queued task, and a closed latch.

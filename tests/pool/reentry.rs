@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use selvedge::{Pool, Reason, WaitError};
 
+use crate::allocations::recycle_memory;
 use crate::fixtures::*;
 
 const DEADLOCKS: [Result<(), WaitError>; 4] = [Err(WaitError::WouldDeadlock); 4];
@@ -190,4 +191,21 @@ fn a_task_can_drop_the_pool() {
     drop(pool);
     gate.open();
     assert_eq!(log.wait_for(2), ["queued", "stopped"]);
+}
+
+/// G9, G13: a thread that has outlived its pool is a stranger to the next, even at the same address.
+#[test]
+fn no_pool_inherits_the_threads_of_another() {
+    let _watchdog = watchdog();
+    let (pool, answers) = (start(fixed(1, 1)), Log::new());
+    let (gate, last, log) = (hold(&pool, 1), pool.clone(), answers.hook());
+    let task = move || {
+        recycle_memory();
+        drop(last);
+        at_thread_exit(move || log(start(elastic(0, 1).queue_capacity(1)).wait_idle()));
+    };
+    pool.execute(task).unwrap();
+    drop(pool);
+    gate.open();
+    assert_eq!(answers.wait_for(1), [Ok(())], "G13: a pool takes a stranger for its own");
 }

@@ -38,16 +38,19 @@ enum Route {
     HandedBack,
     /// A start hook submits it, and then fails.
     Stranded,
+    /// An earlier task drops the pool, and its worker goes on with the queue.
+    Orphaned,
 }
 
 impl Route {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Queued,
         Self::Carried,
         Self::CallerRun,
         Self::Inline,
         Self::HandedBack,
         Self::Stranded,
+        Self::Orphaned,
     ];
 
     /// Has a new pool run the errands in order, and returns once it has.
@@ -56,7 +59,7 @@ impl Route {
             errands.into_iter().for_each(|errand| pool.execute(errand).unwrap());
         };
         let builder = match self {
-            Self::Queued | Self::HandedBack => fixed(1, 4),
+            Self::Queued | Self::HandedBack | Self::Orphaned => fixed(1, 4),
             Self::Carried | Self::Stranded => fixed(1, 4).prestart(false),
             Self::CallerRun => fixed(1, 0),
             Self::Inline => fixed(0, 0).inline(),
@@ -68,7 +71,8 @@ impl Route {
             submit(&own.pool(), errands);
             fail("start");
         });
-        let pool = start_with(builder, VecDeque::new());
+        let stopped = Log::new();
+        let pool = start_with(builder.on_worker_stop(stopped.hook()), VecDeque::new());
         later.set(&pool);
         match self {
             Self::Carried | Self::Inline => submit(&pool, errands),
@@ -88,6 +92,15 @@ impl Route {
             Self::Stranded => {
                 *for_the_hook.lock().unwrap() = Some(errands);
                 assert!(pool.execute(Job::from(|| ())).is_err());
+            }
+            Self::Orphaned => {
+                let (gate, last) = (hold(&pool, 1), pool.clone());
+                pool.execute(Job::from(|| drop(last))).unwrap();
+                submit(&pool, errands);
+                drop(pool);
+                gate.open();
+                stopped.wait_for(1);
+                return;
             }
         }
         terminate(&pool);
@@ -139,7 +152,8 @@ fn a_wrapper_may_do_anything_with_its_job() {
 /// G13, G14: on the pool's only thread, a task can join or cancel one that waits behind it.
 #[test]
 fn a_task_can_withdraw_the_next() {
-    check_each(product([Route::Queued, Route::Stranded], [false, true]), |(route, joins)| {
+    let routes = [Route::Queued, Route::Stranded, Route::Orphaned];
+    check_each(product(routes, [false, true]), |(route, joins)| {
         let ran = Log::new();
         let (second, handle) = Job::with_handle(ran.task("second"));
         let done = ran.task("first");

@@ -109,7 +109,7 @@ fn with_a_fault(
 }
 
 /// Has the pool push, sweep, withdraw for a join, and pop past a shell.
-fn use_every_path(pool: &Arc<Pool<Job, Faulty>>, ending: Ending) {
+fn use_every_path(pool: &Arc<Pool<Job, Faulty>>, salvage: Salvage, ending: Ending) {
     on_worker(pool, |pool| on_worker(pool, |_| ()));
     let (gate, ran) = (hold(pool, 1), Log::new());
     let submit = |n| pool.try_submit(ran.task(n)).unwrap();
@@ -124,17 +124,20 @@ fn use_every_path(pool: &Arc<Pool<Job, Faulty>>, ending: Ending) {
     }
     gate.open();
     [b, d, g, h].into_iter().for_each(|handle| handle.join().unwrap());
-    assert_eq!(ran.sorted(), [1, 3, 6, 7]);
+    // Salvaged tasks run next, even ahead of those that a sweep had already taken out.
+    let order = if salvage == Salvage::Everything { ran.sorted() } else { ran.entries() };
+    assert_eq!(order, [1, 3, 6, 7], "G10: a queue's panic has lost or reordered tasks");
     assert_unharmed(pool);
 }
 
-/// G1, G12, G13: whichever call panics, no task or count is lost, and `on_panic` holds no lock.
+/// G1, G10, G12, G13: whichever call panics, tasks, order and counts survive, and `on_panic` holds
+/// no lock.
 #[test]
 fn any_call_of_a_queue_can_panic() {
     let faults = product([Method::Push, Method::Pop, Method::Len], SALVAGES);
     check_each(product(faults, [Ending::Drain, Ending::ShutdownNow]), |(fault, ending)| {
         let strikes = |&nth: &isize| {
-            with_a_fault(fixed(1, 5), fault, nth, |pool| use_every_path(pool, ending))
+            with_a_fault(fixed(1, 5), fault, nth, |pool| use_every_path(pool, fault.1, ending))
         };
         assert!((0..).take_while(strikes).count() > 8);
     });

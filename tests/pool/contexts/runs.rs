@@ -29,6 +29,33 @@ enum Ending {
     PanicsDetached,
 }
 
+/// What the job has been through, in another pool.
+#[derive(Clone, Copy, Debug)]
+enum Past {
+    Nothing,
+    Refused,
+    HandedBack,
+}
+
+impl Past {
+    fn live_through(self, job: Job) -> Job {
+        match self {
+            Self::Nothing => job,
+            Self::Refused => {
+                let former = start(elastic(0, 1));
+                former.shutdown();
+                former.execute(job).unwrap_err().into_task()
+            }
+            Self::HandedBack => {
+                let former = start(fixed(1, 1));
+                let _gate = hold(&former, 1);
+                former.execute(job).unwrap();
+                former.shutdown_now().remove(0)
+            }
+        }
+    }
+}
+
 /// Has a new pool run `job`, by a call from `frame`. Only [`Way::Join`] runs `join`.
 fn run(builder: Builder, way: Way, frame: Frame, later: &Later, job: Job, join: Job) -> Arc<Pool> {
     let job = Arc::new(Mutex::new(Some(job)));
@@ -77,7 +104,7 @@ fn run(builder: Builder, way: Way, frame: Frame, later: &Later, job: Job, join: 
     pool
 }
 
-fn check(way: Way, ending: Ending, frame: Frame) {
+fn check(way: Way, ending: Ending, frame: Frame, past: Past) {
     let (later, stops, joined) = (<Later>::default(), Log::new(), Log::new());
     let (own, log) = (later.clone(), stops.clone());
     let (job, handle) = Job::with_handle(move || {
@@ -97,7 +124,7 @@ fn check(way: Way, ending: Ending, frame: Frame) {
         outcome.inspect(|it| log.push(matches!(it, Err(JoinError::Panicked(_)))));
     };
     let (builder, panics) = reporting(fixed(1, 1));
-    let pool = run(builder, way, frame, &later, job, join.clone().into());
+    let pool = run(builder, way, frame, &later, past.live_through(job), join.clone().into());
     pool.wait_terminated().unwrap();
     join();
 
@@ -123,9 +150,15 @@ fn a_task_knows_its_pool() {
     let runs = product(ways, endings).into_iter();
     let runs = runs.filter(|&run| run != (Join, Ending::PanicsDetached));
     check_each(
+        product(runs.clone(), [Past::Refused, Past::HandedBack]),
+        |((way, ending), past)| {
+            check(way, ending, Frame::Plain, past);
+        },
+    );
+    check_each(
         product(runs, product(Thread::ALL, Frame::ALL)),
         |((way, ending), (thread, frame))| {
-            thread.run(move || check(way, ending, frame));
+            thread.run(move || check(way, ending, frame, Past::Nothing));
         },
     );
 }
