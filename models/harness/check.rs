@@ -42,6 +42,7 @@ pub struct Check {
     pub(crate) seed: u64,
     pub(crate) max_executions: u64,
     pub(crate) hidden: fn(&str) -> bool,
+    pub(crate) hints: Option<&'static str>,
 }
 
 /// What a passing check covered.
@@ -71,6 +72,7 @@ impl Check {
             seed: 1,
             max_executions: u64::MAX,
             hidden: |_| false,
+            hints: None,
         }
     }
 
@@ -116,6 +118,12 @@ impl Check {
     /// Leaves out of a trace the locks and atomics that are made in these source files.
     pub fn hiding(self, hidden: fn(file: &str) -> bool) -> Self {
         Self { hidden, ..self }
+    }
+
+    /// Takes the atomics that are made in a source file for hints: flags whose value must not matter.
+    /// Using one is no step, and under shuttle it is sometimes read wrongly.
+    pub fn hints_in(self, end_of_path: &'static str) -> Self {
+        Self { hints: Some(end_of_path), ..self }
     }
 
     /// Calls `body` once for each execution, which lasts until all of its threads have ended.

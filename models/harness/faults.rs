@@ -85,6 +85,11 @@ pub(crate) struct Site {
 }
 
 impl Execution {
+    /// This has no budget, since no number of wrong hints may do harm. Most executions have none.
+    pub fn misreads_a_hint(&mut self) -> bool {
+        self.run.check.checker == Checker::Shuttle && self.chance > 1 && self.dice.u32(..3) == 0
+    }
+
     /// Whether a fault strikes here. Under loom, one search says yes and another no.
     pub fn strikes(&mut self, fault: Fault) -> bool {
         if self.set_ups > 0 {

@@ -10,10 +10,12 @@
 #[path = "model/mod.rs"]
 mod model;
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::kernel::inside as kernel;
 
 use kernel::{Call, Protocol, Verdict, Wakes};
-use model::{Action, Failure, Flag, Pool, Start, checked_step};
+use model::{Action, Failure, Flag, Pool, Start, checked_step, describe};
 
 /// What the monitor reports after a step.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,16 @@ pub struct Observed {
     pub wakes: Wakes,
     pub lent: usize,
     pub protocol: Protocol,
+}
+
+impl Display for Observed {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self { collected, call, verdict, wakes, lent, protocol } = *self;
+        writeln!(f, "  step: {call:?}, with {collected} tasks from the inbox")?;
+        writeln!(f, "    answers {verdict:?}, and lends room for {lent}")?;
+        writeln!(f, "    {wakes:?}")?;
+        write!(f, "  after:\n    its counters: {}", describe(protocol))
+    }
 }
 
 /// Follows one pool from its birth.
@@ -47,8 +59,8 @@ impl Replay {
             })?;
         }
         if found.is_empty() {
-            let from = &self.candidates[0];
-            return Err(format!("the model has no such step: {observed:?}\n  from:\n{from}"));
+            let before = &self.candidates[0];
+            return Err(format!("the model has no such step\n  before:\n{before}\n{observed}"));
         }
         self.candidates = found;
         Ok(())

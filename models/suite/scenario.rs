@@ -138,7 +138,7 @@ impl Scenario {
         }
         let budget = Budget { waits, spawns: self.spawns, stalls };
         let check = Check::new(checker).faults(budget).timeouts(Timeouts::Staged);
-        let check = check.locals(self.locals).polling(self.polling);
+        let check = check.locals(self.locals).polling(self.polling).hints_in("kernel/sync/mod.rs");
         let check = check.samples(samples.div_ceil(self.cases.len()));
         let (checker, evidence) = match checker {
             Checker::Loom => (model::Checker::Loom, Evidence::Exhaustive),

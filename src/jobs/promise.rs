@@ -173,7 +173,9 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
         // An argument is dropped after the guard, so no waker is dropped under the lock (G13).
         let mut state = self.state.lock();
         let Stage::Finished(outcome) = &mut state.stage else {
-            swap(&mut state.waker, &mut waker);
+            if waker.is_some() {
+                swap(&mut state.waker, &mut waker);
+            }
             return None;
         };
         let outcome = outcome.take().ok_or(JoinError::Cancelled);

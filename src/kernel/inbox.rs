@@ -39,17 +39,6 @@ impl<T> Inbox<T> {
     fn has_room(&self) -> bool {
         self.tasks.len() < self.limit
     }
-
-    #[inline(always)]
-    fn push(&mut self, task: T) {
-        // A worker's core has the slots in its cache, and each unlock would wait to get one back.
-        // Writing to many at once overlaps those waits. A short batch or a large task gains nothing.
-        if self.tasks.len() % STRIDE == 8 && size_of::<T>() <= 256 {
-            let slots = self.tasks.spare_capacity_mut().iter_mut().take(STRIDE);
-            slots.for_each(|slot| *slot = MaybeUninit::zeroed());
-        }
-        self.tasks.push(task);
-    }
 }
 
 impl<H: Hooks> Kernel<H> {
@@ -66,11 +55,22 @@ impl<H: Hooks> Kernel<H> {
         if !held.has_room() {
             return self.wait_in_line(held, task, || inbox.0.lock());
         }
-        H::Queue::set_location(&task, Location::Queued);
-        held.push(task);
+        Self::accept(&mut held, task);
         drop(held);
         self.has_work.0.set(true);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn accept(Inbox { tasks, .. }: &mut Inbox<H::Task>, task: H::Task) {
+        H::Queue::set_location(&task, Location::Queued);
+        // A worker's core has the slots in its cache, and each unlock would wait to get one back.
+        // Writing to many at once overlaps those waits. A short batch or a large task gains nothing.
+        if tasks.len() % STRIDE == 8 && size_of::<H::Task>() <= 256 {
+            let slots = tasks.spare_capacity_mut().iter_mut().take(STRIDE);
+            slots.for_each(|slot| *slot = MaybeUninit::zeroed());
+        }
+        tasks.push(task);
     }
 
     /// One of the pool's own threads might be waiting for itself.
@@ -115,8 +115,7 @@ impl<H: Hooks> Kernel<H> {
         while inbox.has_room()
             && let Some((_, task)) = inbox.line.pop_front()
         {
-            H::Queue::set_location(&task, Location::Queued);
-            inbox.push(task);
+            Self::accept(inbox, task);
             self.has_line.0.set(!inbox.line.is_empty());
             self.has_work.0.set(true);
         }

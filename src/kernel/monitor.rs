@@ -5,8 +5,9 @@
 //!
 //! - A submit that finds room in the inbox takes only the inbox's lock.
 //! - A worker that finds another task in the queue takes only the main lock.
-//! - Every other step holds the main lock, and then the inbox's while any room is lent. It moves
-//!   the inbox's tasks to the queue, makes its decision, and lends what room is left.
+//! - Every other step holds the main lock, and then the inbox's if any room is lent or the inbox has
+//!   something to be told. It moves the inbox's tasks to the queue, makes its decision, and lends
+//!   what room is left.
 
 use std::collections::VecDeque;
 use std::mem::{replace, swap, take};

@@ -1,39 +1,56 @@
 //! Atomics. Each keeps its latest value itself, and loom may offer a load an older one.
 
+use std::panic::Location;
+use std::path::Path;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 use crate::engine::Access;
-use crate::execution;
+use crate::execution::{self, Execution};
 use crate::object::{Identity, Kind};
 use crate::schedule::{self, with_engine};
-use crate::trace::Step;
+use crate::trace::{self, Step};
 
 /// An atomic of any width.
 #[derive(Debug)]
 struct Word {
-    identity: Identity,
+    /// `None` for a [hint](crate::Check::hints_in).
+    identity: Option<Identity>,
     latest: std::sync::atomic::AtomicU64,
 }
 
 impl Word {
     #[track_caller]
     fn new(value: u64) -> Self {
+        let file = Path::new(Location::caller().file());
+        let hints = execution::try_with(|execution| execution.run.check.hints).flatten();
+        if hints.is_some_and(|hints| file.ends_with(hints)) {
+            return Self { identity: None, latest: value.into() };
+        }
         let identity = Identity::new(Kind::Atomic);
         if let Some(atomic) = identity.checked() {
             with_engine(|engine, _| engine.made(atomic, value));
         }
-        Self { identity, latest: value.into() }
+        Self { identity: Some(identity), latest: value.into() }
     }
 
     fn load(&self, order: Ordering) -> u64 {
         assert!(!matches!(order, Release | AcqRel), "a load cannot be {order:?}");
-        let Some(atomic) = self.identity.checked() else { return self.latest.load(order) };
+        let Some(identity) = self.identity else { return self.load_hint() };
+        let Some(atomic) = identity.checked() else { return self.latest.load(order) };
         schedule::count_step();
         let seen = with_engine(|engine, me| engine.load(me, atomic, order));
         let latest = self.latest.load(Relaxed);
         let value = seen.unwrap_or(latest);
         execution::with(|execution| execution.record(Step::Loads { atomic, value, latest }));
         value
+    }
+
+    fn load_hint(&self) -> u64 {
+        let is_wrong = execution::try_with(Execution::misreads_a_hint) == Some(true);
+        if is_wrong {
+            trace::note("reads a hint wrongly");
+        }
+        self.latest.load(Relaxed) ^ u64::from(is_wrong)
     }
 
     /// Replaces the latest value, unless `change` declines. Returns the value that it found.
@@ -43,7 +60,7 @@ impl Word {
         failure: Ordering,
         change: &dyn Fn(u64) -> Option<u64>,
     ) -> Result<u64, u64> {
-        let Some(atomic) = self.identity.checked() else {
+        let Some(atomic) = self.identity.and_then(Identity::checked) else {
             return self.latest.try_update(success, failure, change);
         };
         schedule::step(atomic, Access::Write);

@@ -22,9 +22,10 @@ const COMPLETENESS: &[Test] = &[
 ];
 
 fn main() {
-    let groups: [(&[Test], &[Checker]); 7] = [
+    let groups: [(&[Test], &[Checker]); 8] = [
         (COMPLETENESS, &[Loom]),
         (memory::TESTS, &[Loom]),
+        (memory::HINTS, &[Shuttle]),
         (time::TESTS, &[Loom, Shuttle]),
         (threads::TESTS, &[Loom, Shuttle]),
         (failures::PANICS, &[Loom, Shuttle, Threads]),

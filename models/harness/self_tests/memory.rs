@@ -1,4 +1,5 @@
 //! Stale reads: loom must find them with no help, and only where the orderings allow them.
+//! Shuttle has none, but misreads hints.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
@@ -14,6 +15,16 @@ pub const TESTS: &[Test] = &[
     ("message-passing", message_passing),
     ("locks-and-joins-order-memory", locks_and_joins_order_memory),
 ];
+
+pub const HINTS: &[Test] = &[("a-hint-can-be-wrong", a_hint_can_be_wrong)];
+
+fn a_hint_can_be_wrong(checker: Checker, seed: u64) -> u64 {
+    let trusts = |value| move || assert_eq!(AtomicBool::new(value).load(Relaxed), value, "misread");
+    let with_hints_in = |file| check(checker, seed).hints_in(file);
+    fails(with_hints_in("memory.rs"), "misread", trusts(false))
+        + fails(with_hints_in("memory.rs"), "misread", trusts(true))
+        + passes(with_hints_in("another.rs"), trusts(true))
+}
 
 fn store_buffer(checker: Checker, seed: u64) -> u64 {
     fn program(store: Ordering, load: Ordering) {

@@ -77,7 +77,7 @@ const SMALL: Size =
 const TINY: Size =
     Size { pools: 1, workers: 1, capacity: 1, rounds: 2, callers: 2, ops: 2, burst: 2 };
 
-const SEARCHES: [Search; 8] = [
+const SEARCHES: [Search; 9] = [
     Search::new("small", SMALL, 10_000),
     Search::new("two-pools", Size { pools: 2, ..SMALL }, 8_000),
     Search::new(
@@ -103,6 +103,7 @@ const SEARCHES: [Search; 8] = [
         theme: Theme::Handles,
         ..Search::new("handles", Size { pools: 2, workers: 1, callers: 4, ..SMALL }, 3_000)
     },
+    Search { theme: Theme::Drops, ..Search::new("drops", Size { pools: 2, ..SMALL }, 2_000) },
     Search { checker: Checker::Loom, ..Search::new("tiny", TINY, 100) },
 ];
 
@@ -194,7 +195,7 @@ impl Search {
             Checker::Loom => Check::new(harness::Checker::Loom).max_executions(EXECUTIONS),
             _ => Check::new(harness::Checker::Shuttle),
         };
-        check.faults(self.budget()).timeouts(Timeouts::Staged)
+        check.faults(self.budget()).timeouts(Timeouts::Staged).hints_in("kernel/sync/mod.rs")
     }
 }
 

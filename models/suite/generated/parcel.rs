@@ -24,7 +24,7 @@ pub trait Wrapper: Task {
     fn unwrap(self) -> Returned;
 }
 
-pub type Labelled = Keyed<Label>;
+pub type Labelled<Padding = ()> = Keyed<(Label, Padding)>;
 
 /// The part of a task that is left in the queue when its job is cancelled or joined.
 pub struct Label(TaskId);
@@ -45,13 +45,14 @@ impl Wrapper for Job {
     }
 }
 
-impl Wrapper for Labelled {
+impl<Padding: Default + Send + 'static> Wrapper for Labelled<Padding> {
     fn wrap(Parcel { job, key, task }: Parcel) -> Self {
-        Self { key, job, label: Label(task) }
+        Self { key, job, label: (Label(task), Padding::default()) }
     }
 
     fn unwrap(self) -> Returned {
-        Returned { job: self.job, task: Some(self.label.0) }
+        let (Label(task), _) = self.label;
+        Returned { job: self.job, task: Some(task) }
     }
 }
 

@@ -2,6 +2,7 @@
 //! knows nothing of the generator.
 
 use std::cmp::Ordering;
+use std::mem::MaybeUninit;
 use std::panic::resume_unwind;
 
 use selvedge::{Job, Queue, Task};
@@ -126,6 +127,17 @@ pub struct Keyed<L = ()> {
     pub key: Key,
     pub job: Job,
     pub label: L,
+}
+
+/// Makes a task so large that a dozen too many are a spike, after which the queue shrinks.
+pub struct Bulk {
+    _bytes: MaybeUninit<[u8; 24 * 1024]>,
+}
+
+impl Default for Bulk {
+    fn default() -> Self {
+        Self { _bytes: MaybeUninit::uninit() }
+    }
 }
 
 impl<L: Send + 'static> Task for Keyed<L> {

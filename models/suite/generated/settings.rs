@@ -52,7 +52,7 @@ pub enum Launch {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
     Fifo,
-    /// The default queue, with a user's own task type.
+    /// The default queue, with a large task type of the user's.
     TypedFifo,
     /// A user's own queue.
     Stack(Flaw),

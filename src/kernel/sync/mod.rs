@@ -22,7 +22,7 @@ pub use backend::{
 pub use std::sync::atomic::Ordering;
 
 // Aliases, since the lints see through a re-export.
-/// The control word's atomic.
+/// The one kind of atomic that the pool needs.
 pub type AtomicU32 = backend::AtomicU32;
 /// A reading of a clock that never goes back.
 pub type Instant = backend::Instant;
@@ -37,22 +37,27 @@ pub fn current_thread() -> ThreadId {
 }
 
 /// What a thread that polls looks at. It orders nothing, and the thread takes a lock before it acts,
-/// so no checker needs to see it.
-#[derive(Default)]
-pub struct Hint(std::sync::atomic::AtomicBool);
+/// so a wrong value only costs time.
+pub struct Hint(AtomicU32);
+
+impl Default for Hint {
+    fn default() -> Self {
+        Self(AtomicU32::new(0))
+    }
+}
 
 impl Hint {
     /// A recent value.
     #[inline]
     pub fn get(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        polls() && self.0.load(Ordering::Relaxed) != 0
     }
 
     /// Writes only a change, since a write takes the cache line from those who poll.
     #[inline]
     pub fn set(&self, value: bool) {
         if polls() && self.get() != value {
-            self.0.store(value, Ordering::Relaxed);
+            self.0.store(value.into(), Ordering::Relaxed);
         }
     }
 }

@@ -8,7 +8,7 @@ impl Program {
     pub(super) fn declaration(&self, id: usize) -> String {
         let pool = match self.pools[id].queue {
             Order::Fifo => "Pool",
-            Order::TypedFifo => "Pool<Keyed>",
+            Order::TypedFifo => "Pool<Keyed<Bulk>>",
             Order::Stack(_) => "Pool<Job, Stack>",
             Order::Heap => "Pool<Keyed, BinaryHeap<Keyed>>",
             Order::Ranked => "RankedPool<Key>",

@@ -164,8 +164,8 @@ impl Wake for OnWake {
     }
 }
 
-pub fn keyed(key: Key, job: impl Into<Job>) -> Keyed {
-    Keyed { key, job: job.into(), label: () }
+pub fn keyed<L: Default>(key: Key, job: impl Into<Job>) -> Keyed<L> {
+    Keyed { key, job: job.into(), label: L::default() }
 }
 
 /// An answer that may have jobs in it.
@@ -185,7 +185,7 @@ impl Jobs for Job {
     }
 }
 
-impl Jobs for Keyed {
+impl<L> Jobs for Keyed<L> {
     fn jobs(self) -> Vec<Job> {
         vec![self.job]
     }

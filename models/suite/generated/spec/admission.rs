@@ -33,7 +33,7 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
     };
     require!(fits_the_call, "G9: this call cannot refuse task {id} as {reason:?}");
     require!(
-        task.offer.begin < pool.shutdown().end
+        task.offer.begin < pool.shutdown.end
             || matches!(reason, Reason::ShutDown | Reason::QueuePanicked),
         "G7: after a shutdown, task {id} was refused as {reason:?}"
     );
@@ -50,7 +50,7 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
         }
         Reason::ShutDown => {
             require!(
-                pool.shutdown().begin < task.offer.end,
+                pool.shutdown.begin < task.offer.end,
                 "G9: a running pool refused task {id}"
             );
         }
@@ -99,7 +99,7 @@ fn may_have_been_full(pool: &Census, stay: &Stay) -> bool {
 fn acceptance_is_allowed(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let (call, form) = (pool.offer(stay), pool.form(stay));
-    require!(task.offer.begin < pool.shutdown().end, "G7: task {id} was accepted after a shutdown");
+    require!(task.offer.begin < pool.shutdown.end, "G7: task {id} was accepted after a shutdown");
     // Nobody sees an empty job run, so it may have run in its caller.
     if stay.fate == Fate::Spent {
         return Ok(());

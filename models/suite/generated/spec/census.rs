@@ -6,6 +6,7 @@ use super::fates::{Fate, first_unknown_hand_back};
 use super::stays::Stay;
 use crate::history::*;
 use crate::program::{Form, Launch, PoolOp, Settings};
+use selvedge::{Reason, State};
 
 pub struct Census<'a> {
     pub history: &'a History,
@@ -17,6 +18,10 @@ pub struct Census<'a> {
     pub calls: Vec<(PoolOp, &'a Call)>,
     /// From here on, a task that was cancelled or joined may have been handed back first.
     pub unknown_hand_back: Tick,
+    /// The pool is running before this span, and is not after it.
+    pub shutdown: Span,
+    /// The same for `shutdown_now` alone.
+    pub stop: Span,
 }
 
 impl<'a> Census<'a> {
@@ -26,10 +31,19 @@ impl<'a> Census<'a> {
             What::Pool(pool, op) if pool == id => Some((op, call)),
             _ => None,
         });
-        let (calls, unknown_hand_back) = (calls.collect(), first_unknown_hand_back(history));
-        let mut census =
-            Self { history, id, settings, stays: Vec::new(), threads, calls, unknown_hand_back };
+        let mut census = Self {
+            history,
+            id,
+            settings,
+            stays: Vec::new(),
+            threads,
+            calls: calls.collect(),
+            unknown_hand_back: first_unknown_hand_back(history),
+            shutdown: Span::NEVER,
+            stop: Span::NEVER,
+        };
         census.find_stays();
+        census.find_shutdowns();
         census
     }
 
@@ -167,16 +181,27 @@ impl<'a> Census<'a> {
         spans.fold(Span::NEVER, |a, b| Span { begin: a.begin.min(b.begin), end: a.end.min(b.end) })
     }
 
-    /// The pool is running before this span, and is not after it.
-    pub fn shutdown(&self) -> Span {
-        let Span { begin, end } =
-            self.first(|op| matches!(op, PoolOp::Shutdown | PoolOp::ShutdownNow(_) | PoolOp::Drop));
-        Span { begin, end: end.min(self.next_rest(begin)) }
+    /// When the first call ended that had such an answer.
+    fn first_answer(&self, which: impl Fn(&Answer) -> bool) -> Tick {
+        let submits = self.stays.iter().map(|stay| self.offer(stay));
+        let calls = self.calls.iter().map(|&(_, call)| call).chain(submits);
+        calls.filter(|call| which(&call.answer)).map(|call| call.span.end).min().unwrap_or(NEVER)
     }
 
-    /// The same for `shutdown_now` alone.
-    pub fn stop(&self) -> Span {
-        self.first(|op| matches!(op, PoolOp::ShutdownNow(_)))
+    /// A shutdown has taken effect once its call has returned, or once any caller has been told.
+    fn find_shutdowns(&mut self) {
+        let Span { begin, end } =
+            self.first(|op| matches!(op, PoolOp::Shutdown | PoolOp::ShutdownNow(_) | PoolOp::Drop));
+        let told = self.first_answer(|answer| match *answer {
+            Answer::State(state) => state != State::Running,
+            Answer::Refused(reason) => reason == Reason::ShutDown,
+            _ => false,
+        });
+        self.shutdown = Span { begin, end: end.min(told.max(begin)).min(self.next_rest(begin)) };
+
+        let Span { begin, end } = self.first(|op| matches!(op, PoolOp::ShutdownNow(_)));
+        let told = self.first_answer(|answer| *answer == Answer::State(State::Stop));
+        self.stop = Span { begin, end: end.min(told.max(begin)) };
     }
 
     /// Every core and max that may have been in force during a span.

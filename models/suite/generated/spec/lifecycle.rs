@@ -31,8 +31,8 @@ fn stop_requested(pool: &Census, call: &Call) -> Verdict {
         return Ok(());
     };
     let is_true = match call.answer {
-        Answer::Yes => pool.stop().begin < call.span.end,
-        _ => call.span.begin < pool.stop().end,
+        Answer::Yes => pool.stop.begin < call.span.end,
+        _ => call.span.begin < pool.stop.end,
     };
     let is_the_pools = pool.stays.iter().any(|stay| stay.id == task && stay.kept);
     require!(is_true || !is_the_pools, "G7: stop_requested misled task {task}");
@@ -92,7 +92,7 @@ fn unfinished(pool: &Census, tick: Tick) -> usize {
 }
 
 fn state(pool: &Census, span: Span, state: State) -> Verdict {
-    let (shutdown, stop) = (pool.shutdown(), pool.stop());
+    let Census { shutdown, stop, .. } = *pool;
     let is_true = match state {
         State::Running => span.begin < shutdown.end,
         State::Shutdown => shutdown.begin < span.end && span.begin < stop.end,
@@ -112,7 +112,7 @@ fn state(pool: &Census, span: Span, state: State) -> Verdict {
 }
 
 fn terminated(pool: &Census, tick: Tick) -> Verdict {
-    require!(pool.shutdown().begin < tick, "G6: a pool that nobody shut down is terminated");
+    require!(pool.shutdown.begin < tick, "G6: a pool that nobody shut down is terminated");
     require!(unfinished(pool, tick) == 0, "G6: a pool is terminated, and a task has not ended");
     let unstopped = pool.count_threads(|thread| thread.ran_start_hook && tick < thread.stop.end);
     require!(unstopped == 0, "G8: a pool is terminated before a stop hook has returned");
@@ -121,7 +121,7 @@ fn terminated(pool: &Census, tick: Tick) -> Verdict {
 
 fn surely_terminated(pool: &Census, tick: Tick) -> bool {
     let rest = pool.last_rest(tick);
-    pool.shutdown().begin < rest
+    pool.shutdown.begin < rest
         && pool.running(rest) == 0
         && pool.count_threads(|thread| rest < thread.stop.end.min(thread.gone)) == 0
 }
@@ -138,8 +138,8 @@ fn resize(pool: &Census, call: &Call, core: usize, max: usize) -> Verdict {
     let valid = core <= max && (max > 0 || pool.is_inline()) && !(never_grows && max > core.max(1));
     let is_true = match call.answer {
         Answer::BadBounds => !valid,
-        Answer::Refused(Reason::ShutDown) => pool.shutdown().begin < call.span.end,
-        _ => valid && call.span.begin < pool.shutdown().end,
+        Answer::Refused(Reason::ShutDown) => pool.shutdown.begin < call.span.end,
+        _ => valid && call.span.begin < pool.shutdown.end,
     };
     require!(is_true, "G9: resize({core}, {max}) cannot have given {:?}", call.answer);
     Ok(())

@@ -5,7 +5,8 @@ use super::fates::Fate;
 use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{Answer, Call, CallId, NEVER, Outcome, Span, Task, What};
-use crate::program::{Ending, HandleOp};
+use crate::program::{Ending, HandleOp, PoolOp};
+use selvedge::State;
 
 pub fn judge(pool: &Census) -> Verdict {
     pool.stays
@@ -115,7 +116,9 @@ fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict 
     let call = &pool.history.calls[call_id];
     let may_be_over = task.over() < call.span.end;
     let settled = pool.history.settled(task);
-    let surely_over = settled < pool.last_rest(call.span.begin);
+    let mut earlier = pool.history.calls.iter().filter(|other| other.span.end < call.span.begin);
+    let surely_over = settled < pool.last_rest(call.span.begin)
+        || earlier.any(|other| finds_it_over(pool, other, stay));
     let is_true = match (op, &call.answer) {
         (_, Answer::Joined(joined)) => may_be_over && *joined == outcome(id, task),
         (HandleOp::Cancel, Answer::Yes) => task.within == Some(call_id) && task.dropped != NEVER,
@@ -140,6 +143,20 @@ fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict 
         "G14: task {id} is over, and its waker was not woken"
     );
     Ok(())
+}
+
+/// Whether a call's answer says that a task's handle has resolved.
+fn finds_it_over(pool: &Census, call: &Call, Stay { task, fate, .. }: &Stay) -> bool {
+    match (call.what, &call.answer) {
+        (What::Handle(job, op), Answer::Yes | Answer::Done) => {
+            job == task.job && op != HandleOp::Drop
+        }
+        (What::Pool(of, PoolOp::WaitIdle(_) | PoolOp::WaitTerminated(_)), Answer::Done)
+        | (What::Pool(of, PoolOp::State), Answer::State(State::Terminated)) => {
+            of == pool.id && *fate == Fate::RunByWorker && task.offer.end < call.span.begin
+        }
+        _ => false,
+    }
 }
 
 /// A map yields its items' outcomes in order, up to the first refusal, and returns the rest. If it is

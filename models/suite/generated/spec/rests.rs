@@ -74,7 +74,7 @@ fn idle_workers_leave(pool: &Census, rest: &Rest) -> Verdict {
     if pool.idle(now) == 0 || pool.starting(now) > 0 {
         return Ok(());
     }
-    require!(now < pool.shutdown().begin, "G8: a worker sleeps in a pool that is shut down");
+    require!(now < pool.shutdown.begin, "G8: a worker sleeps in a pool that is shut down");
     require!(workers <= bounds.max.most, "G5: a worker sleeps in a pool that is beyond max");
     require!(
         rest.after != Pause::Long
@@ -118,7 +118,7 @@ fn has_reason_to_block(pool: &Census, id: usize, now: Tick) -> Verdict {
             let reason = match op {
                 PoolOp::WaitIdle(_) => has_work,
                 PoolOp::WaitTerminated(_) | PoolOp::Drop => {
-                    now < pool.shutdown().begin || has_work || threads_left
+                    now < pool.shutdown.begin || has_work || threads_left
                 }
                 _ => false,
             };
@@ -142,7 +142,7 @@ fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
     if (awaits_own_start || joins) && !had_a_worker {
         return Ok(());
     }
-    require!(now < pool.shutdown().begin, "G7: the submit of task {id} sleeps through a shutdown");
+    require!(now < pool.shutdown.begin, "G7: the submit of task {id} sleeps through a shutdown");
     // With no worker, others wait for a start. A thread that is itself starting waits only for room.
     let is_caller = |t: &Worker| t.thread == Some(call.thread) && t.start.covers(now);
     if pool.workers(now) == 0 && pool.count_threads(is_caller) == 0 {

@@ -35,7 +35,7 @@ pub fn judge(pool: &Census) -> Verdict {
         let span = Span { begin: pair[0].at, end: pair[1].at };
         let floor = pool.workers(span.begin).min(pool.bounds(span).core.least);
         require!(
-            pool.workers(span.end) >= floor || pool.shutdown().begin < span.end,
+            pool.workers(span.end) >= floor || pool.shutdown.begin < span.end,
             "G5: the pool has fallen below its core workers"
         );
         newest_idle_worker_is_used(pool, span)?;
@@ -47,7 +47,7 @@ fn is_needed(pool: &Census, id: WorkerId, thread: &Worker) -> Verdict {
     let asked = thread.start.begin;
     let call = thread.call.map_or(Span::from(asked), |call| pool.history.calls[call].span);
     let span = Span { begin: call.begin.max(pool.last_rest(asked)), end: asked };
-    require!(call.begin < pool.shutdown().end, "G6: worker {id} was asked for after a shutdown");
+    require!(call.begin < pool.shutdown.end, "G6: worker {id} was asked for after a shutdown");
 
     let bounds = pool.bounds(Span { begin: call.begin, end: asked });
     // A thread that was there before the call, and has yet to end a task, surely counts.
@@ -116,7 +116,7 @@ fn may_leave(pool: &Census, id: WorkerId, thread: &Worker) -> Verdict {
         .is_some_and(|call| matches!(pool.history.calls[call].answer, Answer::BuildFailed(_)));
     require!(
         in_failed_build
-            || pool.shutdown().begin < left
+            || pool.shutdown.begin < left
             || alive > pool.bounds(since_rest).max.least
             || idle >= pool.settings.keep_alive,
         "G5: worker {id} retired before its time, when it had been idle for {idle:?}"

@@ -44,6 +44,8 @@ pub enum Theme {
     Threads,
     /// Jobs that are cancelled and joined while they change pools, or while a queue loses them.
     Handles,
+    /// Pools that are dropped with work under way, often by their own tasks and hooks.
+    Drops,
 }
 
 /// A size, and a weight for each kind of operation.
@@ -178,6 +180,14 @@ impl Mix {
             Theme::Handles => {
                 Self { handles: 10, resubmits: 16, blocked_tasks: 4, resizes: 0, ..self }
             }
+            Theme::Drops => Self {
+                shutdowns: 4,
+                nested_calls: 8,
+                blocked_tasks: 4,
+                handles: 6,
+                faults: 2,
+                ..self
+            },
         }
     }
 
@@ -271,7 +281,7 @@ impl Mix {
         let shutdown = prop_oneof![
             2 => Just(PoolOp::Shutdown),
             3 => disposal.prop_map(PoolOp::ShutdownNow),
-            1 => Just(PoolOp::Drop),
+            if self.theme == Theme::Drops { 20 } else { 1 } => Just(PoolOp::Drop),
         ];
         let mut ops = vec![
             (self.submits, submit(1)),
