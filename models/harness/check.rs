@@ -5,9 +5,10 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use crate::execution::{self, Execution, lock};
+use crate::execution::{self, Execution};
 use crate::failure::{self, Failure};
-use crate::{Budget, Locals, Timeouts, engine};
+use crate::host::Host;
+use crate::{Budget, Locals, Timeouts};
 
 /// How long one execution may last. It takes a millisecond or so, unless it blocks where no
 /// checker can see.
@@ -142,14 +143,14 @@ impl Check {
         let (outcome, outcomes) = channel();
         let (begun, explored, latest) = Default::default();
         let run = Arc::new(Run { check: self, body, outcome, begun, explored, latest });
-        let theirs = run.clone();
-        std::thread::spawn(move || {
-            let outcome = failure::watching(|| engine::explore(&theirs));
-            theirs.end(outcome.map(|()| *lock(&theirs.explored)));
-        });
+        let host = Host::start(run.clone());
         loop {
             let begun = run.begun.load(Relaxed);
             match outcomes.recv_timeout(WATCHDOG) {
+                Ok(Ok(explored)) if self.checker == Checker::Shuttle => {
+                    host.keep();
+                    return Ok(explored);
+                }
                 Ok(outcome) => return outcome,
                 Err(RecvTimeoutError::Timeout) if run.begun.load(Relaxed) > begun => {}
                 Err(_) => return Err(failure::stuck(&run, WATCHDOG)),

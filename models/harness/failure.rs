@@ -125,17 +125,23 @@ pub(crate) fn watching(search: impl FnOnce() -> Result<(), Failure>) -> Result<(
     static INSTALL: Once = Once::new();
     INSTALL.call_once(install_hook);
 
+    test_the_hook()?;
+    panic::catch_unwind(AssertUnwindSafe(search)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
+        Err(Failure::new(Cause::Panic, format!("the checker itself panicked: {text}")))
+    })
+}
+
+/// Comes before each check, on the OS thread that will run it.
+pub(crate) fn test_the_hook() -> Result<(), Failure> {
     CHECKERS_PANICS.set(Some(0));
     _ = panic::catch_unwind(|| panic!("a test of the panic hook"));
     if CHECKERS_PANICS.get() == Some(0) {
         let message = "the panic hook has been replaced, so a check would miss a caught panic";
         return Err(Failure::new(Cause::Panic, message.into()));
     }
-    panic::catch_unwind(AssertUnwindSafe(search)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-        Err(Failure::new(Cause::Panic, format!("the checker itself panicked: {text}")))
-    })
+    Ok(())
 }
 
 /// Panics that are no part of a check still go to the hook that was there before.

@@ -34,6 +34,7 @@ mod engine;
 mod execution;
 mod failure;
 mod faults;
+mod host;
 pub mod like_std;
 mod object;
 mod schedule;

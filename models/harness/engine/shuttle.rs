@@ -11,6 +11,7 @@ use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 use super::{Access, Engine, STACK, main_thread};
 use crate::check::Run;
 use crate::execution::lock;
+use crate::host;
 use crate::object::Object;
 
 const PCT_DEPTHS: [usize; 2] = [3, 6];
@@ -20,10 +21,10 @@ thread_local! {
     static BLOCKED: RefCell<Vec<(usize, TaskId)>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Runs this check, and then each that its host is given.
 pub(crate) fn explore(run: &Arc<Run>) {
-    let (samples, theirs) = (run.check.samples, run.clone());
-    Runner::new(Mixed::new(run.check.seed, samples), config()).run(move || main_thread(&theirs));
-    assert_eq!(lock(&run.explored).executions, samples as u64, "shuttle stopped early");
+    let first = Mixed::new(run.check.seed, run.check.samples);
+    Runner::new(Series(first), config()).run(|| main_thread(&host::check()));
 }
 
 /// Shuttle's first run installs a hook that reports every panic in the process. This gets that
@@ -77,6 +78,30 @@ impl Engine for Shuttle {
 
     fn wake(&self, _: usize, thread: usize) {
         BLOCKED.with_borrow_mut(|blocked| blocked.retain(|&(other, _)| other != thread));
+    }
+}
+
+/// One check after another, each with a scheduler of its own.
+struct Series(Mixed);
+
+impl Scheduler for Series {
+    fn new_execution(&mut self) -> Option<Schedule> {
+        self.0.new_execution().or_else(|| {
+            let run = host::check();
+            let executions = lock(&run.explored).executions;
+            assert_eq!(executions, run.check.samples as u64, "shuttle stopped early");
+            let next = host::next_check()?.check;
+            self.0 = Mixed::new(next.seed, next.samples);
+            self.0.new_execution()
+        })
+    }
+
+    fn next_task(&mut self, tasks: &[&Task], last: Option<TaskId>, yields: bool) -> Option<TaskId> {
+        self.0.next_task(tasks, last, yields)
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        self.0.next_u64()
     }
 }
 

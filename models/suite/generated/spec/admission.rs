@@ -49,10 +49,7 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
             );
         }
         Reason::ShutDown => {
-            require!(
-                pool.shutdown.begin < task.offer.end,
-                "G9: a running pool refused task {id}"
-            );
+            require!(pool.shutdown.begin < task.offer.end, "G9: a running pool refused task {id}");
         }
         Reason::SpawnFailed(kind) => {
             // A start hook cannot wait to learn how its own spawn ends, and goes by earlier ones.
