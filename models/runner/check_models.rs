@@ -116,8 +116,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
 
 /// The checks of the named program, or all, and those of the source.
 pub fn build(project: &Project, only: Option<&str>) -> Result<Vec<Check>> {
-    let mut checks =
-        vec![source::facade(project)?, source::conditions(project)?, source::types(project)?];
+    let mut checks = source::rules(project)?;
     if only != Some(source::PROGRAM) {
         let build = program::build(project, only)?;
         if only.is_none() {

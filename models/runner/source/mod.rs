@@ -2,6 +2,8 @@
 
 mod conditions;
 mod facade;
+mod listed;
+mod numbers;
 mod paths;
 mod types;
 
@@ -17,30 +19,31 @@ use crate::project::Project;
 /// What `--program` calls these checks, which need no build.
 pub const PROGRAM: &str = "source";
 
-/// Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
-pub fn facade(project: &Project) -> Result<Check> {
-    each_file(project, "facade", facade::ways_around)
-}
-
-/// No code is kept for a build that the models do not make.
-pub fn conditions(project: &Project) -> Result<Check> {
-    each_file(project, "conditions", conditions::unlisted)
-}
-
-/// No code is kept for a type that the tests do not use.
-pub fn types(project: &Project) -> Result<Check> {
-    each_file(project, "types", types::unlisted)
-}
-
 /// Takes a file's name and text, and returns a line for each fault.
 type Rule = fn(&str, &str) -> Result<Vec<String>>;
 
-fn each_file(project: &Project, name: &str, rule: Rule) -> Result<Check> {
-    let (source, mut faults) = (project.source()?, Vec::new());
-    for (file, text) in &source {
-        faults.extend(rule(file, text)?);
-    }
-    Ok(check(name, source.len(), &faults))
+const RULES: [(&str, Rule); 4] = [
+    // Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
+    ("facade", facade::ways_around),
+    // No code is kept for a build that the models do not make,
+    ("conditions", conditions::unlisted),
+    // for a type that the tests do not use,
+    ("types", types::unlisted),
+    // or for a size that they do not reach.
+    ("numbers", numbers::unlisted),
+];
+
+/// A check for each rule.
+pub fn rules(project: &Project) -> Result<Vec<Check>> {
+    let source = project.source()?;
+    let apply = |(name, rule): (&str, Rule)| {
+        let mut faults = Vec::new();
+        for (file, text) in &source {
+            faults.extend(rule(file, text)?);
+        }
+        Ok(check(name, source.len(), &faults))
+    };
+    RULES.into_iter().map(apply).collect()
 }
 
 /// Each file is part of some program, by the compiler's own lists.

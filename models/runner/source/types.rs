@@ -3,9 +3,10 @@
 //! Generic code that never asks which type it has, or how large that is, does the same for every
 //! task, result, key and payload. So the few types in the tests speak for all the others.
 
-use anyhow::{Result, anyhow};
-use proc_macro2::{TokenStream, TokenTree};
+use anyhow::Result;
+use proc_macro2::TokenTree;
 
+use super::listed::{self, Entry};
 use super::paths::{is, word};
 
 /// The words that ask about a type. So does `is::<T>`, and any that begins with `downcast`.
@@ -21,54 +22,34 @@ const QUESTIONS: [&str; 9] = [
     "needs_drop",
 ];
 
-/// A file under `src/`, a word, and how often it may occur there. Before you add one, see that the
-/// default run gets each answer.
-const ALLOWED: [(&str, &str, usize); 4] = [
+/// Before you add one, see that the default run gets each answer.
+const ALLOWED: &[Entry] = &[
     // A panic's message is a `&str`, a `String`, or missing.
-    ("api/error.rs", "downcast_ref", 2),
+    ("api/error.rs", "downcast_ref downcast_ref"),
     // An import, and the test for the default queue.
-    ("api/store.rs", "TypeId", 3),
+    ("api/store.rs", "TypeId TypeId TypeId"),
     // A queue shrinks once it has grown by so many bytes.
-    ("api/store.rs", "size_of", 1),
+    ("api/store.rs", "size_of"),
     // Only a small task's slots are cleared ahead.
-    ("kernel/inbox.rs", "size_of", 1),
+    ("kernel/inbox.rs", "size_of"),
 ];
 
 /// A line for each use of a word that a file has more often than is listed.
 pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
-    let questions = questions(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?);
-    let is_listed = |word: &str| {
-        let uses = questions.iter().filter(|(_, other)| other == word).count();
-        ALLOWED.iter().any(|&(file, listed, most)| {
-            name == format!("src/{file}") && listed == word && uses <= most
-        })
-    };
-    let fault = |(line, word): &(usize, String)| {
+    let fault = |(line, word)| {
         format!(
             "{name}:{line}: `{word}` may treat some type in a way that no test sees; \
              models/runner/source/types.rs lists what is allowed"
         )
     };
-    Ok(questions.iter().filter(|(_, word)| !is_listed(word)).map(fault).collect())
+    Ok(listed::beyond(ALLOWED, question, name, text)?.into_iter().map(fault).collect())
 }
 
-/// Each word that asks about a type, with its line.
-fn questions(stream: TokenStream) -> Vec<(usize, String)> {
-    let (tokens, mut found) = (Vec::from_iter(stream), Vec::new());
-    for (index, token) in tokens.iter().enumerate() {
-        match token {
-            TokenTree::Group(group) => found.extend(questions(group.stream())),
-            TokenTree::Ident(ident) => {
-                let word = word(ident);
-                let is_test = word == "is" && tokens.get(index + 1).is_some_and(|it| is(it, ':'));
-                if is_test || word.starts_with("downcast") || QUESTIONS.contains(&&*word) {
-                    found.push((token.span().start().line, word));
-                }
-            }
-            _ => {}
-        }
-    }
-    found
+fn question(tokens: &[TokenTree]) -> Option<String> {
+    let [TokenTree::Ident(ident), after @ ..] = tokens else { return None };
+    let word = word(ident);
+    let is_test = word == "is" && after.first().is_some_and(|next| is(next, ':'));
+    (is_test || word.starts_with("downcast") || QUESTIONS.contains(&&*word)).then_some(word)
 }
 
 #[cfg(test)]

@@ -130,7 +130,11 @@ fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let blocked = Span { begin: pool.next_rest(task.offer.begin), end: task.offer.end };
     // A submit that will not wait for room, or no longer will, has no place in a round.
-    let waits = pool.form(stay).is_some_and(|form| form.patience() == Patience::Block);
+    let waits = pool.form(stay).is_some_and(|form| match form.patience() {
+        Patience::Block => true,
+        Patience::For(limit) => pool.offer(stay).took < limit,
+        Patience::Try => false,
+    });
     if !waits || blocked.end <= blocked.begin || stay.carried {
         return Ok(());
     }

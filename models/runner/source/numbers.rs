@@ -1,0 +1,105 @@
+//! The pool may hold a threshold, or a number that can wrap, only in the places listed here.
+//!
+//! No check counts to four billion or waits for a month. Code that has no large constant and narrows
+//! no value does at those sizes what it does at small ones.
+
+use anyhow::Result;
+use proc_macro2::TokenTree;
+
+use super::listed::{self, Entry};
+use super::paths::word;
+
+/// These, and the atomic and non-zero types of their widths.
+const NARROW_TYPES: [&str; 8] = ["u8", "u16", "u32", "i8", "i16", "i32", "f32", "f64"];
+/// The kernel's name for `u32`.
+const ALIAS: &str = "Bits";
+
+/// How the names of the methods begin that round a `Duration`, or make a plain number of it.
+const FROM_A_DURATION: [&str; 5] = ["as_secs", "as_millis", "as_micros", "as_nanos", "subsec_"];
+
+/// Before you add a threshold, see that the default run goes to both sides of it.
+const ALLOWED: &[Entry] = &[
+    // Defaults.
+    ("api/builder.rs", "1024 60"),
+    ("jobs/map.rs", "1024 4"),
+    // Thresholds: a queue's tries and the bytes that it keeps, and the pile of ended threads.
+    ("api/store.rs", "8 256 1024"),
+    ("kernel/reap.rs", "64"),
+    // These affect only speed.
+    ("api/context.rs", "128"),
+    ("jobs/job.rs", "16 6"),
+    ("kernel/inbox.rs", "64 8 256"),
+    ("kernel/monitor.rs", "128"),
+    ("kernel/worker.rs", "128"),
+    ("sync/parking_lot.rs", "72 100 1_500 80 4 30 12 3 8 7 8 0_u32 u32 u32 u32"),
+    // There are four kinds of event.
+    ("kernel/call.rs", "4 4"),
+    ("kernel/protocol.rs", "4"),
+    // The control word, which the proof shows cannot overflow.
+    ("kernel/count.rs", "u32 u32 Bits Bits Bits"),
+    ("kernel/ctl.rs", "31 30 29 u32 u32 u32 u32 Bits Bits AtomicU32 AtomicU32 AtomicU32"),
+    // A job's location, a hint, and the facade's name for their type.
+    ("jobs/promise.rs", "u32 u32 u32 u32 u32 AtomicU32 AtomicU32 AtomicU32"),
+    ("kernel/sync/mod.rs", "AtomicU32 AtomicU32 AtomicU32 AtomicU32"),
+    ("kernel/sync/os.rs", "AtomicU32"),
+];
+
+/// A line for each use of a number or a narrowing that a file has more often than is listed.
+pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
+    let fault = |(line, word)| {
+        format!(
+            "{name}:{line}: `{word}` may change what the pool does at a size that no check \
+             reaches; models/runner/source/numbers.rs lists what is allowed"
+        )
+    };
+    Ok(listed::beyond(ALLOWED, number, name, text)?.into_iter().map(fault).collect())
+}
+
+fn number(tokens: &[TokenTree]) -> Option<String> {
+    match tokens.first()? {
+        TokenTree::Literal(literal) => Some(literal.to_string()).filter(|text| is_large(text)),
+        TokenTree::Ident(ident) => Some(word(ident)).filter(|word| narrows(word)),
+        _ => None,
+    }
+}
+
+/// A field of a field, as in `pair.0.1`, is one literal.
+fn is_large(literal: &str) -> bool {
+    literal.starts_with(|first: char| first.is_ascii_digit())
+        && !literal.split('.').all(|part| ["0", "1", "2"].contains(&part))
+}
+
+fn narrows(word: &str) -> bool {
+    let width = word.trim_start_matches("Atomic").trim_start_matches("NonZero").to_lowercase();
+    NARROW_TYPES.contains(&&*width)
+        || word == ALIAS
+        || FROM_A_DURATION.iter().any(|method| word.starts_with(method))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unlisted;
+
+    #[test]
+    fn thresholds_and_narrowings_are_found() {
+        for text in [
+            "fn f(n: usize) -> bool { n > 100_000 }",
+            "fn f(n: usize) -> bool { n >> 0x14 == 0 }",
+            "fn f(n: usize) -> usize { (0..4096).len().min(n) }",
+            "struct Sleepers { last: u32 }",
+            "struct Sleepers { last: Bits }",
+            "struct Sleepers { last: AtomicU32, first: NonZeroU16 }",
+            "fn f() { let mut tickets = 0u16; }",
+            "fn f(limit: Duration) -> u64 { limit.as_nanos() as u64 }",
+        ] {
+            assert!(!unlisted("src/kernel/threads.rs", text).unwrap().is_empty(), "{text}");
+        }
+    }
+
+    #[test]
+    fn small_numbers_and_wide_types_are_allowed() {
+        let text =
+            "/// G15\nfn f(bits: u64, n: usize) -> bool { pair.0.1 / 2 > n || name == \"64\" }";
+        assert_eq!(unlisted("src/kernel/threads.rs", text).unwrap(), [""; 0]);
+    }
+}
