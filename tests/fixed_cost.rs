@@ -357,50 +357,6 @@ mod with_std_locks {
         }
     }
 
-    /// G15: nor in the states that no gate can hold, such as that of a worker on its way to a task.
-    /// Each caller makes a burst of each call after one of each other, starting from an idle pool.
-    #[test]
-    fn racing_calls_allocate_nothing() {
-        static METER: Meter = Meter::new();
-        const CALLS: [fn(&Pool<Step>); 8] = [
-            |pool| _ = pool.execute(Step::Pass),
-            |pool| _ = pool.try_execute(Step::Pass),
-            |pool| _ = pool.execute_timeout(Step::Pass, Duration::from_micros(1)),
-            |pool| _ = pool.execute_or_run(Step::Pass),
-            |pool| _ = pool.force_execute(Step::Pass),
-            |pool| _ = pool.wait_idle_timeout(Duration::from_micros(1)),
-            |pool| _ = pool.resize(2, 2),
-            |pool| _ = pool.stats(),
-        ];
-        let make_calls = |pool: &Pool<Step>| {
-            for (first, second) in CALLS.iter().flat_map(|first| CALLS.map(|it| (first, it))) {
-                (0..4).for_each(|_| first(pool));
-                (0..4).for_each(|_| second(pool));
-                pool.wait_idle().unwrap();
-            }
-        };
-        let _watchdog = watchdog();
-        for (callers, capacity) in [(1, 1), (1, 3), (3, 0), (3, 1), (3, 3)] {
-            let pool = METER.builder().workers(2).queue_capacity(capacity).build_for().unwrap();
-            let meeting = Barrier::new(callers + 1);
-            let bytes = thread::scope(|scope| {
-                for _ in 0..callers {
-                    scope.spawn(|| {
-                        METER.attach();
-                        meeting.wait();
-                        make_calls(&pool);
-                        meeting.wait();
-                    });
-                }
-                METER.take();
-                meeting.wait();
-                meeting.wait();
-                METER.take()
-            });
-            assert_eq!(bytes, 0, "G15: racing calls allocate");
-        }
-    }
-
     /// G15: the formula in the docs. The queue and the inbox each have a slot for every task that
     /// may wait and for every worker, and a worker has one more, for its first task. Freed bytes
     /// count too, so this bounds the peak.

@@ -1,0 +1,4 @@
+fn main() {
+    println!("cargo::rustc-cfg=selvedge_backend");
+    println!("cargo::rerun-if-changed=build.rs");
+}
