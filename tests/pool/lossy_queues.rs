@@ -119,6 +119,10 @@ fn check(((fault, call), others): ((Fault, Call), Others)) {
         assert_eq!(workers, WORKERS, "G12: a worker is lost");
     }
     terminate(&pool);
+    assert!(
+        fault == Fault::PopKeeps || handles.iter().all(Handle::is_finished),
+        "G1: the pool has stopped asking a queue that still has tasks"
+    );
     drop(pool);
     assert!(panics.entries().iter().all(|&panic| panic == "queue"), "G12: the pool has panicked");
     let ran = ran.entries();

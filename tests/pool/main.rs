@@ -14,6 +14,7 @@ mod custom;
 mod fixtures;
 
 mod allocations;
+mod batches;
 mod building;
 mod bystanders;
 mod callouts;

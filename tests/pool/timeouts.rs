@@ -37,7 +37,7 @@ fn no_timeout_fires_early() {
     let _watchdog = watchdog();
     let (stuck, _gate) = stuck();
     for (n, times_out) in TIMED_CALLS.into_iter().enumerate() {
-        for limit in [Duration::ZERO, Duration::from_micros(1500), MOMENT] {
+        for limit in [0, 1, 5, 20, 45, 300, 1_500, 10_000].map(Duration::from_micros) {
             let start = Instant::now();
             assert!(times_out(&stuck, limit), "call {n}");
             assert!(start.elapsed() >= limit, "call {n}");

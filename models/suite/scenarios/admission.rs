@@ -7,6 +7,8 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("busy-lock-is-not-full", "G9 G4", SMALL, busy_lock_is_not_full),
         Scenario::each("last-place", "G5 G9", GROWTHS, last_place),
         Scenario::new("displace-oldest", "G10 G1", displace_oldest),
+        Scenario::new("displace-past-a-shell", "G10 G1", || displace_the_backlog(1, 1)).waits(0),
+        Scenario::new("displace-past-two", "G10 G1", || displace_the_backlog(2, 0)).waits(0),
         Scenario::new("first-in-first-out", "G10", first_in_first_out),
     ]
 }
@@ -39,6 +41,24 @@ fn displace_oldest() {
     gate.open();
     rig.settle();
     assert_eq!(update(|world| world.ledger.order.clone()), [0, 2, 3], "G10: the wrong task goes");
+}
+
+/// Only the task behind all those with a free worker can go, whatever shells are in front.
+fn displace_the_backlog(workers: usize, cancels: usize) {
+    let (rig, gate) = (Rig::idle(fixed(workers, 1)), Gate::new());
+    let submit = |form| rig.submit(form, move || gate.wait()).unwrap();
+    // So many that no cancel leads to a sweep.
+    let mut live = Vec::from_iter((0..=workers).map(|_| submit(Form::Submit)));
+    for _ in 0..cancels {
+        if live[0].cancel() {
+            live.remove(0);
+            live.push(submit(Form::Try));
+        }
+    }
+    submit(Form::Force);
+    let fate = update(|world| world.ledger.fate(live[workers].task));
+    assert_eq!(fate, Some(Fate::HandedBack), "G10: a task with a free worker is displaced");
+    rig.let_go(gate);
 }
 
 fn first_in_first_out() {

@@ -1,17 +1,25 @@
 //! Submitters that poll for room with their tasks in the inbox's line. Most are held up in their
 //! polls, as one is that has yielded its core.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use harness::Role;
 
 use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
-    let rivals = product(&SMALL, &[Form::Try, Form::Execute]);
+    let forms = [Form::Try, Form::Execute, Form::Timed(Forever), Form::Force];
+    let quitters: [&[usize]; 7] = [&[], &[0], &[1], &[2], &[0, 2], &[1, 2], &[1, 0]];
     let all = [
         Scenario::each("oldest-first", "G10 G5", SMALL, oldest_first),
-        Scenario::each("rival", "G16 G2", rivals, rival),
+        Scenario::each("rival", "G16 G2", product(&SMALL, &forms), rival::<1>),
+        // A rival that blocks may have its turn before the second in line.
+        Scenario::each("rival-of-two", "G16 G2", product(&SMALL, &[Form::Try]), rival::<2>)
+            .waits(0),
+        Scenario::each("keeps-places", "G16 G1 G10", quitters, keeps_places)
+            .waits(0)
+            .samples(70, 0),
+        Scenario::each("returns-late", "G1", [1, 2, 256], returns_late).large().samples(6, 0),
         Scenario::new("leaves", "G1 G9", leaves),
         Scenario::each("shutdown", "G7 G1", Shutdown::BOTH, shutdown),
         Scenario::new("state-seen", "G7", state_seen),
@@ -21,28 +29,49 @@ pub fn scenarios() -> Vec<Scenario> {
     all.map(|scenario| scenario.polling().checkers_only()).into()
 }
 
+/// A way to put submitters in line. It holds the gates at which the next one arrives and waits.
+struct Line(Arc<Mutex<Option<[Gate; 2]>>>);
+
+impl Line {
+    fn new() -> Self {
+        let next = Arc::new(Mutex::new(None::<[Gate; 2]>));
+        let line = Self(next.clone());
+        harness::during_polls(move || {
+            let is_caller = harness::role() != Role::Worker;
+            let gates = next.lock().unwrap().take_if(|_| is_caller);
+            if let Some([arrival, resume]) = gates {
+                arrival.open();
+                resume.wait();
+            }
+        });
+        line
+    }
+
+    /// Starts a submitter, and returns once it is in line. It stays there until `resume` opens.
+    fn join(
+        &self,
+        rig: &Rig,
+        form: Form,
+        resume: Gate,
+    ) -> impl FnOnce() -> Result<Accepted, Reason> + use<> {
+        set_up(|| {
+            let arrival = Gate::new();
+            *self.0.lock().unwrap() = Some([arrival, resume]);
+            let submitter = rig.spawn(move |rig| rig.submit(form, || ()));
+            arrival.wait();
+            submitter
+        })
+    }
+}
+
 /// Starts a submitter for each form in turn. Returns them once all are in line, with the gate that
 /// lets them go on.
 fn in_line<const N: usize>(
     rig: &Rig,
     forms: [Form; N],
 ) -> ([impl FnOnce() -> Result<Accepted, Reason> + use<N>; N], Gate) {
-    let (arrivals, resume) = ([(); N].map(|()| Gate::new()), Gate::new());
-    let expected = Mutex::new(arrivals.into_iter());
-    harness::during_polls(move || {
-        let is_caller = harness::role() != Role::Worker;
-        if let Some(arrival) = is_caller.then(|| expected.lock().unwrap().next()).flatten() {
-            arrival.open();
-            resume.wait();
-        }
-    });
-    let start = |nth: usize| {
-        let form = forms[nth];
-        let submitter = rig.spawn(move |rig| rig.submit(form, || ()));
-        arrivals[nth].wait();
-        submitter
-    };
-    (set_up(|| std::array::from_fn(start)), resume)
+    let (line, resume) = (Line::new(), Gate::new());
+    (set_up(|| forms.map(|form| line.join(rig, form, resume))), resume)
 }
 
 /// The worker alone serves the line.
@@ -61,19 +90,72 @@ fn oldest_first(Capacity(capacity): Capacity) {
     rig.settle();
 }
 
-/// A later submitter finds room that the worker has made, and has not yet lent.
-fn rival((Capacity(capacity), form): (Capacity, Form)) {
+/// A later submitter finds room that the worker has made, or has lent, while `N` are in line.
+fn rival<const N: usize>((Capacity(capacity), form): (Capacity, Form)) {
     let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
-    let ([submitter], resume) = in_line(&rig, [Form::Execute]);
+    let (submitters, resume) = in_line(&rig, [Form::Execute; N]);
     gate.open();
     _ = rig.submit(form, || ());
+    // Otherwise a submitter could leave the line before its room comes.
+    until(World::settled);
     let waited = set_up(|| {
         resume.open();
-        submitter().unwrap()
+        submitters.map(|submitter| submitter().unwrap().task)
     });
     rig.settle();
-    let first = update(|world| world.ledger.order[capacity + 1]);
-    assert_eq!(first, waited.task, "G16: a later submit takes the room of one that is in line");
+    update(|world| {
+        // To displace a task takes no room.
+        let has_displaced = world.ledger.count(Fate::HandedBack) > 0;
+        assert!(
+            has_displaced || world.ledger.order[capacity + 1..].starts_with(&waited),
+            "G16: a later submit takes the room of one that is in line"
+        );
+    });
+}
+
+/// Three are in line, and these give up in turn. Cancels then make room for the others.
+fn keeps_places(quitters: &[usize]) {
+    let (rig, gate) = Rig::busy(fixed(1, 3), 1, 0);
+    let queued = set_up(|| [(); 3].map(|()| rig.submit(Form::Submit, || ()).unwrap()));
+    let line = Line::new();
+    let mut submitters = [Gate::new(), Gate::new(), Gate::new()].map(|resume| {
+        let submitter = line.join(&rig, Form::Timed(AlwaysTimesOut), resume);
+        Some(move || (resume.open(), submitter()).1)
+    });
+    for &nth in quitters {
+        let refusal = submitters[nth].take().unwrap()().err();
+        assert_eq!(
+            refusal,
+            Some(Reason::TimedOut),
+            "G1: a task that is in line counts as accepted"
+        );
+    }
+    for queued in &queued[quitters.len()..] {
+        assert!(queued.cancel());
+        let refusal = rig.submit(Form::Try, || ()).err();
+        assert_eq!(refusal, Some(Reason::Full), "G16: a later submit passes the line");
+    }
+    set_up(|| submitters.into_iter().flatten().for_each(|submitter| _ = submitter().unwrap()));
+    rig.let_go(gate);
+    assert!(update(|world| world.ledger.order.is_sorted()), "G10: the line is out of order");
+}
+
+/// A submitter is served, and does not look until so many others have joined the line. The last of
+/// them is still there.
+fn returns_late(others: usize) {
+    let (rig, gate) = Rig::busy(fixed(1, 1), 1, 0);
+    let queued = set_up(|| rig.submit(Form::Submit, || ()).unwrap());
+    let (line, form) = (Line::new(), Form::Timed(AlwaysTimesOut));
+    let resume = [Gate::new(), Gate::new()];
+    let served = line.join(&rig, form, resume[0]);
+    assert!(queued.cancel());
+    (1..others).for_each(|_| assert!(rig.submit(form, || ()).is_err()));
+    let last = line.join(&rig, form, resume[1]);
+    resume[0].open();
+    assert!(served().is_ok(), "G1: an accepted task is refused");
+    resume[1].open();
+    assert!(last().is_err(), "G5: a full pool accepts a task");
+    rig.let_go(gate);
 }
 
 /// One place is lent as two submitters give up. Each has its own task either accepted or back.

@@ -2,71 +2,34 @@
 //! spawner's error. These are the sites where that value's destructor is the scene's code.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
-use selvedge::{Builder, Job, Pool, Queue};
+use selvedge::{Builder, Job, Pool};
 
+use super::faulty::{Faulty, Method, Order};
 use super::scene::Scene;
 use super::sites::{lazy, one_worker, retiring};
 use crate::fixtures::*;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Method {
-    Push,
-    Len,
-    Pop,
-    /// After a panic in `push`.
-    Salvage,
-}
-
-/// Oldest first. The first time that it holds a task in one method, it panics with the guard.
-struct Throwing {
-    jobs: VecDeque<Job>,
-    method: Method,
-    guard: Cell<Option<OnDrop>>,
-}
-
-impl Throwing {
-    fn throw_in(&self, method: Method) {
-        if method == self.method
-            && !self.jobs.is_empty()
-            && let Some(guard) = self.guard.take()
+/// The first time that the queue holds a task in this method, it panics with the guard.
+fn payload_of(faulty: Method, scene: &Arc<Scene>) {
+    let (guard, has_fumbled) = (Cell::new(Some(scene.guard())), Cell::new(false));
+    let queue = Faulty::new(Order::OldestFirst, move |method, held| {
+        if method == faulty
+            && held > 0
+            && let Some(guard) = guard.take()
         {
             resume_unwind(Box::new(guard));
         }
-    }
-}
-
-impl Queue<Job> for Throwing {
-    fn push(&mut self, job: Job) {
-        self.jobs.push_back(job);
-        self.throw_in(Method::Push);
-        (self.method == Method::Salvage && self.guard.get_mut().is_some()).then(|| fail("push"));
-    }
-
-    fn pop(&mut self) -> Option<Job> {
-        self.throw_in(Method::Pop);
-        self.jobs.pop_front()
-    }
-
-    fn len(&self) -> usize {
-        self.throw_in(Method::Len);
-        self.jobs.len()
-    }
-
-    fn salvage(&mut self) -> Vec<Job> {
-        self.throw_in(Method::Salvage);
-        Vec::new()
-    }
-}
-
-fn payload_of(method: Method, scene: &Arc<Scene>) {
-    let queue = Throwing { jobs: VecDeque::new(), method, guard: Cell::new(Some(scene.guard())) };
-    scene.start_with(one_worker(), queue).execute(|| ()).unwrap();
+        // Only a panic leads to `salvage`.
+        if (faulty, method) == (Method::Salvage, Method::Push) && !has_fumbled.replace(true) {
+            fail("push");
+        }
+    });
+    scene.start_with(one_worker(), queue).execute(Job::from(|| ())).unwrap();
 }
 
 pub fn payload_of_a_push(scene: &Arc<Scene>) {

@@ -3,154 +3,236 @@
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, mpsc};
 
-use selvedge::{Builder, Handle, Job, Pool, Queue, Ranked, State, Task, stop_requested};
+use selvedge::{Builder, Handle, Job, Pool, Ranked, State, Task, stop_requested};
 
+use super::faulty::{Exit, Faulty, Method, Numbered, Order};
 use crate::cases::{check_each, product};
-use crate::custom::{self, Watched};
+use crate::custom::{self, Watched, Wrapper};
 use crate::fixtures::*;
 use crate::handles::is_cancelled;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Method {
-    /// It panics once it has stored the task.
-    Push,
-    Pop,
-    Len,
-    ShrinkTo,
-}
+/// A `pop` that panics so many times in a row costs the pool its queue.
+const TOO_MANY: isize = 8;
 
-/// What the queue does after its panic.
+/// What the queue gives up after the last of its panics.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Salvage {
     Nothing,
+    TheNext,
     Everything,
     Panics,
 }
 
-const SALVAGES: [Salvage; 3] = [Salvage::Nothing, Salvage::Everything, Salvage::Panics];
+const SALVAGES: [Salvage; 4] =
+    [Salvage::Nothing, Salvage::TheNext, Salvage::Everything, Salvage::Panics];
+
+/// A method, how many times in a row it panics, and what follows.
+type Fault = ((Method, isize), Salvage);
 
 /// How the queue is emptied.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Ending {
     Drain,
     ShutdownNow,
+    /// A start hook has filled it, and then fails.
+    Stranded,
 }
 
-/// Oldest first, with one panic.
-struct Faulty {
-    jobs: VecDeque<Job>,
-    method: Method,
-    salvage: Salvage,
-    /// How many calls of that method come before the panic. It is negative afterwards.
+/// A pool with a faulty queue, and what has happened to it.
+#[derive(Clone)]
+struct Trial {
+    later: Later<Numbered, Faulty>,
+    /// How many calls of the faulty method come before it panics. It is negative afterwards.
     fuse: Arc<AtomicIsize>,
+    thrown: Log<&'static str>,
+    reported: Log<&'static str>,
+    ran: Log<usize>,
+    exits: Log<(usize, Exit)>,
+    dropped: Log<()>,
 }
 
-impl Faulty {
-    fn enter(&self, method: Method) {
-        (method == self.method && self.fuse.fetch_sub(1, SeqCst) == 0).then(|| fail("queue"));
+impl Trial {
+    fn new() -> Self {
+        Self {
+            later: Later::default(),
+            fuse: Arc::new(AtomicIsize::new(isize::MAX)),
+            thrown: Log::new(),
+            reported: Log::new(),
+            ran: Log::new(),
+            exits: Log::new(),
+            dropped: Log::new(),
+        }
+    }
+
+    fn start(&self, builder: Builder, order: Order, fault: Fault) -> Arc<Pool<Numbered, Faulty>> {
+        let ((faulty, times), salvage) = fault;
+        let Self { later, fuse, thrown, reported, dropped, .. } = self.clone();
+        let mut queue = Faulty::new(order, move |method, _| {
+            let message = match method {
+                Method::Drop => return dropped.push(()),
+                Method::Salvage if salvage == Salvage::Panics => "salvage",
+                _ if method == faulty && (1 - times..=0).contains(&fuse.fetch_sub(1, SeqCst)) => {
+                    "queue"
+                }
+                _ => return,
+            };
+            thrown.push(message);
+            fail(message);
+        });
+        let fuse = self.fuse.clone();
+        queue.exits = self.exits.clone();
+        queue.salvages = Box::new(move || match salvage {
+            _ if fuse.load(SeqCst) > -times => 0,
+            Salvage::Nothing | Salvage::Panics => 0,
+            Salvage::TheNext => 1,
+            Salvage::Everything => usize::MAX,
+        });
+        let builder = builder.on_panic(move |payload| {
+            let _no_lock_is_held = later.pool().stats();
+            reported.push(*payload.downcast().unwrap());
+        });
+        let pool = start_with(builder, queue);
+        self.later.set(&pool);
+        pool
+    }
+
+    /// The task's destructor takes the pool's lock, so a shell must not be dropped under it.
+    fn submit(&self, number: usize) -> Handle<()> {
+        let (pool, (job, handle)) = (self.later.pool(), Job::with_handle(self.ran.task(number)));
+        let weak = Arc::downgrade(&pool);
+        let guard = on_drop(move || _ = weak.upgrade().map(|pool| pool.stats()));
+        pool.try_execute(Numbered(Some(number), Wrapper(job, Some(guard)))).unwrap();
+        handle
+    }
+
+    fn has_left(&self, number: usize, exit: Exit) -> bool {
+        self.exits.entries().contains(&(number, exit))
+    }
+
+    fn has_lost_its_queue(&self) -> bool {
+        !self.dropped.entries().is_empty()
+    }
+
+    /// Has the pool push, withdraw for a join and sweep, and leaves [`KEPT`] and a shell in the queue.
+    fn fill(&self) -> [Handle<()>; KEPT.len()] {
+        let cancel = |handle: Handle<()>| {
+            assert!(handle.cancel() || self.has_lost_its_queue());
+            assert!(is_cancelled(handle));
+        };
+        let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|number| self.submit(number));
+        assert!(a.join().is_ok());
+        [c, e].into_iter().for_each(cancel);
+        let [f, g, h] = [5, 6, 7].map(|number| self.submit(number));
+        cancel(f);
+        let queued = self.later.pool().stats().queued;
+        assert!(queued == KEPT.len() || self.has_lost_its_queue(), "G12: a panic changes a count");
+        [b, d, g, h]
+    }
+
+    /// Tasks run in the order in which they last left the queue. Unless they were salvaged, that is
+    /// the queue's own order, however often they were popped and pushed back.
+    fn assert_order(&self, order: Order) {
+        let ran = Vec::from_iter(self.ran.entries().into_iter().filter(|n| KEPT.contains(n)));
+        let exits = self.exits.entries();
+        let mut expected = KEPT.to_vec();
+        expected.sort_by_key(|&number| exits.iter().rposition(|exit| exit.0 == number));
+        assert_eq!(ran, expected, "G10: salvaged tasks do not run next, in their order");
+        expected.retain(|&number| !self.has_left(number, Exit::Salvaged));
+        (order == Order::NewestFirst).then(|| expected.reverse());
+        assert!(expected.is_sorted(), "G10: a queue's panic has reordered tasks: {ran:?}");
+    }
+
+    /// Ends the pool, and returns whether its queue has panicked.
+    fn finish(self) -> bool {
+        let pool = self.later.pool();
+        pool.wait_idle().unwrap();
+        self.fuse.store(isize::MAX, SeqCst);
+        assert_unharmed(&pool);
+        terminate(&pool);
+        let mut reported = self.reported.entries();
+        reported.retain(|&message| message != "start");
+        assert_eq!(reported, self.thrown.entries(), "G12: the panics reported");
+        !reported.is_empty()
     }
 }
 
-impl Queue<Job> for Faulty {
-    fn push(&mut self, job: Job) {
-        self.jobs.push_back(job);
-        self.enter(Method::Push);
-    }
+/// The tasks that are neither cancelled nor joined.
+const KEPT: [usize; 4] = [1, 3, 6, 7];
 
-    fn pop(&mut self) -> Option<Job> {
-        self.enter(Method::Pop);
-        self.jobs.pop_front()
-    }
-
-    fn len(&self) -> usize {
-        self.enter(Method::Len);
-        self.jobs.len()
-    }
-
-    fn shrink_to(&mut self, _: usize) {
-        self.enter(Method::ShrinkTo);
-    }
-
-    fn salvage(&mut self) -> Vec<Job> {
-        (self.salvage == Salvage::Panics).then(|| fail("salvage"));
-        let tasks = if self.salvage == Salvage::Everything { self.jobs.len() } else { 0 };
-        self.jobs.drain(..tasks).collect()
-    }
-}
-
-/// Runs a script on a pool whose queue panics in its nth call of a method, and checks the reports.
+/// Has the pool's only thread fill the queue, whose panics begin at the nth call of the faulty method.
 /// Returns whether there were that many calls.
-fn with_a_fault(
-    builder: Builder,
-    (method, salvage): (Method, Salvage),
-    nth: isize,
-    script: impl FnOnce(&Arc<Pool<Job, Faulty>>),
-) -> bool {
-    let (later, panics) = (Later::<Job, Faulty>::default(), Log::<&str>::new());
-    let (own, log) = (later.clone(), panics.clone());
-    let builder = builder.on_panic(move |payload| {
-        let _no_lock_is_held = own.pool().stats();
-        log.push(*payload.downcast().unwrap());
+fn use_every_path(order: Order, fault: Fault, ending: Ending, nth: isize) -> bool {
+    let (trial, (sender, handles)) = (Trial::new(), mpsc::channel());
+    let own = trial.clone();
+    let script = Job::from(move || {
+        own.fuse.store(nth, SeqCst);
+        let handles = own.fill();
+        if ending == Ending::ShutdownNow {
+            own.later.pool().shutdown_now().into_iter().for_each(Task::run);
+        }
+        sender.send(handles).unwrap();
+        (ending == Ending::Stranded).then(|| fail("start"));
     });
-    let fuse = Arc::new(AtomicIsize::new(isize::MAX));
-    let faulty = Faulty { jobs: VecDeque::new(), method, salvage, fuse: fuse.clone() };
-    let pool = start_with(builder, faulty);
-    later.set(&pool);
-    fuse.store(nth, SeqCst);
-    script(&pool);
-    terminate(&pool);
-    let struck = fuse.swap(-1, SeqCst) < 0;
-    let expected = usize::from(struck) * if salvage == Salvage::Panics { 2 } else { 1 };
-    assert_eq!(panics.entries(), ["queue", "salvage"][..expected], "G12: the panics reported");
-    struck
-}
+    let (in_hook, task) = match ending {
+        Ending::Stranded => (Mutex::new(Some(script)), Job::from(|| ())),
+        _ => (Mutex::new(None), script),
+    };
+    let builder = fixed(1, 5).prestart(false).on_worker_start(move |_| {
+        let script = in_hook.lock().unwrap().take();
+        script.map(Job::run);
+    });
+    let pool = trial.start(builder, order, fault);
+    assert_eq!(pool.execute(task).is_err(), ending == Ending::Stranded);
+    let handles = handles.recv().unwrap();
+    pool.wait_idle().unwrap();
 
-/// Has the pool push, sweep, withdraw for a join, and pop past a shell.
-fn use_every_path(pool: &Arc<Pool<Job, Faulty>>, salvage: Salvage, ending: Ending) {
-    on_worker(pool, |pool| on_worker(pool, |_| ()));
-    let (gate, ran) = (hold(pool, 1), Log::new());
-    let submit = |n| pool.try_submit(ran.task(n)).unwrap();
-    let cancel = |handle: Handle<()>| assert!(handle.cancel() && is_cancelled(handle));
-    let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(submit);
-    [a, c, e].into_iter().for_each(cancel);
-    let [f, g, h] = [5, 6, 7].map(submit);
-    cancel(f);
-    assert_eq!(gauges(pool), (1, 1, 4), "G12: a panic has changed a count");
-    if let Ending::ShutdownNow = ending {
-        pool.shutdown_now().into_iter().for_each(Task::run);
+    for (number, handle) in KEPT.into_iter().zip(handles) {
+        assert!(handle.is_finished(), "G1: an idle pool still has task {number}");
+        let is_lost = trial.has_left(number, Exit::Dropped);
+        assert_eq!(is_cancelled(handle), is_lost, "G1: a queue's panic has lost task {number}");
     }
-    gate.open();
-    [b, d, g, h].into_iter().for_each(|handle| handle.join().unwrap());
-    // Salvaged tasks run next, even ahead of those that a sweep had already taken out.
-    let order = if salvage == Salvage::Everything { ran.sorted() } else { ran.entries() };
-    assert_eq!(order, [1, 3, 6, 7], "G10: a queue's panic has lost or reordered tasks");
-    assert_unharmed(pool);
+    if trial.has_lost_its_queue() {
+        assert_eq!(fault.0, (Method::Pop, TOO_MANY), "G12: a queue is given up too soon");
+    } else if fault.0 != (Method::Pop, TOO_MANY)
+        && (order, fault.0.0) != (Order::NewestFirst, Method::Len)
+    {
+        // In a sweep, either of those faults can reorder the queue.
+        trial.assert_order(order);
+    }
+    trial.finish()
 }
 
-/// G1, G10, G12, G13: whichever call panics, tasks, order and counts survive, and `on_panic` holds
-/// no lock.
+/// G1, G10, G12, G13: whichever call panics, tasks, order and counts survive, and neither `on_panic`
+/// nor a shell's destructor holds a lock.
 #[test]
 fn any_call_of_a_queue_can_panic() {
-    let faults = product([Method::Push, Method::Pop, Method::Len], SALVAGES);
-    check_each(product(faults, [Ending::Drain, Ending::ShutdownNow]), |(fault, ending)| {
-        let strikes = |&nth: &isize| {
-            with_a_fault(fixed(1, 5), fault, nth, |pool| use_every_path(pool, fault.1, ending))
-        };
-        assert!((0..).take_while(strikes).count() > 8);
+    use {Ending::*, Method::*};
+    let faults = product([(Push, 1), (Len, 1), (Pop, 1), (Pop, TOO_MANY)], SALVAGES);
+    let queues = product([Order::OldestFirst, Order::NewestFirst], faults);
+    check_each(product(queues, [Drain, ShutdownNow, Stranded]), |((order, fault), ending)| {
+        let strikes = |&nth: &isize| use_every_path(order, fault, ending, nth);
+        assert!((0..).take_while(strikes).count() > 7);
     });
 }
 
 /// G12: the pool asks a queue to shrink after a spike.
 #[test]
 fn shrink_to_can_panic() {
-    check_each(product([Method::ShrinkTo], SALVAGES), |fault| {
-        assert!(with_a_fault(fixed(1, 5), fault, 0, |pool| {
-            on_worker(pool, |pool| (0..20_000).for_each(|_| pool.execute(|| ()).unwrap()));
-            assert_unharmed(pool);
-        }));
+    check_each(product([(Method::ShrinkTo, 1)], SALVAGES), |fault| {
+        let trial = Trial::new();
+        let pool = trial.start(fixed(1, 5), Order::OldestFirst, fault);
+        trial.fuse.store(0, SeqCst);
+        let (own, tasks) = (pool.clone(), 300 * 1024 / size_of::<Numbered>());
+        let spike = move || (0..tasks).for_each(|_| own.execute(Job::from(|| ())).unwrap());
+        pool.execute(Job::from(spike)).unwrap();
+        pool.wait_idle().unwrap();
+        let later = trial.submit(0);
+        pool.wait_idle().unwrap();
+        assert!(later.is_finished(), "G12: a queue is not salvaged after its panic");
+        assert!(trial.finish());
     });
 }
 

@@ -6,6 +6,7 @@
 //! panic.
 
 mod failures;
+mod faulty;
 mod getter;
 mod locked;
 mod scene;
