@@ -8,13 +8,14 @@ use harness::Role;
 use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
+    let ahead = [Ahead::Nothing, Ahead::InTheInbox, Ahead::InTheQueue];
     let forms = [Form::Try, Form::Execute, Form::Timed(Forever), Form::Force];
     let quitters: [&[usize]; 7] = [&[], &[0], &[1], &[2], &[0, 2], &[1, 2], &[1, 0]];
     let all = [
         Scenario::each("oldest-first", "G10 G5", SMALL, oldest_first),
-        Scenario::each("rival", "G16 G2", product(&SMALL, &forms), rival::<1>),
+        Scenario::each("rival", "G16 G2", product(&ahead, &forms), rival::<1>),
         // A rival that blocks may have its turn before the second in line.
-        Scenario::each("rival-of-two", "G16 G2", product(&SMALL, &[Form::Try]), rival::<2>)
+        Scenario::each("rival-of-two", "G16 G2", product(&ahead, &[Form::Try]), rival::<2>)
             .waits(0),
         Scenario::each("keeps-places", "G16 G1 G10", quitters, keeps_places)
             .waits(0)
@@ -90,9 +91,20 @@ fn oldest_first(Capacity(capacity): Capacity) {
     rig.settle();
 }
 
+/// What fills the pool, apart from its worker's task.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ahead {
+    Nothing,
+    InTheInbox,
+    /// The worker takes this one without lending the room that it leaves.
+    InTheQueue,
+}
+
 /// A later submitter finds room that the worker has made, or has lent, while `N` are in line.
-fn rival<const N: usize>((Capacity(capacity), form): (Capacity, Form)) {
+fn rival<const N: usize>((ahead, form): (Ahead, Form)) {
+    let capacity = usize::from(ahead != Ahead::Nothing);
     let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
+    set_up(|| (ahead == Ahead::InTheQueue).then(|| rig.pool.stats()));
     let (submitters, resume) = in_line(&rig, [Form::Execute; N]);
     gate.open();
     _ = rig.submit(form, || ());
