@@ -52,7 +52,7 @@ fn displace_the_backlog(workers: usize, cancels: usize) {
     for _ in 0..cancels {
         if live[0].cancel() {
             live.remove(0);
-            live.push(submit(Form::Try));
+            live.push(submit(Form::Execute));
         }
     }
     submit(Form::Force);
