@@ -182,7 +182,7 @@ fn use_every_path(order: Order, fault: Fault, ending: Ending, nth: isize) -> boo
     };
     let builder = fixed(1, 5).prestart(false).on_worker_start(move |_| {
         let script = in_hook.lock().unwrap().take();
-        script.map(Job::run);
+        script.into_iter().for_each(Job::run);
     });
     let pool = trial.start(builder, order, fault);
     assert_eq!(pool.execute(task).is_err(), ending == Ending::Stranded);
