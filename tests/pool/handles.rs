@@ -7,8 +7,10 @@ use std::sync::Arc;
 use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker};
 use std::time::Duration;
 
-use selvedge::{Handle, Job, JoinError, Task, WaitError};
+use selvedge::{Handle, Job, JoinError, Pool, Task, WaitError};
 
+use crate::allocations::allocations;
+use crate::cases::{check_each, product};
 use crate::fixtures::*;
 
 struct OnWake<F>(F);
@@ -190,4 +192,35 @@ fn a_future_has_the_output_of_join() {
     assert!(matches!(value.join().unwrap(), Ok(())));
     assert!(matches!(panic.join().unwrap(), Err(JoinError::Panicked(_))));
     assert!(matches!(cancelled.join().unwrap(), Err(JoinError::Cancelled)));
+}
+
+/// G15: a job with a handle has made its one allocation, whether it is then queued, run, refused or
+/// displaced. parking_lot allocates when a thread first parks, so the best of three tries counts.
+#[test]
+fn no_submit_allocates_for_a_job_with_a_handle() {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    enum PoolIs {
+        Busy,
+        Full,
+        ShutDown,
+    }
+    let calls: [fn(&Pool, Job); 6] = [
+        |pool, job| _ = (pool.stats().queued == 0).then(|| pool.execute(job)),
+        |pool, job| _ = pool.try_execute(job),
+        |pool, job| _ = pool.execute_timeout(job, Duration::ZERO),
+        |pool, job| _ = pool.execute_or_run(job),
+        |pool, job| _ = pool.force_execute(job),
+        |pool, job| _ = (pool.force_execute(job), pool.force_execute(|| ())),
+    ];
+    let states = [PoolIs::Busy, PoolIs::Full, PoolIs::ShutDown];
+    check_each(product(0..calls.len(), states), |(call, state)| {
+        let tries = (0..3).map(|_| {
+            let pool = start(fixed(1, 1).on_panic(drop));
+            let (_gate, (job, _handle)) = (hold(&pool, 1), Job::with_handle(|| [0u8; 1000]));
+            (state == PoolIs::Full).then(|| pool.execute(|| ()).unwrap());
+            (state == PoolIs::ShutDown).then(|| pool.shutdown());
+            allocations(|| calls[call](&pool, job))
+        });
+        assert_eq!(tries.min(), Some(0), "G15: a job with a handle allocates");
+    });
 }

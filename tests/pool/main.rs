@@ -13,6 +13,7 @@ mod cases;
 mod custom;
 mod fixtures;
 
+mod abandoned_maps;
 mod allocations;
 mod batches;
 mod building;
@@ -30,6 +31,7 @@ mod fairness;
 mod handles;
 mod inline;
 mod joining;
+mod journeys;
 mod keep_alive;
 mod latch;
 mod layouts;

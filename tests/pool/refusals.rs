@@ -7,24 +7,28 @@ use std::time::Duration;
 use selvedge::{Job, JoinError, Pool, Queue, Reason, Rejected, Task};
 
 use crate::cases::{check_each, product};
-use crate::custom::Stack;
 use crate::fixtures::*;
 
 /// The reasons that a call which waits for room can be given.
 const REASONS: [Reason; 3] =
     [Reason::ShutDown, Reason::SpawnFailed(NO_THREADS), Reason::QueuePanicked];
 
-thread_local!(static FAILS_NEXT_CHECK: Cell<bool> = const { Cell::new(false) });
+thread_local!(static NEXT_CHECK: Cell<Option<Job>> = const { Cell::new(None) });
 
-#[derive(Default)]
-struct Picky(Stack);
+/// Has a [`Picky`] queue call `f`, when it next checks a task on this thread.
+pub fn at_next_check(f: impl FnOnce() + Send + 'static) {
+    NEXT_CHECK.set(Some(f.into()));
+}
 
-impl Queue<Job> for Picky {
-    fn push(&mut self, job: Job) {
-        self.0.push(job);
+/// Newest first.
+pub struct Picky<T = Job>(pub Vec<T>);
+
+impl<T: Task> Queue<T> for Picky<T> {
+    fn push(&mut self, task: T) {
+        self.0.push(task);
     }
 
-    fn pop(&mut self) -> Option<Job> {
+    fn pop(&mut self) -> Option<T> {
         self.0.pop()
     }
 
@@ -32,18 +36,18 @@ impl Queue<Job> for Picky {
         self.0.len()
     }
 
-    fn check(_: &Job) {
-        FAILS_NEXT_CHECK.take().then(|| fail("check"));
+    fn check(_: &T) {
+        NEXT_CHECK.take().into_iter().for_each(Job::run);
     }
 }
 
 /// A pool, and a function that makes it refuse this thread's next submit.
 fn refusing(reason: Reason) -> (Arc<Pool<Job, Picky>>, impl Fn()) {
     let (builder, spawns) = Spawns::limit(elastic(0, 1).keep_alive(Duration::ZERO), usize::MAX);
-    let pool = start_with(builder, Picky::default());
+    let pool = start_with(builder, Picky(Vec::new()));
     (pool.clone(), move || match reason {
         Reason::ShutDown => pool.shutdown(),
-        Reason::QueuePanicked => FAILS_NEXT_CHECK.set(true),
+        Reason::QueuePanicked => at_next_check(|| fail("check")),
         _ => {
             spawns.allow(0);
             until(|| pool.stats().workers == 0);

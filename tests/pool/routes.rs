@@ -11,7 +11,7 @@ use crate::fixtures::*;
 use crate::handles::is_cancelled;
 
 /// A job, and what running the task does with it.
-struct Errand(Job, Box<dyn FnOnce(Job) + Send>);
+pub struct Errand(pub Job, pub Box<dyn FnOnce(Job) + Send>);
 
 impl From<Job> for Errand {
     fn from(job: Job) -> Self {

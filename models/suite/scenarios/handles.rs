@@ -1,6 +1,7 @@
 //! Run, cancel, join, poll, drop and hand-back, against each other (G14).
 
 use std::future::Future;
+use std::panic::resume_unwind;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker};
@@ -13,10 +14,13 @@ pub fn scenarios() -> Vec<Scenario> {
     let uses = [Use::Join, Use::CancelAndJoin, Use::Await, soon, late, Use::Drop];
     let endings = [Ending::Run, Ending::Dropped];
     let hand_backs = [HandBack::Displaced, HandBack::Stopped];
+    let last_uses = product(&[Use::Join, Use::CancelAndJoin, Use::Await, Use::Drop], &endings);
+    let last_uses = product(&last_uses, &[Body::Returns, Body::Panics]);
     vec![
         Scenario::each("job-and-handle", "G14 G2 G9 G13", product(&endings, &uses), job_and_handle)
             .waits(2),
         Scenario::each("shared-handle", "G14 G2", endings, shared_handle),
+        Scenario::each("last-owner", "G13 G14", last_uses, last_owner).waits(0),
         Scenario::new("waker-clone", "G13", waker_clone),
         Scenario::each("handed-back", "G14 G1", product(&hand_backs, &uses), handed_back),
         Scenario::each("resubmitted", "G14 G1", [Use::Join, Use::CancelAndJoin], resubmitted)
@@ -71,7 +75,7 @@ impl Drop for Alarm {
 }
 
 /// Polls first with a waker that it then abandons, as a future that moves to another task does.
-fn block_on(mut handle: Handle<usize>) -> Result<usize, JoinError> {
+fn block_on<R>(mut handle: Handle<R>) -> Result<R, JoinError> {
     for wait in [false, true, false] {
         let alarm = Gate::new();
         let waker = Waker::from(Arc::new(Alarm(alarm)));
@@ -150,6 +154,47 @@ fn shared_handle(ending: Ending) {
     ending.apply(job);
     assert_ne!(owners.map(|owner| owner()), [true; 2], "G14: two cancels succeed");
     Arc::into_inner(accepted).unwrap().join();
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Body {
+    Returns,
+    Panics,
+}
+
+/// A value of the user's, with a destructor.
+struct Owned;
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        assert_unlocked();
+    }
+}
+
+/// The pool is gone, so the job or its handle drops all that is left: the captures, the value or the
+/// payload, and `on_panic`.
+fn last_owner(((usage, ending), body): ((Use, Ending), Body)) {
+    let (hook, captures) = (Owned, Owned);
+    let work = move || match (&captures, body) {
+        (_, Body::Returns) => Owned,
+        (_, Body::Panics) => resume_unwind(Box::new(Owned)),
+    };
+    let (job, handle) = set_up(|| {
+        let (pool, gate) = (fixed(1, 1).on_panic(move |_| _ = &hook).build().unwrap(), Gate::new());
+        pool.execute(move || gate.wait()).unwrap();
+        let handle = pool.submit(work).unwrap();
+        let job = pool.shutdown_now().remove(0);
+        gate.open();
+        (job, handle)
+    });
+    let other = spawn(move || ending.apply(job));
+    match usage {
+        Use::Join => drop(handle.join()),
+        Use::CancelAndJoin => drop((handle.cancel(), handle.join())),
+        Use::Await => drop(block_on(handle)),
+        Use::Wait(_) | Use::Drop => drop(handle),
+    }
+    other();
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -7,7 +7,7 @@ mod map;
 use crate::cases::product;
 
 /// Every sequence of at most `longest` calls, shortest first.
-fn sequences<C: Copy>(calls: &[C], longest: usize) -> Vec<Vec<C>> {
+pub fn sequences<C: Copy>(calls: &[C], longest: usize) -> Vec<Vec<C>> {
     let mut all = vec![Vec::new()];
     if longest > 0 {
         let longer = product(sequences(calls, longest - 1), calls);
