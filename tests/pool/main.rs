@@ -67,6 +67,7 @@ mod sizes;
 mod sleeping;
 mod spawners;
 mod stacks;
+mod stranded;
 mod submitting;
 mod threads;
 mod timeouts;

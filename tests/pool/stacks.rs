@@ -2,12 +2,14 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Barrier, mpsc};
+use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::time::Duration;
+use std::{error, fmt, io};
 
 use selvedge::Builder;
 
-use crate::cases::check_each;
+use crate::cases::{check_each, product};
+use crate::contexts::Thread;
 use crate::fixtures::*;
 
 /// Room for so many stacks. A thread keeps its own until it is joined, which reports its panic.
@@ -65,7 +67,7 @@ fn a_resize_holds_no_reservation_while_it_joins() {
     let (shared, log, last) = (Later::clone(&later), waits.clone(), ended.clone());
     let (busy, starts) = (Gate::new(), AtomicUsize::new(0));
     let pass = busy.pass();
-    let busy = std::sync::Mutex::new(Some(busy));
+    let busy = Mutex::new(Some(busy));
     let builder = elastic(0, 1).keep_alive(Duration::ZERO).on_panic(move |_| {
         busy.lock().unwrap().take();
         log.push(shared.pool().wait_idle());
@@ -232,4 +234,120 @@ fn a_spawn_may_wait_for_a_wrapper_that_submits() {
     ended.wait_for(1);
     pool.execute(|| ()).unwrap();
     assert_eq!(panics.entries(), [""; 0]);
+}
+
+/// G2, G8: with no worker, a submit whose spawn has failed waits for another's to end, however that
+/// ends. It can then join the thread that has ended, and try again.
+#[test]
+fn anothers_spawn_only_delays_a_retry() {
+    check_each(product([Thread::Outside, Thread::StopHook], [true, false]), |(rival, succeeds)| {
+        let (spawning, ended, spawns) = (Gate::new(), Log::new(), AtomicUsize::new(0));
+        let (pass, log) = (spawning.pass(), ended.clone());
+        let builder = elastic(0, 2).keep_alive(Duration::ZERO);
+        let pool = start(builder.spawn_with(move |_, thread, body| {
+            let last = log.task(());
+            match spawns.fetch_add(1, SeqCst) {
+                1 if (pass(), !succeeds).1 => Err(NO_THREADS.into()),
+                2 => (last(), Err(NO_THREADS.into())).1,
+                _ => thread.spawn(|| _ = (at_thread_exit(last), body())),
+            }
+        }));
+        hold(&pool, 1).open();
+        ended.wait_for(1);
+        let shared = pool.clone();
+        let first = std::thread::spawn(move || rival.run(move || _ = shared.execute(|| ())));
+        spawning.wait_for(1);
+        let second = std::thread::spawn(move || refusal(pool.try_execute(|| ())));
+        ended.wait_for(2);
+        std::thread::sleep(MOMENT);
+        spawning.open();
+        assert_eq!(second.join().unwrap(), None, "G8: a thread that has ended causes a refusal");
+        first.join().unwrap();
+    });
+}
+
+/// An error that makes a call when it is dropped, which is just before the next try.
+struct Shortage(#[expect(dead_code, reason = "it is there to be dropped")] Mutex<OnDrop>);
+
+impl fmt::Debug for Shortage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no stack is free")
+    }
+}
+
+impl fmt::Display for Shortage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl error::Error for Shortage {}
+
+/// G8: each time that a submit frees a stack, another thread takes it and ends. It keeps trying.
+#[test]
+fn a_submit_tries_again_for_as_long_as_threads_end() {
+    thread_local!(static FAILURES_LEFT: Cell<usize> = const { Cell::new(0) });
+    check_each([0, 1], |workers| {
+        let (later, ended) = (<Later>::default(), Log::new());
+        let (own, log) = (later.clone(), ended.clone());
+        let end_a_thread = move || {
+            let (failures, before) = (FAILURES_LEFT.take(), log.entries().len());
+            hold(&own.pool(), 1).open();
+            log.wait_for(before + 1);
+            FAILURES_LEFT.set(failures);
+        };
+        let on_retry = end_a_thread.clone();
+        let builder = elastic(workers, workers + 1).queue_capacity(0).keep_alive(Duration::ZERO);
+        let pool = later.start(builder.spawn_with(move |_, thread, body| {
+            let Some(left) = FAILURES_LEFT.get().checked_sub(1) else {
+                let last = ended.task(());
+                return thread.spawn(|| _ = (at_thread_exit(last), body()));
+            };
+            FAILURES_LEFT.set(left);
+            Err(io::Error::other(Shortage(Mutex::new(on_drop(on_retry.clone())))))
+        }));
+        let _busy = hold(&pool, workers);
+        end_a_thread();
+        FAILURES_LEFT.set(20);
+        assert_eq!(refusal(pool.try_execute(|| ())), None, "G8: an ended thread causes a refusal");
+    });
+}
+
+/// Runs `f` as a C library's destructor would, once all of Rust's thread-locals are gone.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn after_the_thread_locals(f: impl FnOnce() + Send + 'static) {
+    use std::ffi::{c_int, c_uint, c_void};
+
+    type Destructor = unsafe extern "C" fn(*mut c_void);
+    unsafe extern "C" {
+        fn pthread_key_create(key: &mut c_uint, destructor: Destructor) -> c_int;
+        fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
+    }
+    unsafe extern "C" fn destroy(value: *mut c_void) {
+        // SAFETY: glibc passes the box from below, once.
+        drop(unsafe { Box::from_raw(value.cast::<OnDrop>()) });
+    }
+    let (mut key, value) = (0, Box::into_raw(Box::new(on_drop(f))));
+    // SAFETY: the key is new, and its value is what its destructor expects.
+    unsafe {
+        assert_eq!(pthread_key_create(&mut key, destroy), 0);
+        assert_eq!(pthread_setspecific(key, value.cast()), 0);
+    }
+}
+
+/// G8: a join can wait even in a pool with no `spawn_with`, so a hook's submit makes none there either.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_hook_does_not_wait_for_a_c_librarys_destructor() {
+    use Thread::*;
+    check_each([StartHook, StopHook, WrapperAfterTheBody, LocalsDestructor], |caller| {
+        let (pool, ending) = (start(elastic(0, 1).keep_alive(Duration::ZERO)), Gate::new());
+        let (running, pass) = (Gate::new(), ending.pass());
+        let wait = running.pass();
+        pool.execute(move || _ = (wait(), after_the_thread_locals(pass))).unwrap();
+        running.open();
+        ending.wait_for(1);
+        let shared = pool.clone();
+        caller.run(move || assert_eq!(refusal(shared.execute(|| ())), None));
+    });
 }

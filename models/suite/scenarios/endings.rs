@@ -5,6 +5,7 @@
 use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use harness::{DUE, Locals, pass_time, unjoined, until_quiet};
 
@@ -15,7 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let all = |locals: Locals| {
         let suffix = if locals == Locals::Orderly { "" } else { "-disorderly" };
         let name = |name: &str| format!("{name}{suffix}");
-        let indices = [0, 1];
+        let (indices, workers) = ([0, 1], [Workers(0), Workers(1)]);
         let submits = Scenario::new(&name("destructor-submits"), "G13 G3 G8", destructor_submits);
         // Every order of the destructors multiplies the executions.
         let submits = match locals {
@@ -29,7 +30,15 @@ pub fn scenarios() -> Vec<Scenario> {
                 .waits(0),
             Scenario::new(&name("destructor-is-own"), "G13 G8", destructor_is_own),
             Scenario::new(&name("destructor-drops-pool"), "G13 G8", destructor_drops_pool),
+            Scenario::new(&name("destructor-joins"), "G13 G14", destructor_joins),
             submits.failing_spawns(1),
+            Scenario::each(&name("submit-frees-a-stack"), "G8", workers, submit_frees_a_stack)
+                .failing_spawns(1)
+                .waits(0)
+                .samples(100, 0),
+            Scenario::each(&name("resize-frees-a-stack"), "G8", workers, resize_frees_a_stack)
+                .waits(0)
+                .samples(100, 0),
             Scenario::new(&name("destructor-meets-dropped-body"), "G13 G3", meets_dropped_body)
                 .waits(0),
             Scenario::new(&name("room-for-one-stack"), "G3", room_for_one_stack),
@@ -122,6 +131,56 @@ fn destructor_drops_pool() {
     rig.release();
     main_has_let_go.open();
     until_quiet();
+}
+
+/// The only worker is busy until the join returns, so the destructor has to run its own task.
+fn destructor_joins() {
+    let (joined, may_leave) = (Gate::new(), Gate::new());
+    let destructor = move || {
+        Rig::current().unwrap().submit(Form::Submit, || ()).unwrap().join();
+        joined.open();
+    };
+    let rig = set_up(|| {
+        let rig = Rig::build(unwrapped(0, 2, 0)).unwrap();
+        rig.execute(move || joined.wait());
+        rig.execute(move || _ = (at_thread_end(destructor), may_leave.wait()));
+        until_quiet();
+        rig.resize(0, 1);
+        rig
+    });
+    may_leave.open();
+    joined.wait();
+    set_up(|| rig.release());
+}
+
+/// A pool with no `spawn_with`, whose workers wait at the gate. One more thread has ended unjoined.
+fn with_an_ended_thread(workers: usize) -> (Rig, Gate) {
+    set_up(|| {
+        let settings = unwrapped(0, workers + 1, 0).keep_alive(Duration::ZERO);
+        let (rig, busy, ending) = (Rig::build(settings).unwrap(), Gate::new(), Gate::new());
+        (0..workers).for_each(|_| rig.execute(move || busy.wait()));
+        rig.execute(move || ending.wait());
+        ending.open();
+        until_quiet();
+        assert_eq!(unjoined(), workers + 1);
+        (rig, busy)
+    })
+}
+
+/// The OS may refuse one thread, for want of the stack that the submit then frees.
+fn submit_frees_a_stack(Workers(workers): Workers) {
+    let (rig, busy) = with_an_ended_thread(workers);
+    let accepted = rig.pool.try_execute(move || busy.wait()).is_ok();
+    assert!(accepted, "G8: a thread that has ended causes a refusal");
+    assert_eq!(unjoined(), workers + 1, "G8: a spawn leaves an ended thread unjoined");
+    set_up(|| _ = (busy.open(), rig.release()));
+}
+
+fn resize_frees_a_stack(Workers(workers): Workers) {
+    let (rig, busy) = with_an_ended_thread(workers);
+    rig.resize(0, 3);
+    assert_eq!(unjoined(), workers, "G8: a resize leaves an ended thread unjoined");
+    set_up(|| _ = (busy.open(), rig.release()));
 }
 
 /// Its submit may have to spawn, and so may one from outside that then fails and joins it.

@@ -1,6 +1,7 @@
 //! Each place in a thread's life, from its spawn to its destructors: what the thread is to its pool
 //! there, which threads it joins, and how it is counted.
 
+mod orphans;
 mod stage;
 
 use std::sync::Arc;
@@ -10,8 +11,11 @@ use std::thread;
 use selvedge::{Pool, WaitError};
 
 use crate::cases::{check_each, product};
+use crate::contexts::Thread;
 use crate::fixtures::*;
-use stage::{MAX, Place, Stage, cause_a_failed_spawn, cause_a_spawn};
+use stage::{Place, Stage, cause_a_failed_spawn, spawn_bound_for};
+
+const CAPACITY: usize = 64;
 
 /// Makes a call from inside the `spawn_with` of so many other pools, and again on leaving each.
 fn inside_spawners(depth: usize, call: Arc<dyn Fn() + Send + Sync>) {
@@ -42,7 +46,8 @@ fn a_thread_is_its_pools_own_in_every_place() {
             stage.put(place, move || _ = (pass(), inside_spawners(DEPTH, Arc::new(call))));
         }
         stage.put(Place::StopHook, || ());
-        // This leaves the pool full, with no worker free.
+        stage.ended.wait_for(1);
+        // This joins that thread, and leaves the pool full, with no worker free.
         stage.pool.resize(1, 1).unwrap();
         ready.open();
         let expected = [(Err(WaitError::WouldDeadlock), true); THREADS * (DEPTH + 1)];
@@ -50,11 +55,34 @@ fn a_thread_is_its_pools_own_in_every_place() {
     });
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 enum Caller {
     Outside,
+    /// An outside caller, while another is in `spawn_with`.
+    BesideASpawn,
     Own(Place),
     OtherPools(Place),
+    /// The thread of a pool whose build started it, and whose shutdown ends it.
+    Hosts(Thread),
+}
+
+impl Caller {
+    fn all() -> impl Iterator<Item = Self> {
+        // To another pool, a wrapper that has not called its body looks like any caller.
+        let has_role = |place: &_| !matches!(place, Place::BeforeTheBody);
+        let others = Place::ALL.into_iter().filter(has_role).map(Self::OtherPools);
+        let pools = Place::ALL.map(Self::Own).into_iter().chain(others);
+        pools.chain(Thread::ALL.map(Self::Hosts)).chain([Self::BesideASpawn])
+    }
+
+    fn may_join(self, call: Call) -> bool {
+        match self {
+            Self::Outside | Self::OtherPools(Place::Task) => true,
+            Self::Own(Place::Task) => call != Call::Resize,
+            Self::Hosts(Thread::Outside | Thread::Worker | Thread::WrapperBeforeTheBody) => true,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,51 +109,78 @@ fn take_passing_roles() {
 const ENDED: [Place; 3] =
     [Place::StopHook, Place::StopHookOfAFailedStart, Place::AfterDroppingTheBody];
 
-fn check_joins((caller, call): (Caller, Call)) {
+/// How many ended threads may go unjoined.
+const PILE: usize = 64;
+
+/// The threads that a call finds: first those that have left and are slow to end, and then the ended.
+#[derive(Clone, Copy, Debug)]
+struct Crowd {
+    slow: usize,
+    ended: usize,
+}
+
+fn check_joins((caller, call): (Caller, Call), crowd: Crowd) {
     use Place::*;
     const SLOW: [Place; 4] = [StopHook, AfterTheBody, AfterDroppingTheBody, Destructor];
-    let (stage, other) = (Stage::new(MAX), Stage::new(MAX));
+    let (stage, other) = (Stage::new(CAPACITY), Stage::new(CAPACITY));
     let (slow, ending, ready, counts) = (Gate::new(), Gate::new(), Gate::new(), Log::new());
     // A spawn that fails drops a body, which must not make its spawner count as ended.
-    for (earlier, place) in SLOW.repeat(3).into_iter().enumerate() {
+    for (earlier, place) in SLOW.into_iter().cycle().take(crowd.slow).enumerate() {
         let (pool, pass) = (stage.pool.clone(), slow.pass());
         stage.put(place, move || _ = (cause_a_failed_spawn(&pool), pass()));
         slow.wait_for(earlier + 1);
     }
-    ENDED.repeat(3).into_iter().for_each(|place| stage.put(place, ending.pass()));
+    ENDED.into_iter().cycle().take(crowd.ended).for_each(|place| stage.put(place, ending.pass()));
 
     let (pool, joins, pass, log) = (stage.pool.clone(), stage.joins(), ready.pass(), counts.hook());
+    // The new thread must not end, and so add to the crowd.
+    let stay = slow.pass();
     let job = move || {
         pass();
+        take_passing_roles();
         match call {
-            Call::Spawn => cause_a_spawn(&pool),
+            Call::Spawn => spawn_bound_for(&pool, StopHook, stay),
             Call::FailedSpawn => cause_a_failed_spawn(&pool),
             Call::Resize => pool.resize(1, 1).unwrap(),
         }
         log(joins());
     };
     match caller {
-        Caller::Outside => _ = thread::spawn(move || _ = (take_passing_roles(), job())),
+        Caller::Outside => _ = thread::spawn(job),
+        Caller::BesideASpawn => _ = (stage.put(Spawner, slow.pass()), thread::spawn(job)),
+        Caller::Hosts(host) => _ = thread::spawn(move || host.run(job)),
         Caller::Own(place) => stage.put(place, job),
         Caller::OtherPools(place) => other.put(place, job),
     }
     ending.open();
-    let ended = stage.ended.wait_for(3 * ENDED.len()).len();
+    stage.ended.wait_for(crowd.ended);
     ready.open();
-    let may_join = matches!(caller, Caller::Outside | Caller::OtherPools(Task))
-        || caller == Caller::Own(Task) && call != Call::Resize;
-    assert_eq!(counts.wait_for(1), [if may_join { ended } else { 0 }], "G8: the threads joined");
+    let left = if caller.may_join(call) { 0 } else { crowd.ended.min(PILE) };
+    assert_eq!(counts.wait_for(1), [crowd.ended - left], "G8: the threads joined");
 }
 
+const CALLS: [Call; 3] = [Call::Spawn, Call::FailedSpawn, Call::Resize];
+
 /// G8, G9: a call joins every thread that has ended and waits for no other, unless its own thread
-/// is starting or ending. Then it joins none.
+/// may be starting or ending. Then it joins none.
 #[test]
 fn a_call_joins_all_ended_threads_or_none() {
-    // To another pool, a wrapper that has not called its body looks like any caller.
-    let has_role = |place: &_| !matches!(place, Place::BeforeTheBody);
-    let others = Place::ALL.into_iter().filter(has_role).map(Caller::OtherPools);
-    let callers = Place::ALL.map(Caller::Own).into_iter().chain(others).chain([Caller::Outside]);
-    check_each(product(callers, [Call::Spawn, Call::FailedSpawn, Call::Resize]), check_joins);
+    let crowd = Crowd { slow: 8, ended: 6 };
+    check_each(product(Caller::all(), CALLS), |case| check_joins(case, crowd));
+}
+
+/// G8: whoever submits, no more than the pile are left.
+#[test]
+fn any_submit_joins_what_is_beyond_the_pile() {
+    let crowd = Crowd { slow: 1, ended: PILE + 2 };
+    check_each(product(Caller::all(), [Call::Spawn]), |case| check_joins(case, crowd));
+}
+
+/// G8: no number of slow threads hides those that have ended.
+#[test]
+fn a_call_finds_every_ended_thread_in_a_crowd() {
+    let crowd = Crowd { slow: PILE + 2, ended: PILE + 2 };
+    check_each(product([Caller::Outside], CALLS), |case| check_joins(case, crowd));
 }
 
 /// Makes each call that starts no worker, on a pool that has none free, and then calls `after`.
@@ -162,7 +217,7 @@ fn no_other_call_joins_a_thread() {
     // A spawn that has yet to return stops any join, so it is only in some of the cases.
     let cases = product(product(callers, 0..shutdowns.len()), [false, true]);
     check_each(cases, |((caller, shutdown), is_spawning)| {
-        let (stage, joiners) = (Stage::new(MAX), Log::new());
+        let (stage, joiners) = (Stage::new(CAPACITY), Log::new());
         let (slow, ending, ready) = (Gate::new(), Gate::new(), Gate::new());
         for place in Place::ALL.into_iter().filter(|&place| place != Place::Spawner) {
             stage.put(place, slow.pass());

@@ -9,7 +9,8 @@ use selvedge::{Job, Pool, Task};
 
 use crate::fixtures::*;
 
-pub const MAX: usize = 64;
+/// More workers than any test needs, and than may pile up unjoined.
+const MAX: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
@@ -80,9 +81,15 @@ fn start_hook(_index: usize) {
 }
 
 /// Submits until that takes a spawn. It may not at first, while a worker is on its way to retire.
-pub fn cause_a_spawn(pool: &Pool) {
+fn cause_a_spawn(pool: &Pool) {
     let before = SPAWNS.get();
     until(|| (pool.try_execute(|| reach(Place::Task)), SPAWNS.get() > before).1);
+}
+
+/// The same, and the new thread runs `job` at `place`.
+pub fn spawn_bound_for(pool: &Pool, place: Place, job: impl Into<Job>) {
+    PART.set(Some((place, job.into())));
+    cause_a_spawn(pool);
 }
 
 pub fn cause_a_failed_spawn(pool: &Pool) {
@@ -93,7 +100,7 @@ pub fn cause_a_failed_spawn(pool: &Pool) {
 
 /// One worker is busy throughout, and any other retires as soon as it is idle.
 pub struct Stage {
-    _busy: Gate,
+    busy: Gate,
     pub pool: Arc<Pool>,
     /// Of the threads that were given a job, those whose thread-locals are gone.
     pub ended: Log<()>,
@@ -124,7 +131,7 @@ impl Stage {
                 fail("joined");
             })
         }));
-        Self { _busy: hold(&pool, 1), pool, ended, panics }
+        Self { busy: hold(&pool, 1), pool, ended, panics }
     }
 
     /// Returns once a new thread has come to `place`. It runs `job` there.
@@ -132,13 +139,17 @@ impl Stage {
         let (pool, arrived) = (self.pool.clone(), Log::new());
         let arrive = arrived.task(());
         let submitter = thread::spawn(move || {
-            PART.set(Some((place, Job::from(|| _ = (arrive(), job())))));
-            cause_a_spawn(&pool);
+            spawn_bound_for(&pool, place, || _ = (arrive(), job()));
         });
         arrived.wait_for(1);
         if place != Place::Spawner {
             submitter.join().unwrap();
         }
+    }
+
+    /// Gives up this share of the pool. Returns the busy worker's gate, and the panics reported.
+    pub fn let_go(self) -> (Gate, Log<&'static str>) {
+        (self.busy, self.panics)
     }
 
     /// Counts how many of the threads that were given a job have been joined.
