@@ -5,7 +5,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use crate::backend::{
-    Mutex, ThreadBuilder, ThreadId, cpus, current_thread, orderly_locals, thread_local, unique_id,
+    Condvar, Instant, Mutex, ThreadBuilder, ThreadId, cpus, current_thread, lock_nested,
+    orderly_locals, poll, spin, thread_local, unique_id,
 };
 use crate::support::{fail, watchdog};
 
@@ -106,6 +107,28 @@ fn destructors_may_lock_and_end_before_join_returns() {
     };
     on_a_thread(|| FIRST.with(|local| local.set(slow_destructor)));
     assert!(*is_destroyed.lock(), "G8: join returned before a thread-local's destructor ended");
+}
+
+/// G12, G13: a destructor can call the pool after any locals of the back end's own are gone.
+#[test]
+fn everything_works_in_a_threads_last_destructor() {
+    fn use_everything() {
+        let (outer, inner, start) = (Mutex::new(()), Mutex::new(()), Instant::now());
+        let condvar = Condvar::default();
+        let _guards = (condvar.wait(outer.lock(), Some(start.elapsed())), lock_nested(&inner));
+        condvar.notify_one();
+        condvar.notify_all();
+        spin();
+        poll(|| false);
+        _ = (current_thread(), cpus(), unique_id());
+    }
+    let _watchdog = watchdog();
+    let (sender, finished) = mpsc::channel();
+    on_a_thread(move || {
+        FIRST.with(|local| local.set(move || _ = (use_everything(), sender.send(()))));
+        use_everything();
+    });
+    assert_eq!(finished.try_recv(), Ok(()));
 }
 
 /// A back end that says `false` promises only that reading a local then does not panic.

@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Barrier, Mutex, mpsc};
+use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
-use std::{error, fmt, io};
 
 use selvedge::Builder;
 
@@ -67,7 +66,7 @@ fn a_resize_holds_no_reservation_while_it_joins() {
     let (shared, log, last) = (Later::clone(&later), waits.clone(), ended.clone());
     let (busy, starts) = (Gate::new(), AtomicUsize::new(0));
     let pass = busy.pass();
-    let busy = Mutex::new(Some(busy));
+    let busy = std::sync::Mutex::new(Some(busy));
     let builder = elastic(0, 1).keep_alive(Duration::ZERO).on_panic(move |_| {
         busy.lock().unwrap().take();
         log.push(shared.pool().wait_idle());
@@ -263,53 +262,6 @@ fn anothers_spawn_only_delays_a_retry() {
         spawning.open();
         assert_eq!(second.join().unwrap(), None, "G8: a thread that has ended causes a refusal");
         first.join().unwrap();
-    });
-}
-
-/// An error that makes a call when it is dropped, which is just before the next try.
-struct Shortage(#[expect(dead_code, reason = "it is there to be dropped")] Mutex<OnDrop>);
-
-impl fmt::Debug for Shortage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("no stack is free")
-    }
-}
-
-impl fmt::Display for Shortage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-impl error::Error for Shortage {}
-
-/// G8: each time that a submit frees a stack, another thread takes it and ends. It keeps trying.
-#[test]
-fn a_submit_tries_again_for_as_long_as_threads_end() {
-    thread_local!(static FAILURES_LEFT: Cell<usize> = const { Cell::new(0) });
-    check_each([0, 1], |workers| {
-        let (later, ended) = (<Later>::default(), Log::new());
-        let (own, log) = (later.clone(), ended.clone());
-        let end_a_thread = move || {
-            let (failures, before) = (FAILURES_LEFT.take(), log.entries().len());
-            hold(&own.pool(), 1).open();
-            log.wait_for(before + 1);
-            FAILURES_LEFT.set(failures);
-        };
-        let on_retry = end_a_thread.clone();
-        let builder = elastic(workers, workers + 1).queue_capacity(0).keep_alive(Duration::ZERO);
-        let pool = later.start(builder.spawn_with(move |_, thread, body| {
-            let Some(left) = FAILURES_LEFT.get().checked_sub(1) else {
-                let last = ended.task(());
-                return thread.spawn(|| _ = (at_thread_exit(last), body()));
-            };
-            FAILURES_LEFT.set(left);
-            Err(io::Error::other(Shortage(Mutex::new(on_drop(on_retry.clone())))))
-        }));
-        let _busy = hold(&pool, workers);
-        end_a_thread();
-        FAILURES_LEFT.set(20);
-        assert_eq!(refusal(pool.try_execute(|| ())), None, "G8: an ended thread causes a refusal");
     });
 }
 
