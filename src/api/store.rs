@@ -117,8 +117,22 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
                 return popped;
             }
         }
-        self.litter.push(Box::new(self.custom.take()));
+        self.give_up();
         self.fifo.pop_front()
+    }
+
+    /// The next task or shell of the user's queue, whatever has been salvaged.
+    fn pop_custom(&mut self) -> Option<T> {
+        let popped = (0..POP_TRIES).find_map(|_| self.custom(Q::pop));
+        if popped.is_none() {
+            self.give_up();
+        }
+        popped.flatten()
+    }
+
+    #[cold]
+    fn give_up(&mut self) {
+        self.litter.push(Box::new(self.custom.take()));
     }
 
     /// Lets a task go to `location`, and keeps a shell as litter.
@@ -140,11 +154,11 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
             let task = self.fifo.pop_front().and_then(|task| self.release(task, Location::Queued));
             self.fifo.extend(task);
         }
-        // Popping and pushing back reverses a stack, and doing it twice restores it.
+        // Popping and pushing back reverses a stack, and doing it twice restores it. So a panic in
+        // `len` must stop both passes or neither.
+        let len = self.custom(|queue| queue.len()).unwrap_or(0);
         for _ in 0..2 {
-            let len = self.custom(|queue| queue.len()).unwrap_or(0);
-            let pop = |_| (0..POP_TRIES).find_map(|_| self.custom(Q::pop)).flatten();
-            let all: Vec<T> = (0..len).map_while(pop).collect();
+            let all: Vec<T> = (0..len).map_while(|_| self.pop_custom()).collect();
             for task in all {
                 if let Some(task) = self.release(task, Location::Queued) {
                     self.push(task);

@@ -196,10 +196,7 @@ fn use_every_path(order: Order, fault: Fault, ending: Ending, nth: isize) -> boo
     }
     if trial.has_lost_its_queue() {
         assert_eq!(fault.0, (Method::Pop, TOO_MANY), "G12: a queue is given up too soon");
-    } else if fault.0 != (Method::Pop, TOO_MANY)
-        && (order, fault.0.0) != (Order::NewestFirst, Method::Len)
-    {
-        // In a sweep, either of those faults can reorder the queue.
+    } else {
         trial.assert_order(order);
     }
     trial.finish()
