@@ -11,7 +11,7 @@ use super::queue::Queue;
 use super::store::Store;
 use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::sync::{JoinHandle, Mutex, ThreadBuilder};
-use crate::kernel::{Hooks, Kernel, Location, Outcome, Payload, catch};
+use crate::kernel::{Hooks, Kernel, Location, Outcome, Payload, Types, catch};
 
 type Body = Box<dyn FnOnce() + Send>;
 type Spawn = Box<dyn Fn(usize, ThreadBuilder, Body) -> io::Result<JoinHandle> + Send + Sync>;
@@ -41,10 +41,12 @@ impl<T, Q> UserHooks<T, Q> {
     }
 }
 
-impl<T: Task, Q: Queue<T>> Hooks for UserHooks<T, Q> {
+impl<T, Q> Types for UserHooks<T, Q> {
     type Task = T;
     type Queue = Store<T, Q>;
+}
 
+impl<T: Task, Q: Queue<T>> Hooks for UserHooks<T, Q> {
     #[inline(always)]
     fn run(&self, task: T) -> Outcome {
         outcome_of(task)

@@ -13,13 +13,18 @@ use super::sync::{JoinHandle, ThreadBuilder};
 /// What a panic carries.
 pub type Payload = Box<dyn Any + Send>;
 
-/// What a pool runs, and what it does around that. Only the queue is called under a lock (G13).
-pub trait Hooks: Send + Sync + Sized + 'static {
+/// What a pool holds. [`Hooks`] has their bounds: here, they would keep a task from owning its pool.
+pub trait Types {
     /// A unit of work.
-    type Task: Send + 'static;
+    type Task;
     /// Where tasks wait.
-    type Queue: Storage<Self::Task>;
+    type Queue;
+}
 
+/// What a pool runs, and what it does around that. Only the queue is called under a lock (G13).
+pub trait Hooks:
+    Types<Task: Send + 'static, Queue: Storage<<Self as Types>::Task>> + Send + Sync + Sized + 'static
+{
     /// Does the work.
     fn run(&self, task: Self::Task) -> Outcome;
 

@@ -45,7 +45,7 @@ mod worker;
 pub use call::WhenFull;
 pub use ctl::State;
 pub use deadline::{Deadline, FOREVER};
-pub use hooks::{Hooks, Payload, catch, report};
+pub use hooks::{Hooks, Payload, Types, catch, report};
 pub use limits::{BadLimits, Growth, Limits, UNBOUNDED};
 pub use monitor::Kernel;
 pub use pool::{Pool, WaitError};

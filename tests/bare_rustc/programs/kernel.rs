@@ -9,15 +9,17 @@ use std::sync::mpsc;
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-use kernel::{BadLimits, Hooks, Limits, Outcome, Payload, Pool, Reason, WhenFull};
+use kernel::{BadLimits, Hooks, Limits, Outcome, Payload, Pool, Reason, Types, WhenFull};
 
 /// Sends on the square of each number.
 struct Squares(mpsc::Sender<u32>);
 
-impl Hooks for Squares {
+impl Types for Squares {
     type Task = u32;
     type Queue = VecDeque<u32>;
+}
 
+impl Hooks for Squares {
     fn run(&self, number: u32) -> Outcome {
         self.0.send(number * number).unwrap();
         Outcome::Returned
@@ -29,8 +31,8 @@ fn each_accepted_task_runs_once() {
     let _watchdog = support::watchdog();
     let (sender, squares) = mpsc::channel();
     let limits = Limits { core: 1, max: 3, capacity: 4, ..Limits::default() };
-    let pool = Pool::new(Squares(sender), VecDeque::new(), Vec::new(), limits, Duration::ZERO)
-        .unwrap();
+    let pool =
+        Pool::new(Squares(sender), VecDeque::new(), Vec::new(), limits, Duration::ZERO).unwrap();
     let submit = |number| pool.0.submit(number, WhenFull::Wait, None, &mut None);
     for number in 0..100 {
         assert_eq!(submit(number), Ok(()));
@@ -50,10 +52,12 @@ type Chore = Box<dyn FnOnce() + Send>;
 /// thread as it ends. No other layer stands between the kernel and those panics.
 struct Clumsy(mpsc::Sender<&'static str>);
 
-impl Hooks for Clumsy {
+impl Types for Clumsy {
     type Task = Chore;
     type Queue = VecDeque<Chore>;
+}
 
+impl Hooks for Clumsy {
     fn run(&self, chore: Chore) -> Outcome {
         chore();
         Outcome::Returned
