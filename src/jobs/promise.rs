@@ -119,10 +119,11 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
     fn cancel(&self) -> bool {
         let Some(input) = self.take_input() else { return false };
         let home = self.state.lock().home.clone();
+        let is_placed = self.location.load(Ordering::Acquire) != Location::Outside as u32;
+        // Kept until the handle has resolved, since it may be the last owner of users' closures.
+        let pool = home.as_ref().filter(|_| is_placed).and_then(|home| home.pool.upgrade());
         // First, since the input's destructor may want the place.
-        if self.location.load(Ordering::Acquire) != Location::Outside as u32 {
-            home.as_ref().and_then(|home| home.pool.upgrade()).inspect(|pool| pool.cancel(self));
-        }
+        pool.as_ref().inspect(|pool| pool.cancel(self));
         OnPanic::of(home.as_deref()).contain(|| drop(input));
         self.finish(None);
         true

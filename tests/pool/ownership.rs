@@ -1,10 +1,10 @@
 //! What a user gives the pool lives as long as it is needed, and no longer.
 
 use std::panic::resume_unwind;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
-use selvedge::{Builder, Job, Ranked, Task};
+use selvedge::{Builder, Job, Pool, Ranked, Task};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
@@ -175,4 +175,37 @@ fn a_job_that_was_cancelled_first_keeps_no_hook() {
     assert!(handle.cancel());
     census.builder().build().unwrap().execute(job).unwrap();
     census.assert_only(&[]);
+}
+
+/// A typed task that holds a share of its own pool, and something to drop before that.
+struct Owner {
+    job: Job,
+    _first: Box<dyn Send>,
+    _pool: Option<Arc<Pool<Owner>>>,
+}
+
+impl Task for Owner {
+    fn run(self) {
+        self.job.run();
+    }
+
+    fn job(&self) -> Option<&Job> {
+        Some(&self.job)
+    }
+}
+
+/// G12, G14: the cancel is left with the pool's closures, so a panic in dropping them reaches it.
+#[test]
+fn a_cancel_that_ends_its_pool_resolves_its_handle() {
+    let (_watchdog, gate) = (watchdog(), Gate::new());
+    let bomb = Mutex::new(on_drop(|| fail("a closure's destructor")));
+    let pool = Arc::new(fixed(1, 1).on_worker_stop(move |_| _ = &bomb).build_for().unwrap());
+    pool.execute(Owner { job: gate.pass().into(), _first: Box::new(()), _pool: None }).unwrap();
+    gate.wait_for(1);
+    let (job, handle) = Job::with_handle(|| ());
+    let opens = Box::new(on_drop(move || gate.open()));
+    pool.execute(Owner { job, _first: opens, _pool: Some(pool.clone()) }).unwrap();
+    drop(pool);
+    assert!(unwinds(|| _ = handle.cancel()));
+    assert!(handle.is_finished(), "G14: a handle never resolves");
 }
