@@ -14,11 +14,14 @@ use crate::{Checker, Failure, engine, failure};
 /// The way to a host. Once this is dropped, the host takes no further check.
 pub(crate) struct Host(Sender<Arc<Run>>);
 
+/// Where a host's next check comes from.
+type Later = Receiver<Arc<Run>>;
+
 thread_local! {
     /// On a caller's thread, a host that is waiting inside shuttle.
     static IDLE: Cell<Option<Host>> = const { Cell::new(None) };
-    /// On a host's thread, its check, and where the next comes from.
-    static CHECKS: RefCell<Option<(Arc<Run>, Receiver<Arc<Run>>)>> = const { RefCell::new(None) };
+    /// On a host's thread, the check that it is running.
+    static CHECKS: RefCell<Option<(Arc<Run>, Later)>> = const { RefCell::new(None) };
 }
 
 impl Host {

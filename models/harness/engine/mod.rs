@@ -14,7 +14,7 @@ use crate::object::Object;
 use crate::{Checker, Failure, Probe, execution};
 
 /// The size of each checked thread's stack. Only the pages that it touches cost anything.
-const STACK: usize = 8 << 20;
+const STACK: usize = 32 << 20;
 
 /// How a step uses its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
