@@ -11,7 +11,7 @@ use super::hooks::{Hooks, report};
 use super::monitor::{Kernel, Locked};
 use super::role;
 use super::sync::{Guard, Mutex, current_thread, thread_local};
-use super::threads::{Thread, Threads};
+use super::threads::Thread;
 
 /// How many ended threads may wait for a caller that is sure to be neither starting nor leaving.
 const MAX_PILE: usize = 64;
@@ -23,6 +23,7 @@ pub enum Reap {
     Ended,
     /// Those that have ended, but for the newest [`MAX_PILE`].
     Excess,
+    /// All, but only those that have ended while one may be running stranded tasks (G9).
     All,
 }
 
@@ -33,7 +34,7 @@ impl<H: Hooks> Kernel<H> {
         mut locked: Guard<'a, Locked<H>>,
         which: Reap,
     ) -> Guard<'a, Locked<H>> {
-        while let Some(thread) = locked.threads.to_reap(which) {
+        while let Some(thread) = locked.to_reap(which) {
             drop(locked);
             let mut handle = thread.handle.lock();
             let panic = handle.take().and_then(|handle| handle.join().err());
@@ -78,13 +79,13 @@ impl<H: Hooks> Kernel<H> {
     }
 }
 
-impl Threads {
+impl<H: Hooks> Locked<H> {
     pub fn to_reap(&self, which: Reap) -> Option<Arc<Thread>> {
-        let unreaped = &self.unreaped.0;
+        let unreaped = &self.threads.unreaped.0;
         let mut ended = unreaped.iter().filter(|thread| *thread.ended.lock());
         match which {
-            Reap::All => unreaped.front().cloned(),
-            Reap::Ended => ended.next().cloned(),
+            Reap::All if self.protocol.helping == 0 => unreaped.front().cloned(),
+            Reap::All | Reap::Ended => ended.next().cloned(),
             Reap::Excess if unreaped.len() <= MAX_PILE => None,
             Reap::Excess => {
                 let oldest = ended.find(|thread| thread.id != current_thread())?;

@@ -92,7 +92,7 @@ impl<H: Hooks> Kernel<H> {
     ) -> Result<(), StartError> {
         // With no worker to fall back on, it is worth waiting for threads that are still ending.
         let which = if reply.is_some() { Reap::All } else { Reap::Ended };
-        let has_unreaped = locked.threads.to_reap(which).is_some();
+        let has_unreaped = locked.to_reap(which).is_some();
         let index = locked.threads.claim_index();
         drop(locked);
         let kernel = self.clone();

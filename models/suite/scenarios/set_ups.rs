@@ -24,6 +24,9 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("resize-allows-a-try", "G2 G4", resize_allows_a_try).large(),
         Scenario::new("try-does-not-wait", "G9", try_does_not_wait),
         Scenario::each("hook-submits", "G3 G13", hook_fates, hook_submits),
+        Scenario::new("try-passes-the-stranded", "G9 G3", try_passes_the_stranded)
+            .failing_spawns(1)
+            .waits(0),
         Scenario::new("hook-joins", "G13 G14", hook_joins),
         Scenario::new("spawner-submits", "G3 G13", spawner_submits),
         Scenario::new("hooks-meet", "G13 G2", hooks_meet).waits(0),
@@ -164,6 +167,21 @@ fn hook_submits(failure: Option<SetUpFailure>) {
     fail_set_ups(failure, 0);
     let refusal = rig.submit(Form::Execute, || ()).err();
     assert_eq!(refusal, failure.map(|_| SPAWN_FAILED), "G3: the submit misjudges the start");
+    rig.wait_idle(Forever).unwrap();
+    rig.settle();
+}
+
+/// A failed thread is running its hook's task. A submit whose spawn fails must not join that thread.
+fn try_passes_the_stranded() {
+    let gate = Gate::new();
+    let rig = Rig::idle(pool(0, 1, 0).on_worker_start(move |index| {
+        Rig::current().unwrap().execute(move || gate.wait());
+        start_hook(index);
+    }));
+    fail_set_ups(Some(SetUpFailure::HookPanics), 0);
+    set_up(|| _ = rig.submit(Form::Execute, || ()));
+    assert!(rig.submit(Form::Try, || ()).is_err(), "G3: the task does not come back");
+    gate.open();
     rig.wait_idle(Forever).unwrap();
     rig.settle();
 }

@@ -6,7 +6,7 @@ use super::Verdict;
 use super::census::Census;
 use super::stays::Stay;
 use super::time::limit;
-use crate::history::{Call, History, Rest, Site, Span, TaskId, Tick, What, Worker};
+use crate::history::{Call, History, Rest, Site, Span, TaskId, Tick, What, Worker, WorkerId};
 use crate::program::{Form, HandleOp, Patience, Pause, PoolOp};
 use crate::words;
 use selvedge::Growth;
@@ -135,9 +135,14 @@ fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
     let awaits_own_start = pool.count_threads(|t| own_start(t) && t.start.covers(now)) > 0;
     let start_failed = pool.a_start_failed(Span { begin: 0, end: now });
     // After a failed spawn, it joins the threads that have left, whose stacks may be in the way.
+    let is_ending = |&(thread, t): &(WorkerId, &Worker)| {
+        let runs = |s: &Stay| s.task.worker == Some(thread) && s.task.run.covers(now);
+        let stranded = pool.count_tasks(|s| runs(s) && s.task.within.is_none());
+        t.left() < now && now < t.gone && stranded == 0
+    };
     let joins = pool.count_threads(|t| own_start(t) && t.fails_to_start()) > 0
         && !pool.is_own(call)
-        && pool.count_threads(|t| t.left() < now && now < t.gone) > 0;
+        && pool.threads.iter().any(is_ending);
     let had_a_worker = pool.fewest_workers(Span { begin: call.span.begin, end: now }) > 0;
     if (awaits_own_start || joins) && !had_a_worker {
         return Ok(());
