@@ -164,6 +164,8 @@ pub struct Worker {
     pub index: usize,
     pub thread: Option<ThreadId>,
     pub fault: Option<Fault>,
+    /// If there was no stack for it: how many workers nobody had joined.
+    pub unjoined: Option<usize>,
     /// The call that asked for it, and the task which that call was offering.
     pub call: Option<CallId>,
     pub task: Option<TaskId>,

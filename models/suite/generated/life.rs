@@ -127,10 +127,15 @@ impl Drop for Outer {
 
 impl Thread {
     fn new(world: &Arc<World>, pool: usize, index: usize) -> Self {
+        let stacks = world.program.pools[pool].stacks.filter(|_| !world.history().rests.is_empty());
+        let unjoined = stacks.and_then(|stacks| Some(harness::unjoined()).filter(|&n| n >= stacks));
         let mut history = world.history();
         let call = history.open_call(harness::current().id());
         let nth = history.workers.iter().filter(|worker| worker.pool == pool).count();
-        let life = world.program.pools[pool].life(nth);
+        let mut life = world.program.pools[pool].life(nth);
+        if unjoined.is_some() {
+            life.fault = Some(Fault::SpawnFails(io::ErrorKind::WouldBlock));
+        }
         // Nobody sees which of its tasks a build is offering.
         let offers = call.filter(|&call| history.calls[call].what != What::Build(pool));
         let worker = Worker {
@@ -138,6 +143,7 @@ impl Thread {
             index,
             thread: None,
             fault: life.fault,
+            unjoined,
             call,
             task: history
                 .tasks

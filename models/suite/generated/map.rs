@@ -24,7 +24,7 @@ pub type Mapped = (Vec<Outcome>, Vec<Probe>);
 
 impl MapCall<'_> {
     pub fn run<Q: Queue<Job>>(&self, pool: &Pool<Job, Q>) -> Mapped {
-        let Self { world, shape: MapShape { items, window, results: wanted }, .. } = *self;
+        let Self { world, shape: MapShape { items, stride, window, results: wanted }, .. } = *self;
         let (taken, last, is_exhausted) = (Cell::new(0), Cell::new(None), Cell::new(false));
         let (results, is_over) = (RefCell::new(Vec::new()), Cell::new(false));
         let end_last_offer =
@@ -34,7 +34,7 @@ impl MapCall<'_> {
         let input = std::iter::from_fn(|| {
             end_last_offer();
             is_exhausted.set(numbers.is_empty());
-            numbers.next()?;
+            let is_scripted = numbers.next()?.is_multiple_of(stride);
             Some((!is_over.get()).then(|| {
                 taken.set(taken.get() + 1);
                 let in_flight = taken.get() - results.borrow().len();
@@ -42,7 +42,8 @@ impl MapCall<'_> {
                     window.is_none_or(|most| in_flight <= most),
                     "G5: a map overran its window"
                 );
-                let probe = Probe::new(world, self.pool, self.call, self.script);
+                let script = if is_scripted { self.script } else { &Arc::default() };
+                let probe = Probe::new(world, self.pool, self.call, script);
                 last.set(Some(probe.job));
                 probe
             }))

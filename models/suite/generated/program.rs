@@ -62,6 +62,8 @@ pub enum Op {
 #[derive(Clone, Copy, Debug)]
 pub struct MapShape {
     pub items: usize,
+    /// Only the items at multiples of this follow the script. The others are empty, and may overtake them.
+    pub stride: usize,
     pub window: Option<usize>,
     /// The map is dropped once it has yielded this many, unless the pool has refused an item.
     pub results: Option<usize>,

@@ -1,6 +1,7 @@
 //! A queue and a task type such as a user would write. Printed programs use this file too, so it
 //! knows nothing of the generator.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::mem::MaybeUninit;
 use std::panic::resume_unwind;
@@ -13,6 +14,7 @@ pub struct Stack {
     flaw: Flaw,
     pushes: usize,
     pops: usize,
+    lens: Cell<usize>,
     /// The job whose `push` has panicked.
     fumbled: Vec<Job>,
     watcher: Box<dyn Fn(Mishap) + Send>,
@@ -36,6 +38,8 @@ pub enum Flaw {
     Flaky,
     /// Every other `push` panics, and leaves its job for `salvage`.
     Fumbles,
+    /// Every third `len` panics.
+    Miscounts,
     /// After this many calls, `push` drops one job.
     LosesAfter(usize),
     /// After this many calls, `pop` panics for good.
@@ -46,7 +50,8 @@ impl Stack {
     /// The jobs are in the order in which they will come out.
     pub fn new(mut jobs: Vec<Job>, flaw: Flaw, watcher: impl Fn(Mishap) + Send + 'static) -> Self {
         jobs.reverse();
-        Self { jobs, flaw, pushes: 0, pops: 0, fumbled: Vec::new(), watcher: Box::new(watcher) }
+        let (lens, watcher) = (Cell::new(0), Box::new(watcher));
+        Self { jobs, flaw, pushes: 0, pops: 0, lens, fumbled: Vec::new(), watcher }
     }
 
     fn panic(&self) {
@@ -81,6 +86,10 @@ impl Queue<Job> for Stack {
     }
 
     fn len(&self) -> usize {
+        self.lens.update(|lens| lens + 1);
+        if self.flaw == Flaw::Miscounts && self.lens.get().is_multiple_of(3) {
+            self.panic();
+        }
         self.jobs.len()
     }
 

@@ -56,7 +56,7 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     ("submit", "captures", "ok"),
     ("submit", "waker", "ok"),
     ("submit", "on_panic", "ok"),
-    ("worker", "fate", "fails retires stops"),
+    ("worker", "fate", "fails lacks-a-stack retires stops"),
 ];
 
 type Kind = (&'static str, &'static str, &'static str);
@@ -106,7 +106,9 @@ impl Reached {
             }
         }
         for worker in &history.workers {
-            let fate = if worker.fails_to_start() {
+            let fate = if worker.unjoined.is_some() {
+                "lacks-a-stack"
+            } else if worker.fails_to_start() {
                 "fails"
             } else if worker.idle_until > worker.idle_since {
                 "retires"

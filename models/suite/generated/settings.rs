@@ -20,6 +20,8 @@ pub struct Settings {
     /// The tasks that the queue holds before the build, in the order in which they come out.
     pub held: Vec<Held>,
     pub spawner: Spawner,
+    /// Once the pools are built, a spawn fails while the program has this many unjoined workers.
+    pub stacks: Option<usize>,
     pub hooks: Hooks,
     /// Calls that `on_panic` makes on this pool, the first time that it runs.
     pub on_panic: Vec<Op>,

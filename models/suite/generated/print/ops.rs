@@ -34,11 +34,12 @@ impl Program {
                 return block(&format!("for _ in 0..{times} {{"), submit, "}");
             }
             Op::Map { pool, .. } if !self.pools[pool].queue.has_map() => return Vec::new(),
-            Op::Map { pool, ref task, shape: MapShape { items, window, results } } => {
+            Op::Map { pool, ref task, shape: MapShape { items, stride, window, results } } => {
                 let window = window.map(|window| format!(".window({window})")).unwrap_or_default();
                 let take = results.map(|results| format!(".take({results})")).unwrap_or_default();
-                let before = format!("POOL{pool}.with(|pool| pool.map((0..{items}).map(|_| ");
-                let after = format!("), |task| task()){window}{take}.for_each(drop));");
+                let before =
+                    format!("POOL{pool}.with(|pool| pool.map(items({items}, {stride}, || ");
+                let after = format!("), Job::run){window}{take}.for_each(drop));");
                 return self.task(&before, task, &after);
             }
             Op::Pool(pool, PoolOp::Drop) => format!("POOL{pool}.release();"),

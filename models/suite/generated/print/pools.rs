@@ -31,6 +31,8 @@ impl Program {
             Launch::Lazy => Some(".prestart(false)".to_owned()),
             Launch::Inline => Some(".inline()".to_owned()),
         });
+        let stacks = |n| format!("// A spawn fails while {n} workers are unjoined.");
+        lines.extend(settings.stacks.map(stacks));
         lines.extend(self.spawner(id));
         if settings.hooks == Hooks::Set {
             lines.extend(self.hooks(id));

@@ -110,6 +110,15 @@ pub fn run_or_dropped(task: fn(), if_dropped: fn()) -> impl FnOnce() {
     }
 }
 
+/// A map's input. All but the items at multiples of `stride` are empty.
+pub fn items<F: Into<Job>>(
+    count: usize,
+    stride: usize,
+    task: impl Fn() -> F,
+) -> impl Iterator<Item = Job> {
+    (0..count).map(move |nth| if nth % stride == 0 { task().into() } else { Job::from(|| ()) })
+}
+
 /// Oldest first.
 static HANDLES: Mutex<Vec<Arc<Handle<()>>>> = Mutex::new(Vec::new());
 

@@ -7,13 +7,14 @@ use super::fates::Fate;
 use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{Answer, Span, What, Worker};
-use crate::program::{Fault, Form, Order, Patience};
+use crate::program::{Fault, Form, Order, Patience, Spawner};
 use selvedge::Reason;
 
 pub fn judge(pool: &Census) -> Verdict {
     for stay in &pool.stays {
         let verdict = match stay.task.refusal {
-            Some(reason) => refusal_is_true(pool, stay, reason),
+            Some(reason) => refusal_is_true(pool, stay, reason)
+                .and_then(|()| no_ended_thread_is_the_cause(pool, stay, reason)),
             None => acceptance_is_allowed(pool, stay).and_then(|()| gets_its_turn(pool, stay)),
         };
         verdict.map_err(by(pool.offer(stay).span.end))?;
@@ -72,6 +73,31 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
         }
         _ => {}
     }
+    Ok(())
+}
+
+/// A submit whose spawn finds no stack joins the threads that have ended, and tries again. A pool's
+/// thread may not, and one that races another's `spawn_with` cannot tell that it is none.
+fn no_ended_thread_is_the_cause(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
+    let (id, call) = (stay.id, pool.offer(stay));
+    let Some((_, last)) = pool.asked_for_by(stay.task.call).last() else { return Ok(()) };
+    let (Some(unjoined), Reason::Full | Reason::SpawnFailed(_)) = (last.unjoined, reason) else {
+        return Ok(());
+    };
+    let rest = pool.last_rest(call.span.begin);
+    let around = Span { begin: rest, end: pool.next_rest(call.span.end) };
+    // A rival may also fill the pool before the next try.
+    let is_raced = (pool.settings.spawner == Spawner::User || reason == Reason::Full)
+        && pool.count_threads(|t| t.call != last.call && t.start.overlaps(around)) > 0;
+    let may_have_a_stack = |t: &&Worker| {
+        let is_spawned = !matches!(t.fault, Some(Fault::SpawnFails(_) | Fault::SpawnPanics));
+        is_spawned && t.start.begin < last.start.begin && (t.pool != pool.id || rest < t.gone)
+    };
+    let others = pool.history.workers.iter().filter(may_have_a_stack).count();
+    require!(
+        unjoined <= others || !call.homes.is_empty() || is_raced,
+        "G8: task {id} was refused for want of the stack of a thread that had ended"
+    );
     Ok(())
 }
 

@@ -45,9 +45,13 @@ impl<'a> Census<'a> {
         }
     }
 
-    /// The first rest from a tick on at which the pool surely counts no task as queued.
+    /// The first rest from a tick on at which the pool surely has no task queued or stranded.
     fn first_empty_rest(&self, from: Tick) -> Tick {
-        let is_empty = |at| self.starting(at) == 0 && (self.free(at) > 0 || self.workers(at) == 0);
+        let is_empty = |at| {
+            let is_rescued = |stay: &Stay| stay.fate == Fate::Rescued && stay.task.run.covers(at);
+            self.starting(at) + self.count_tasks(is_rescued) == 0
+                && (self.free(at) > 0 || self.workers(at) == 0)
+        };
         let mut rests = self.history.rests.iter().map(|rest| rest.at);
         rests.find(|&at| from <= at && is_empty(at)).unwrap_or(NEVER)
     }

@@ -294,8 +294,10 @@ impl Mix {
                 2 => option::of(limit()).prop_map(PoolOp::WaitIdle),
                 1 => option::of(limit()).prop_map(PoolOp::WaitTerminated),
             ];
-            let shape = (0..=burst, option::of(1..=4usize), option::weighted(0.4, 1..=2usize))
-                .prop_map(|(items, window, results)| MapShape { items, window, results });
+            let (window, results) = (option::of(1..=4usize), option::weighted(0.4, 1..=2usize));
+            let shape = (0..=burst, 1..=3usize, window, results).prop_map(
+                |(items, stride, window, results)| MapShape { items, stride, window, results },
+            );
             let map = (0..pools, script.clone(), shape).prop_map(|(pool, task, shape)| Op::Map {
                 pool,
                 task,

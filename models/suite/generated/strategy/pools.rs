@@ -28,13 +28,17 @@ impl Mix {
         let lives = vec(self.life(pool), fewest..=self.size.workers + 1);
         let wrapped = if self.theme == Theme::Threads { 4 } else { 1 };
         let spawner = prop_oneof![1 => Just(Spawner::Os), wrapped => Just(Spawner::User)];
+        let stacks = weighted([
+            (6, Just(None).boxed()),
+            (self.faults, (1..=self.size.workers).prop_map(Some).boxed()),
+        ]);
         let brief_calls = vec(self.brief_call(pool), 0..=2);
         let on_wake = (brief_calls.clone(), prop::bool::weighted(0.2))
             .prop_map(|(calls, panics)| OnWake { calls, panics });
-        let code = (lives, spawner, hooks, brief_calls, on_wake);
+        let code = (lives, spawner, stacks, hooks, brief_calls, on_wake);
         (code, limits, launch, limit(), self.queue(), self.held()).prop_map(
             |(code, limits, launch, keep_alive, queue, held)| {
-                let (lives, spawner, hooks, on_panic, on_wake) = code;
+                let (lives, spawner, stacks, hooks, on_panic, on_wake) = code;
                 let (max, core, capacity, growth) = limits;
                 made_legal(Settings {
                     core,
@@ -46,6 +50,7 @@ impl Mix {
                     queue,
                     held,
                     spawner,
+                    stacks,
                     hooks,
                     on_panic,
                     on_wake,
@@ -61,7 +66,7 @@ impl Mix {
         prop_oneof![
             6 => Just(Order::Fifo),
             3 * theme => Just(Order::TypedFifo),
-            3 => select(&[Flaw::None, Flaw::Flaky, Flaw::Fumbles][..]).prop_map(Order::Stack),
+            4 => select(&[Flaw::None, Flaw::Flaky, Flaw::Fumbles, Flaw::Miscounts][..]).prop_map(Order::Stack),
             1 => calls.clone().prop_map(|pushes| Order::Stack(Flaw::LosesAfter(pushes))),
             theme => calls.prop_map(|pops| Order::Stack(Flaw::SticksAfter(pops))),
             2 => Just(Order::Heap),
