@@ -11,7 +11,8 @@ use selvedge::{
     stop_requested,
 };
 
-use crate::cases::check_each;
+use crate::cases::{check_each, product};
+use crate::contexts::Thread;
 use crate::custom::Scored;
 use crate::fixtures::*;
 
@@ -87,7 +88,8 @@ macro_rules! calls {
     };
 }
 
-/// G15: parking_lot allocates when a thread first parks, so the best of three tries counts.
+/// G15: on whichever thread. parking_lot allocates when a thread first parks, so the best of three
+/// tries counts.
 #[test]
 fn these_calls_do_not_allocate() {
     let calls = calls![it:
@@ -109,15 +111,15 @@ fn these_calls_do_not_allocate() {
         it.latch.wait_timeout(BRIEFLY),
         (it.latch.count_down(), it.latch.wait(), Latch::new(1)),
     ];
-    check_each(calls, |(_, call)| {
-        let tries = (0..3).map(|_| {
+    check_each(product(calls, Thread::ALL), |((_, call), thread)| {
+        let tries = (0..3).map(move |_| {
             let pool = &start(fixed(1, 2));
             let _gate = hold(pool, 1);
             let subjects =
                 Subjects { pool, handle: pool.submit(|| ()).unwrap(), latch: Latch::new(1) };
             allocations(|| call(&subjects))
         });
-        assert_eq!(tries.min(), Some(0), "G15: the call allocates");
+        thread.run(|| assert_eq!(tries.min(), Some(0), "G15: the call allocates"));
     });
 }
 

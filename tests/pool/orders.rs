@@ -1,6 +1,7 @@
 //! Each kind of queue keeps its tasks and their order, through long random runs and through a shrink.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 
@@ -21,6 +22,7 @@ const PHASES: [(f64, f64); 5] = [(0.85, 0.5), (0.2, 0.5), (0.85, 0.5), (0.4, 1.0
 enum Kind {
     Default,
     Ranked,
+    Heap,
     OldestFirst,
     NewestFirst,
     /// Its `pop` always panics, so the pool has gone on without it.
@@ -28,8 +30,14 @@ enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 5] =
-        [Self::Default, Self::Ranked, Self::OldestFirst, Self::NewestFirst, Self::GivenUp];
+    const ALL: [Self; 6] = [
+        Self::Default,
+        Self::Ranked,
+        Self::Heap,
+        Self::OldestFirst,
+        Self::NewestFirst,
+        Self::GivenUp,
+    ];
 }
 
 /// A user's queue. When told to fumble, its next `push` panics, and every task is salvaged.
@@ -53,6 +61,39 @@ impl Queue<Item> for Own {
     fn salvage(&mut self) -> Vec<Item> {
         self.0.drain(..if self.1 == Kind::GivenUp { 0 } else { self.0.len() }).collect()
     }
+}
+
+/// The shipped heap chooses the order. It holds each task's rank, and its arrival to break ties.
+#[derive(Default)]
+struct Heap {
+    order: BinaryHeap<(u8, Reverse<usize>)>,
+    tasks: BTreeMap<usize, Item>,
+    arrivals: usize,
+}
+
+impl Queue<Item> for Heap {
+    fn push(&mut self, task: Item) {
+        self.arrivals += 1;
+        Queue::push(&mut self.order, (task.key.0, Reverse(self.arrivals)));
+        self.tasks.insert(self.arrivals, task);
+    }
+
+    fn pop(&mut self) -> Option<Item> {
+        let (_, Reverse(arrival)) = Queue::pop(&mut self.order)?;
+        self.tasks.remove(&arrival)
+    }
+
+    fn len(&self) -> usize {
+        Queue::len(&self.order)
+    }
+
+    fn shrink_to(&mut self, slots: usize) {
+        Queue::shrink_to(&mut self.order, slots);
+    }
+}
+
+fn with_a_heap(builder: Builder) -> Pool<Item, Heap> {
+    builder.build_with_queue(Heap::default()).unwrap()
 }
 
 fn unranked(job: Job) -> Item {
@@ -107,7 +148,7 @@ fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumbl
             assert_eq!(displaced.map(drop).is_some(), is_full, "G5: the queue's capacity");
             assert!(!is_full || is_cancelled(list.remove(0).handle), "G10: who is displaced");
             let place = list.partition_point(|other| match kind {
-                Kind::Ranked => other.rank >= new.rank,
+                Kind::Ranked | Kind::Heap => other.rank >= new.rank,
                 Kind::NewestFirst => other.is_salvaged,
                 _ => true,
             });
@@ -147,6 +188,7 @@ fn every_queue_follows_a_plain_list() {
                 check(builder.build_for().unwrap(), Pool::force_execute, kind, &fumble)
             }
             Kind::Ranked => check(builder.build_ranked().unwrap(), refusing(), kind, &fumble),
+            Kind::Heap => check(with_a_heap(builder), refusing(), kind, &fumble),
             _ => check(with_own_queue(builder, kind, &fumble), refusing(), kind, &fumble),
         }
     });
@@ -192,6 +234,7 @@ fn every_queue_can_shrink_around_its_tasks() {
             match kind {
                 Kind::Default => order_after(spike, builder.build_for().unwrap(), &fumble),
                 Kind::Ranked => order_after(spike, builder.build_ranked().unwrap(), &fumble),
+                Kind::Heap => order_after(spike, with_a_heap(builder), &fumble),
                 _ => order_after(spike, with_own_queue(builder, kind, &fumble), &fumble),
             }
         });

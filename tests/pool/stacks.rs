@@ -267,7 +267,7 @@ fn anothers_spawn_only_delays_a_retry() {
 
 /// Runs `f` as a C library's destructor would, once all of Rust's thread-locals are gone.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn after_the_thread_locals(f: impl FnOnce() + Send + 'static) {
+pub fn after_the_thread_locals(f: impl FnOnce() + Send + 'static) {
     use std::ffi::{c_int, c_uint, c_void};
 
     type Destructor = unsafe extern "C" fn(*mut c_void);

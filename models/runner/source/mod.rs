@@ -5,6 +5,7 @@ mod facade;
 mod listed;
 mod numbers;
 mod paths;
+mod platforms;
 mod types;
 
 use std::fs;
@@ -22,11 +23,13 @@ pub const PROGRAM: &str = "source";
 /// Takes a file's name and text, and returns a line for each fault.
 type Rule = fn(&str, &str) -> Result<Vec<String>>;
 
-const RULES: [(&str, Rule); 4] = [
+const RULES: [(&str, Rule); 5] = [
     // Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
     ("facade", facade::ways_around),
     // No code is kept for a build that the models do not make,
     ("conditions", conditions::unlisted),
+    // for a platform on which only some checks run,
+    ("platforms", platforms::unlisted),
     // for a type that the tests do not use,
     ("types", types::unlisted),
     // or for a size that they do not reach.

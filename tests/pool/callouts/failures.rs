@@ -95,6 +95,19 @@ pub fn error_of_a_retried_spawn(scene: &Arc<Scene>) {
     _ = pool.execute(|| ());
 }
 
+/// A failed set-up has overfilled the queue, so the submit's thread is to start with no task.
+pub fn error_of_a_spawn_with_no_task(scene: &Arc<Scene>) {
+    let starts = AtomicUsize::new(0);
+    let builder = elastic(1, 2).queue_capacity(0).on_worker_start(move |_| {
+        (starts.fetch_add(1, SeqCst) == 1).then(|| fail("start"));
+    });
+    let pool = failing_after(2, builder, scene);
+    let _gate = hold(&pool, 1);
+    pool.execute(|| ()).unwrap();
+    until(|| gauges(&pool) == (1, 1, 1));
+    _ = pool.try_execute(|| ());
+}
+
 pub fn error_of_a_resizes_spawn(scene: &Arc<Scene>) {
     let pool = failing_after(1, one_worker(), scene);
     let _gate = hold(&pool, 1);

@@ -215,15 +215,19 @@ fn any_call_of_a_queue_can_panic() {
     });
 }
 
-/// G12: the pool asks a queue to shrink after a spike.
+/// G12: after a spike, the pool asks a queue how much it holds, and then to shrink.
 #[test]
-fn shrink_to_can_panic() {
-    check_each(product([(Method::ShrinkTo, 1)], SALVAGES), |fault| {
+fn any_call_after_a_spike_can_panic() {
+    let methods = [(Method::Len, 1), (Method::Len, 2), (Method::ShrinkTo, 1)];
+    check_each(product(methods, SALVAGES), |fault| {
         let trial = Trial::new();
         let pool = trial.start(fixed(1, 5), Order::OldestFirst, fault);
-        trial.fuse.store(0, SeqCst);
+        let fuse = trial.fuse.clone();
         let (own, tasks) = (pool.clone(), 300 * 1024 / size_of::<Numbered>());
-        let spike = move || (0..tasks).for_each(|_| own.execute(Job::from(|| ())).unwrap());
+        let spike = move || {
+            (0..tasks).for_each(|_| own.execute(Job::from(|| ())).unwrap());
+            own.execute(Job::from(move || fuse.store(0, SeqCst))).unwrap();
+        };
         pool.execute(Job::from(spike)).unwrap();
         pool.wait_idle().unwrap();
         let later = trial.submit(0);

@@ -101,6 +101,7 @@ sites! {
     failures::error_of_a_first_spawn: Caller, Pool, IN_NO_TASK;
     failures::error_of_a_second_spawn: Caller, Pool, IN_NO_TASK;
     failures::error_of_a_retried_spawn: Caller, Pool, IN_NO_TASK;
+    failures::error_of_a_spawn_with_no_task: Caller, Pool, IN_NO_TASK;
     failures::error_of_a_resizes_spawn: Caller, Pool, IN_NO_TASK;
 
     shell_at_a_pop: Own, Pool, IN_NO_TASK;

@@ -183,6 +183,8 @@ fn a_call_finds_every_ended_thread_in_a_crowd() {
     check_each(product([Caller::Outside], CALLS), |case| check_joins(case, crowd));
 }
 
+const SHUTDOWNS: [fn(&Pool); 2] = [Pool::shutdown, |pool| drop(pool.shutdown_now())];
+
 /// Makes each call that starts no worker, on a pool that has none free, and then calls `after`.
 fn make_other_calls(pool: &Pool, shutdown: fn(&Pool), after: impl Fn(&str)) {
     let handle = pool.submit(|| ()).unwrap();
@@ -212,10 +214,9 @@ fn make_other_calls(pool: &Pool, shutdown: fn(&Pool), after: impl Fn(&str)) {
 /// finds the pool terminated make one. Nor does another call wait for a thread in any place.
 #[test]
 fn no_other_call_joins_a_thread() {
-    let shutdowns: [fn(&Pool); 2] = [Pool::shutdown, |pool| drop(pool.shutdown_now())];
     let callers = [Caller::Outside, Caller::Own(Place::Task), Caller::Own(Place::StopHook)];
     // A spawn that has yet to return stops any join, so it is only in some of the cases.
-    let cases = product(product(callers, 0..shutdowns.len()), [false, true]);
+    let cases = product(product(callers, 0..SHUTDOWNS.len()), [false, true]);
     check_each(cases, |((caller, shutdown), is_spawning)| {
         let (stage, joiners) = (Stage::new(CAPACITY), Log::new());
         let (slow, ending, ready) = (Gate::new(), Gate::new(), Gate::new());
@@ -228,7 +229,7 @@ fn no_other_call_joins_a_thread() {
         let job = move || {
             pass();
             let first = std::cell::OnceCell::new();
-            make_other_calls(&pool, shutdowns[shutdown], |call| {
+            make_other_calls(&pool, SHUTDOWNS[shutdown], |call| {
                 (joins() > 0).then(|| first.set(call.to_owned()));
             });
             log(first.into_inner());
@@ -243,6 +244,34 @@ fn no_other_call_joins_a_thread() {
         stage.ended.wait_for(ENDED.len());
         ready.open();
         assert_eq!(joiners.wait_for(1), [None], "G9: this call joins a thread");
+    });
+}
+
+/// G2, G4, G9: with no `spawn_with`, a join could still wait for a C library's destructor. So no such
+/// call makes one there either, nor does a worker between its tasks.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn nothing_else_waits_for_a_c_librarys_destructor() {
+    check_each(product(0..SHUTDOWNS.len(), [false, true]), |(shutdown, on_the_worker)| {
+        let pool = start(fixed(2, CAPACITY));
+        let (staying, leaving, ending) = (hold(&pool, 1), Gate::new(), Gate::new());
+        let (wait, pass) = (leaving.pass(), ending.pass());
+        pool.execute(move || _ = (wait(), crate::stacks::after_the_thread_locals(pass))).unwrap();
+        leaving.wait_for(1);
+        pool.resize(1, 1).unwrap();
+        leaving.open();
+        ending.wait_for(1);
+        staying.open();
+        pool.wait_idle().unwrap();
+        assert_eq!(gauges(&pool), (1, 0, 0));
+        let calls = move |pool: &Arc<Pool>| make_other_calls(pool, SHUTDOWNS[shutdown], |_| ());
+        if on_the_worker {
+            on_worker(&pool, calls);
+        } else {
+            let _gate = hold(&pool, 1);
+            calls(&pool);
+        }
+        until(|| pool.state() == selvedge::State::Terminated);
     });
 }
 
