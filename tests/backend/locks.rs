@@ -76,15 +76,17 @@ fn a_mutex_and_a_condvar_survive_a_move() {
 /// A wait may return for no reason, but one that always did would burn a core (G15).
 #[test]
 fn a_timed_wait_sleeps_and_then_ends() {
-    const SPAN: Duration = Duration::from_millis(20);
     let _watchdog = watchdog();
     let (mutex, condvar) = (Mutex::new(()), Condvar::default());
-    let (mut guard, start, mut waits) = (mutex.lock(), Instant::now(), 0);
-    while let Some(left) = SPAN.checked_sub(start.elapsed()) {
-        guard = condvar.wait(guard, Some(left));
-        waits += 1;
+    let mut guard = mutex.lock();
+    for span in [900, 20_000].map(Duration::from_micros) {
+        let (start, mut waits) = (Instant::now(), 0);
+        while let Some(left) = span.checked_sub(start.elapsed()) {
+            guard = condvar.wait(guard, Some(left));
+            waits += 1;
+        }
+        assert!(waits < 100, "G15: it took {waits} waits to pass {span:?}");
     }
-    assert!(waits < 100, "G15: it took {waits} waits to pass {SPAN:?}");
     drop(condvar.wait(guard, Some(Duration::ZERO)));
 }
 

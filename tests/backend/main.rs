@@ -33,3 +33,5 @@ mod polling;
 mod preemption;
 mod threads;
 mod waking;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+mod wall_clock;

@@ -2,9 +2,14 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::thread;
+use std::time::Duration;
 
 use crate::backend::{poll, polls, spin};
 use crate::support::watchdog;
+
+/// So many looks, or yields, are no longer a moment.
+const TOO_MANY: usize = 10_000;
 
 thread_local! {
     /// While this is set, the thread's yields are counted instead of made.
@@ -39,11 +44,48 @@ fn longest(wait: fn(&dyn Fn() -> bool)) -> (usize, usize) {
 #[test]
 fn polling_ends_and_spinning_never_yields() {
     let _watchdog = watchdog();
-    assert_eq!(longest(|_| std::thread::yield_now()), (0, 1), "yields are not counted");
+    assert_eq!(longest(|_| thread::yield_now()), (0, 1), "yields are not counted");
     let (spun, polled) = (longest(|_| spin()), longest(|ready| poll(ready)));
     assert_eq!(spun.1, 0, "`spin` yields");
-    assert!(polled.0.max(polled.1) < 10_000, "G15: {polled:?} is no moment");
+    assert!(polled.0.max(polled.1) < TOO_MANY, "G15: {polled:?} is no moment");
     if cfg!(not(any(selvedge_backend, feature = "parking_lot"))) {
         assert_eq!((polls(), polled), (false, (0, 0)), "std's locks poll");
+    }
+}
+
+/// Polls for what `is_ready` at some look, by that look's number.
+fn poll_for(is_ready: impl Fn(usize) -> bool) {
+    let looks = Cell::new(0);
+    YIELDS.set(Some(0));
+    poll(|| {
+        let look = looks.replace(looks.get() + 1);
+        assert!(look < TOO_MANY, "G15: a poll goes on for more than a moment");
+        is_ready(look)
+    });
+    YIELDS.set(None);
+}
+
+/// G15: a back end may learn from its polls, but no run of successes makes the next one long.
+#[test]
+fn polling_ends_after_any_past() {
+    let _watchdog = watchdog();
+    for first_ready in 0..50 {
+        let successes = if first_ready < 3 { 2 * TOO_MANY } else { 100 };
+        (0..successes).for_each(|_| poll_for(|look| look >= first_ready));
+        poll_for(|_| false);
+    }
+}
+
+/// G12, G15: the thread may lose its core at any look, and find what it waits for soon after.
+#[test]
+fn polling_survives_a_delay_at_any_look() {
+    let _watchdog = watchdog();
+    for slow in 0..50 {
+        for first_ready in [slow, slow + 1, slow + 2, usize::MAX] {
+            poll_for(|look| {
+                (look == slow).then(|| thread::sleep(Duration::from_micros(500)));
+                look >= first_ready
+            });
+        }
     }
 }

@@ -41,6 +41,7 @@ mod machines;
 mod map;
 mod moving;
 mod nesting;
+mod no_worker;
 mod orders;
 mod ownership;
 mod panicking_queues;

@@ -1,6 +1,6 @@
 //! Every setting has its effect beside every other, in any order, and the later of two wins.
 
-use std::collections::VecDeque;
+use std::collections::{TryReserveError, VecDeque};
 use std::hint::black_box;
 use std::thread;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use selvedge::{BuildError, Builder, Growth, Job, Pool, Queue, Ranked, Task};
 
-use crate::custom::{Stack, Wrapper};
+use crate::custom::Wrapper;
 use crate::fixtures::*;
 
 /// A task with this frame overflows std's default stack of 2 MiB, which aborts.
@@ -175,6 +175,28 @@ impl Expected {
     }
 }
 
+/// A queue that logs how many slots it is asked to reserve.
+struct Measured(Vec<Job>, Log<usize>);
+
+impl Queue<Job> for Measured {
+    fn push(&mut self, job: Job) {
+        self.0.push(job);
+    }
+
+    fn pop(&mut self) -> Option<Job> {
+        self.0.pop()
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
+        self.1.push(slots);
+        Ok(())
+    }
+}
+
 #[inline(never)]
 fn use_a_large_frame() {
     black_box(&mut [0u8; FRAME]);
@@ -249,7 +271,7 @@ fn check_workers<T: Task, Q: Queue<T>>(
 proptest! {
     #![proptest_config(seeded(1_500))]
 
-    /// G5, G12: through each way to build.
+    /// G5, G12, G15: through each way to build.
     #[test]
     fn any_settings_give_the_pool_that_they_describe(
         settings in proptest::collection::vec(setting(), 0..20),
@@ -262,7 +284,12 @@ proptest! {
             Build::Plain => check(builder.build(), Job::from, expected, calls),
             Build::Typed => check(builder.build_for(), Wrapper::from, expected, calls),
             Build::WithQueue => {
-                let built = builder.build_with_queue(Stack::default());
+                let reserved = Log::new();
+                let built = builder.build_with_queue(Measured(Vec::new(), reserved.clone()));
+                if built.is_ok() {
+                    let slots = expected.capacity.unwrap_or(0) + expected.core;
+                    assert_eq!(reserved.entries(), [slots], "G15: build reserves the wrong storage");
+                }
                 check(built.map_err(Into::into), Job::from, expected, calls);
             }
             Build::WithFifo => {

@@ -9,6 +9,7 @@ use super::submit_rules::check_submit;
 
 pub fn check_step(step: &Step, check: &mut impl Check) {
     check_word(step, check);
+    check_verdict(step, check);
     check_wake_ups(step, check);
     check_lending(step, check);
     check_progress(step, check);
@@ -31,6 +32,29 @@ fn check_word(Step { before: c, raced, verdict, after, .. }: &Step, check: &mut 
             && after.word.stop_requested() >= c.word.stop_requested());
     rule!(check, "G5: a worker above max takes another task",
         matches!(verdict, Verdict::Run) => after.running <= c.limits.max);
+}
+
+/// The census acts on any verdict, but each place in the monitor knows only a few. It ignores the
+/// others, or takes them for one that it knows.
+fn check_verdict(&Step { action, verdict, .. }: &Step, check: &mut impl Check) {
+    use Verdict::*;
+    let Some(call) = action.call() else { return };
+    let is_known = || match call {
+        Call::Submit(_) => match verdict {
+            Grow(reserved) => reserved == 1,
+            Wait(event) => event == Event::Admission,
+            Queue | Displace | Start { .. } | Block | Full | ShutDown | NoWorker => true,
+            Run | Poll | Sleep { .. } | Leave | Take(_) | Done => false,
+        },
+        Call::FindWork(_) => matches!(verdict, Run | Poll | Sleep { .. } | Leave),
+        Call::TakeQueued => matches!(verdict, Run | Done),
+        Call::Prestart | Call::Resize { .. } => matches!(verdict, Grow(_) | ShutDown),
+        Call::Failed { .. } | Call::ShutDown { stop: true } => matches!(verdict, Take(_)),
+        Call::Watch(_) => matches!(verdict, Wait(_) | Done),
+        _ => matches!(verdict, Done),
+    };
+    rule!(check, "G9: a call gets a verdict that is meant for another",
+        true => is_known());
 }
 
 /// No busy loop: nobody is woken without cause, and a thread that is told to sleep is not woken by

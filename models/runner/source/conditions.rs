@@ -9,7 +9,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use super::paths::{is, word};
 
-/// Each condition, and the files under `src/` that may have it. Before you add one, see that the
+/// Each condition, and the files under `src/` that have it. Before you add one, see that the
 /// default run executes the code on both sides of it.
 const ALLOWED: [(&str, &[&str]); 11] = [
     // The tests on real threads run each of these both ways.
@@ -38,15 +38,15 @@ const CONDITIONAL: [&str; 2] = ["cfg", "cfg_attr"];
 /// The other macros whose answer depends on the build.
 const FORBIDDEN: [&str; 3] = ["cfg_select", "env", "option_env"];
 
-/// A line for each place in a file that asks about the build, and is not listed.
+/// A line for each place in a file that asks about the build, and is not listed, and for each
+/// listed question that the file has stopped asking.
 pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
-    let questions = questions(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?);
-    let is_listed = |question: &str| {
-        ALLOWED.iter().any(|(condition, files)| {
-            condition.replace(' ', "") == question.replace(' ', "")
-                && files.iter().any(|file| name == format!("src/{file}"))
-        })
-    };
+    Ok([added(name, text)?, dropped(name, text)?].concat())
+}
+
+fn added(name: &str, text: &str) -> Result<Vec<String>> {
+    let questions = questions_in(name, text)?;
+    let is_listed = |question: &str| listed(name).any(|condition| is_same(condition, question));
     let fault = |(line, question)| {
         format!(
             "{name}:{line}: `{question}` may give some build code that no model runs; \
@@ -54,6 +54,33 @@ pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
         )
     };
     Ok(questions.into_iter().filter(|(_, question)| !is_listed(question)).map(fault).collect())
+}
+
+/// To assume this build's answer changes nothing that a model runs, and may break another build.
+fn dropped(name: &str, text: &str) -> Result<Vec<String>> {
+    let questions = questions_in(name, text)?;
+    let is_asked = |condition| questions.iter().any(|(_, question)| is_same(condition, question));
+    let fault = |condition| {
+        format!(
+            "{name}: `{condition}` is no longer asked, so some build may get another's answer; \
+             models/runner/source/conditions.rs lists what is expected"
+        )
+    };
+    Ok(listed(name).filter(|condition| !is_asked(condition)).map(fault).collect())
+}
+
+/// The conditions that are listed for a file.
+fn listed(name: &str) -> impl Iterator<Item = &'static str> {
+    let has_it = move |files: &[&str]| files.iter().any(|file| name == format!("src/{file}"));
+    ALLOWED.into_iter().filter(move |(_, files)| has_it(files)).map(|(condition, _)| condition)
+}
+
+fn is_same(condition: &str, question: &str) -> bool {
+    condition.replace(' ', "") == question.replace(' ', "")
+}
+
+fn questions_in(name: &str, text: &str) -> Result<Vec<(usize, String)>> {
+    Ok(questions(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?))
 }
 
 /// Each condition, with its line. Where there is none to read, as in `use cfg as when`, the word
@@ -89,7 +116,7 @@ fn first_argument(call: &[TokenTree]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{ALLOWED, unlisted};
+    use super::{ALLOWED, added, unlisted};
 
     #[test]
     fn every_spelling_of_a_question_is_found() {
@@ -108,21 +135,28 @@ mod tests {
             "call!(cfg, windows);",
             r#"const QUICK: bool = option_env!("QUICK").is_some();"#,
         ] {
-            assert!(!unlisted("src/jobs/job.rs", text).unwrap().is_empty(), "{text}");
+            assert!(!added("src/jobs/job.rs", text).unwrap().is_empty(), "{text}");
         }
     }
 
     #[test]
     fn a_condition_is_allowed_only_in_its_own_files() {
         let text = "// cfg(windows)\n#[cfg_attr(not(feature=\"smallbox\"), inline)] fn f() {}";
-        assert_eq!(unlisted("src/jobs/job.rs", text).unwrap(), [""; 0]);
-        let faults = unlisted("src/kernel/sync/os.rs", text).unwrap();
+        assert_eq!(added("src/jobs/job.rs", text).unwrap(), [""; 0]);
+        let faults = added("src/kernel/sync/os.rs", text).unwrap();
         assert!(matches!(&faults[..], [it] if it.starts_with("src/kernel/sync/os.rs:2: `not")));
     }
 
     #[test]
+    fn a_listed_condition_must_still_be_asked() {
+        let faults = |text| unlisted("src/kernel/pool.rs", text).unwrap().len();
+        assert_eq!(faults("#[cfg(selvedge_observed)] fn f() {}"), 0);
+        assert_eq!(faults("// cfg(selvedge_observed)\nfn f() {}"), 1);
+    }
+
+    #[test]
     fn what_ships_cannot_hide_from_the_observed_build() {
-        let faults = |text| unlisted("src/kernel/monitor.rs", text).unwrap().len();
+        let faults = |text| added("src/kernel/monitor.rs", text).unwrap().len();
         assert_eq!(faults("#[cfg(selvedge_observed)] fn f() {}"), 0);
         assert_eq!(faults("#[cfg(not(selvedge_observed))] fn f() {}"), 1);
     }

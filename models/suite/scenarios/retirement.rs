@@ -1,18 +1,27 @@
 //! Workers that leave a running pool: by keep-alive, or as surplus after a resize.
 
+use std::time::Duration;
+
 use super::prelude::*;
+use super::timeouts::odd_limits;
 
 pub fn scenarios() -> Vec<Scenario> {
+    let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    let cores = product(&[0, 1, 2, 3].map(Workers), &GROWTHS);
     vec![
         Scenario::each("last-worker", "G3 G2", GROWTHS, last_worker).waits(2),
         Scenario::new("other-worker-busy", "G4 G3", other_worker_busy),
         Scenario::new("three-together", "G5", three_together).deep(2),
-        Scenario::new("clock", "G5 G9", clock).waits(2),
+        Scenario::new("clock", "G5 G9", || clock(AlwaysTimesOut.duration())).waits(2),
+        Scenario::each("any-keep-alive", "G5 G9", odd_limits(), clock).checkers_only(),
         Scenario::new("default-keep-alive", "G5", default_keep_alive)
             .waits(0)
             .samples(0, 0)
             .checkers_only(),
         Scenario::new("trickle", "G5", trickle).waits(0),
+        Scenario::each("last-idle-first", "G5", product(&cores, &orders), last_idle_first)
+            .samples(100, 0)
+            .checkers_only(),
         Scenario::new("lower-core", "G5 G2", lower_core),
         Scenario::each("lower-max", "G5 G2", [Workers(0), Workers(2)], lower_max),
         Scenario::new("surplus-and-backlog", "G5 G2", surplus_and_backlog),
@@ -46,8 +55,7 @@ fn three_together() {
 }
 
 /// A spurious wake-up neither retires a worker nor restarts its clock.
-fn clock() {
-    let keep_alive = AlwaysTimesOut.duration();
+fn clock(keep_alive: Duration) {
     let idle_since = std::sync::Arc::new(std::sync::OnceLock::new());
     let started = idle_since.clone();
     let settings = pool(0, 1, 0).keep_alive(keep_alive).on_worker_stop(move |_| {
@@ -57,6 +65,9 @@ fn clock() {
     });
     let rig = Rig::idle(settings);
     rig.execute(move || _ = idle_since.set(harness::now()));
+    if keep_alive > AlwaysTimesOut.duration() {
+        harness::pass_time(keep_alive);
+    }
     until(|world| world.threads == 0);
     rig.settle();
 }
@@ -72,7 +83,7 @@ fn default_keep_alive() {
     harness::until_quiet();
     harness::pass_time(harness::LONG);
     harness::until_quiet();
-    let minute = std::time::Duration::from_secs(60);
+    let minute = Duration::from_secs(60);
     assert_eq!(idle.get(), Some(&minute), "G5: the default keep-alive is not a minute");
     rig.settle();
 }
@@ -86,6 +97,32 @@ fn trickle() {
         handle.join().unwrap()
     });
     assert_eq!(workers, [workers[0]; 3], "G5: a trickle keeps every worker alive");
+    rig.settle();
+}
+
+/// Only the order in which workers went idle decides which is used: not their age, nor whether
+/// they were started as core workers.
+fn last_idle_first(((Workers(core), growth), order): ((Workers, Growth), [usize; 3])) {
+    let rig = Rig::idle(pool(core, 3, 0).growth(growth));
+    // Gives each worker a task, lets them go idle in `order`, and returns who had which.
+    let use_all = || {
+        let tasks = [1, 2, 3].map(|running| {
+            let gate = Gate::new();
+            let held = task(move || (gate.wait(), harness::current().id()).1).1;
+            let handle = rig.pool.submit(held).unwrap();
+            until(move |world| world.ledger.count(Fate::Running) == running);
+            (gate, handle)
+        });
+        for (asleep, nth) in (1..).zip(order) {
+            tasks[nth].0.open();
+            until(move |world| world.pool.asleep == asleep);
+        }
+        tasks.map(|(_, handle)| handle.join().unwrap())
+    };
+    let (before, mut after) = set_up(|| (use_all(), use_all()));
+    after.reverse();
+    let expected = order.map(|nth| before[nth]);
+    assert_eq!(after, expected, "G5: a task does not go to the worker that was last to be idle");
     rig.settle();
 }
 

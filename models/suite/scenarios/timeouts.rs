@@ -1,9 +1,10 @@
 //! Every timeout does fire, neither early nor restarted, and `Duration::MAX` never does (G9).
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::prelude::*;
-use crate::{Latch, WaitError};
+use crate::{Job, Latch, WaitError};
 
 pub fn scenarios() -> Vec<Scenario> {
     use TimedCall::*;
@@ -15,7 +16,16 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("keep-alive-fires", "G9 G5", keep_alive_fires).waits(2).stalls(),
         Scenario::each("max-never-fires", "G9", calls, max_never_fires).stalls(),
         Scenario::each("fires-after-ages", "G9", calls, fires_after_ages).checkers_only(),
+        Scenario::each("any-limit", "G9", product(&calls, &odd_limits()), any_limit)
+            .checkers_only(),
     ]
+}
+
+/// A nanosecond, and one less than each thousandfold of that, up to 30,000 years. Some of them
+/// suffer from any rounding, and from any allowance for the time that a sleep takes.
+pub fn odd_limits() -> Vec<Duration> {
+    let nanos = (1..=7).map(|power| 1000_u128.pow(power) - 1).chain([1]);
+    nanos.map(Duration::from_nanos_u128).collect()
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +89,24 @@ fn fires_after_ages(call: TimedCall) {
     clock();
     stuck.gate.open();
     stuck.rig.settle();
+}
+
+/// No limit is too short to be kept, or too exact.
+fn any_limit((call, limit): (TimedCall, Duration)) {
+    let Stuck { rig, gate, queued, latch } = Stuck::new();
+    let clock = spawn(move || _ = harness::pass_time(limit));
+    let (pool, start, work) = (&rig.pool, harness::now(), || task(|| ()).1);
+    let gave_up = disposing(Fate::Refused, || match call {
+        TimedCall::Execute => pool.execute_timeout(Job::from(work()), limit).is_err(),
+        TimedCall::Submit => pool.submit_timeout(work(), limit).is_err(),
+        TimedCall::WaitIdle => pool.wait_idle_timeout(limit).is_err(),
+        TimedCall::WaitTerminated => pool.wait_terminated_timeout(limit).is_err(),
+        TimedCall::Handle => queued.handle.unwrap().wait_timeout(limit).is_err(),
+        TimedCall::Latch => latch.wait_timeout(limit).is_err(),
+    });
+    assert!(gave_up && harness::now() - start >= limit, "G9: a wait ends before its time");
+    clock();
+    rig.let_go(gate);
 }
 
 fn max_never_fires(call: TimedCall) {

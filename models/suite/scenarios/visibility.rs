@@ -6,19 +6,23 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use harness::AtomicU32;
 
 use super::prelude::*;
-use crate::Latch;
+use crate::{Builder, Latch};
 
 pub fn scenarios() -> Vec<Scenario> {
     let observers = [Observer::Join, Observer::WaitIdle, Observer::WaitTerminated, Observer::State];
     let (cases, limits) = (product(&observers, &Startup::BOTH), [Forever, AlwaysTimesOut]);
     let prestarted = product(&observers, &[Startup::Prestart]);
+    let places = product(&[Runner::Worker, Runner::FailedThread], &[Spawner::Os, Spawner::User]);
+    let endings = product(&Look::all(), &places);
     vec![
         Scenario::each("there-and-back", "G11", cases, there_and_back),
         Scenario::each("there-and-back-polling", "G11", prestarted, there_and_back).polling(),
+        Scenario::each("last-task", "G11", endings, last_task).waits(0).checkers_only(),
         Scenario::each("through-a-latch", "G11", limits, through_a_latch),
         Scenario::each("through-a-latch-polling", "G11", limits, through_a_latch).polling(),
     ]
@@ -54,6 +58,92 @@ fn there_and_back((observer, startup): (Observer, Startup)) {
     };
     assert!(!done || datum.load(Relaxed) == 2, "G11: {observer:?} misses what the task did");
     rig.settle();
+}
+
+/// A way to find that a pool has nothing left to do.
+#[derive(Clone, Copy, Debug)]
+enum Look {
+    Idle(Duration),
+    IdleAfterShutdown(Duration),
+    Terminated(Duration),
+    State,
+}
+
+impl Look {
+    fn all() -> Vec<Self> {
+        let waits = [Self::Idle, Self::IdleAfterShutdown, Self::Terminated];
+        let timed = waits.into_iter().flat_map(|wait| [Duration::ZERO, Duration::MAX].map(wait));
+        timed.chain([Self::State]).collect()
+    }
+}
+
+/// The thread that runs a task.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Runner {
+    /// It leaves after the task, and so changes the word's count.
+    Worker,
+    /// Its start hook has submitted the task, and panicked. The count is 0 already.
+    FailedThread,
+}
+
+/// With a `spawn_with`, some calls take a lock that they otherwise do without.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Spawner {
+    Os,
+    User,
+}
+
+/// The task is the pool's last, so the observer may find it done by the word alone.
+fn last_task((look, (runner, spawner)): (Look, (Runner, Spawner))) {
+    let (datum, gate) = (Arc::new(AtomicU32::new(0)), Gate::new());
+    let theirs = datum.clone();
+    let work = move || {
+        gate.wait();
+        theirs.store(1, Relaxed);
+    };
+    let settings = if spawner == Spawner::Os { unwrapped(0, 1, 1) } else { pool(0, 1, 1) };
+    let rig = set_up(|| {
+        let rig = begin(settings.keep_alive(Duration::ZERO), runner, work);
+        if !matches!(look, Look::Idle(_)) {
+            rig.shut_down(Shutdown::Drain);
+        }
+        rig
+    });
+    gate.open();
+    let done = match look {
+        Look::Idle(limit) | Look::IdleAfterShutdown(limit) => {
+            rig.pool.wait_idle_timeout(limit).is_ok()
+        }
+        Look::Terminated(limit) => rig.pool.wait_terminated_timeout(limit).is_ok(),
+        Look::State => rig.pool.state() == State::Terminated,
+    };
+    assert!(!done || datum.load(Relaxed) == 1, "G11: a call misses what the last task did");
+    // A step that the other thread took during a set-up would race with nothing.
+    harness::until_quiet();
+    set_up(|| rig.release());
+}
+
+/// A new pool, in which `runner` has begun `work`.
+fn begin(
+    settings: Builder,
+    runner: Runner,
+    work: impl Fn() + Clone + Send + Sync + 'static,
+) -> Rig {
+    let rig;
+    if runner == Runner::Worker {
+        rig = Rig::build(settings).unwrap();
+        rig.execute(work);
+    } else {
+        fail_set_ups(Some(SetUpFailure::HookPanics), 0);
+        let hook = move |index| {
+            Rig::current().unwrap().execute(work.clone());
+            start_hook(index);
+        };
+        rig = Rig::build(settings.on_worker_start(hook)).unwrap();
+        _ = rig.submit(Form::Execute, || ());
+    }
+    until(|world| world.ledger.count(Fate::Running) == 1);
+    rig
 }
 
 /// A wait sees what every counting thread did, and not only the last.
