@@ -15,7 +15,7 @@ use super::reap::{Reap, set_at_end};
 use super::role;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
-use super::sync::{Guard, Mutex};
+use super::sync::{Guard, Mutex, current_thread};
 use super::threads::Thread;
 
 /// A reservation that is not yet a worker.
@@ -154,17 +154,26 @@ impl<H: Hooks> Body<H> {
 
 impl<H: Hooks> Drop for Body<H> {
     fn drop(&mut self) {
-        // Unless this is still the spawner, it is the new thread.
-        if role::in_pool(self.pool) != Caller::Starting {
+        // A start that is here fails when this is dropped.
+        let left = self.gate.put(None);
+        let is_new_thread = match &left {
+            // An error or another thread may have kept the body beyond its spawn.
+            Some(start) => start.as_ref().is_some_and(Start::is_for_this_thread),
+            None => role::in_pool(self.pool) != Caller::Starting,
+        };
+        if is_new_thread {
             set_at_end(&self.ended);
             // Unless it now runs the body.
             role::set_leaving();
         }
-        self.gate.put(None);
     }
 }
 
 impl<H: Hooks> Start<H> {
+    fn is_for_this_thread(&self) -> bool {
+        self.thread.as_ref().is_some_and(|thread| thread.id == current_thread())
+    }
+
     /// Runs the start hook. If that returns, the thread is a worker, and has this first task.
     fn set_up(mut self) -> Option<(Arc<Thread>, Option<H::Task>)> {
         let (kernel, index) = (&self.kernel, self.index);

@@ -303,3 +303,28 @@ fn a_hook_does_not_wait_for_a_c_librarys_destructor() {
         caller.run(move || assert_eq!(refusal(shared.execute(|| ())), None));
     });
 }
+
+/// G8: a thread that drops a body is not taken for that body's, and so goes on joining threads.
+#[test]
+fn whoever_drops_a_kept_body_is_not_leaving() {
+    check_each([false, true], |spawn_succeeds| {
+        let (keeper, bodies) = mpsc::channel();
+        let keeps = elastic(1, 2).spawn_with(move |index, thread, body| {
+            if index == 0 {
+                return thread.spawn(body);
+            }
+            keeper.send(body).unwrap();
+            if spawn_succeeds { thread.spawn(|| ()) } else { Err(NO_THREADS.into()) }
+        });
+        let other = start(keeps);
+        let _gate = hold(&other, 1);
+        other.execute(|| ()).unwrap();
+        drop(bodies.recv().unwrap());
+
+        let (builder, ended) = with_stacks(elastic(0, 1).keep_alive(Duration::ZERO), 1);
+        let pool = start(builder);
+        pool.execute(|| ()).unwrap();
+        ended.wait_for(1);
+        assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
+    });
+}

@@ -77,7 +77,7 @@ const SMALL: Size =
 const TINY: Size =
     Size { pools: 1, workers: 1, capacity: 1, rounds: 2, callers: 2, ops: 2, burst: 2 };
 
-const SEARCHES: [Search; 9] = [
+const SEARCHES: [Search; 10] = [
     Search::new("small", SMALL, 10_000),
     Search::new("two-pools", Size { pools: 2, ..SMALL }, 8_000),
     Search::new(
@@ -104,6 +104,10 @@ const SEARCHES: [Search; 9] = [
         ..Search::new("handles", Size { pools: 2, workers: 1, callers: 4, ..SMALL }, 3_000)
     },
     Search { theme: Theme::Drops, ..Search::new("drops", Size { pools: 2, ..SMALL }, 2_000) },
+    Search {
+        theme: Theme::Spikes,
+        ..Search::new("spikes", Size { workers: 3, burst: 20, callers: 2, ops: 2, ..SMALL }, 1_000)
+    },
     Search { checker: Checker::Loom, ..Search::new("tiny", TINY, 100) },
 ];
 

@@ -1,7 +1,7 @@
 //! A job on its way into a pool or out of one, whatever that pool's type of task.
 
 use crate::history::TaskId;
-use crate::queues::{Key, Keyed};
+use crate::queues::{Bulk, Key, Keyed};
 use crate::world::assert_unlocked;
 use selvedge::{Job, Ranked, Task};
 
@@ -24,7 +24,7 @@ pub trait Wrapper: Task {
     fn unwrap(self) -> Returned;
 }
 
-pub type Labelled<Padding = ()> = Keyed<(Label, Padding)>;
+pub type Labelled = Keyed<(Label, Bulk)>;
 
 /// The part of a task that is left in the queue when its job is cancelled or joined.
 pub struct Label(TaskId);
@@ -45,9 +45,9 @@ impl Wrapper for Job {
     }
 }
 
-impl<Padding: Default + Send + 'static> Wrapper for Labelled<Padding> {
+impl Wrapper for Labelled {
     fn wrap(Parcel { job, key, task }: Parcel) -> Self {
-        Self { key, job, label: (Label(task), Padding::default()) }
+        Self { key, job, label: (Label(task), Bulk::default()) }
     }
 
     fn unwrap(self) -> Returned {

@@ -7,7 +7,7 @@ use crate::map::{MapCall, Mapped};
 use crate::parcel::{Labelled, Parcel, Returned, Wrapper};
 use crate::probe::{Panicked, Probe, Value};
 use crate::program::{Form, Key, Patience, PoolOp};
-use crate::queues::{Bulk, Stack};
+use crate::queues::Stack;
 use selvedge::{
     Handle, Job, JoinError, Pool, Queue, RankedPool, Reason, Rejected, ResizeError, Stats,
     WaitError,
@@ -22,7 +22,7 @@ pub enum Offered {
 
 pub enum AnyPool {
     Fifo(Pool),
-    TypedFifo(Pool<Labelled<Bulk>>),
+    TypedFifo(Pool<Labelled>),
     Stack(Pool<Job, Stack>),
     Heap(Pool<Labelled, BinaryHeap<Labelled>>),
     Ranked(RankedPool<Key>),

@@ -132,7 +132,7 @@ impl PartialOrd for Key {
 }
 
 /// A job that is ordered by its key, with a label of any type.
-pub struct Keyed<L = ()> {
+pub struct Keyed<L> {
     pub key: Key,
     pub job: Job,
     pub label: L,

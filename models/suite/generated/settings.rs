@@ -58,7 +58,7 @@ pub enum Order {
     TypedFifo,
     /// A user's own queue.
     Stack(Flaw),
-    /// A `BinaryHeap` of a user's own task type.
+    /// A `BinaryHeap` of that same type.
     Heap,
     Ranked,
 }

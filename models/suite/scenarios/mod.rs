@@ -12,6 +12,7 @@ mod line;
 mod maps;
 mod pairs;
 mod panics;
+mod piles;
 mod polling;
 mod queues;
 mod reentry;
@@ -65,6 +66,7 @@ pub fn all() -> Vec<Scenario> {
         ("timeouts", timeouts::scenarios()),
         ("retirement", retirement::scenarios()),
         ("endings", endings::scenarios()),
+        ("piles", piles::scenarios()),
         ("spawns", spawns::scenarios()),
         ("set-ups", set_ups::scenarios()),
         ("wrappers", wrappers::scenarios()),

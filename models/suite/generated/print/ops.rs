@@ -143,8 +143,7 @@ fn execute(queue: Order, form: Form, key: Key) -> (String, String) {
 pub(super) fn wrapper(queue: Order, key: Key) -> (String, &'static str) {
     match queue {
         Order::Fifo | Order::Stack(_) => (String::new(), ""),
-        Order::TypedFifo => (format!("keyed::<Bulk>({key:?}, "), ")"),
-        Order::Heap => (format!("keyed::<()>({key:?}, "), ")"),
+        Order::TypedFifo | Order::Heap => (format!("keyed({key:?}, "), ")"),
         Order::Ranked => (format!("Ranked::new({key:?}, "), ")"),
     }
 }

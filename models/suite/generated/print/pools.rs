@@ -10,7 +10,7 @@ impl Program {
             Order::Fifo => "Pool",
             Order::TypedFifo => "Pool<Keyed<Bulk>>",
             Order::Stack(_) => "Pool<Job, Stack>",
-            Order::Heap => "Pool<Keyed, BinaryHeap<Keyed>>",
+            Order::Heap => "Pool<Keyed<Bulk>, BinaryHeap<Keyed<Bulk>>>",
             Order::Ranked => "RankedPool<Key>",
         };
         format!("static POOL{id}: Shared<{pool}> = Shared::new();")

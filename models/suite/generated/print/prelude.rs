@@ -173,8 +173,8 @@ impl Wake for OnWake {
     }
 }
 
-pub fn keyed<L: Default>(key: Key, job: impl Into<Job>) -> Keyed<L> {
-    Keyed { key, job: job.into(), label: L::default() }
+pub fn keyed(key: Key, job: impl Into<Job>) -> Keyed<Bulk> {
+    Keyed { key, job: job.into(), label: Bulk::default() }
 }
 
 /// An answer that may have jobs in it.
@@ -194,7 +194,7 @@ impl Jobs for Job {
     }
 }
 
-impl<L> Jobs for Keyed<L> {
+impl Jobs for Keyed<Bulk> {
     fn jobs(self) -> Vec<Job> {
         vec![self.job]
     }

@@ -4,7 +4,7 @@ use super::census::Census;
 use super::fates::Fate;
 use super::stays::Stay;
 use super::{Verdict, by};
-use crate::history::{Answer, Call, CallId, NEVER, Outcome, Span, Task, What};
+use crate::history::{Answer, Call, CallId, NEVER, Outcome, Span, Task, What, Worker};
 use crate::program::{Ending, HandleOp, PoolOp};
 use selvedge::State;
 
@@ -51,8 +51,13 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
         fate != Fate::Refused || returned,
         "G1: task {id} was refused, and not returned to its caller"
     );
+    let submitter = Some(pool.offer(stay).thread);
+    let submitter_starts = |t: &Worker| {
+        let spawner = t.call.map(|call| calls[call].thread);
+        t.start.covers(task.offer.begin) && [t.thread, spawner].contains(&submitter)
+    };
     require!(
-        fate != Fate::Rescued || pool.is_own(pool.offer(stay)),
+        fate != Fate::Rescued || pool.count_threads(submitter_starts) > 0,
         "G3: task {id} ran on a thread that is no worker"
     );
 

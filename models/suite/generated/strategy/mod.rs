@@ -46,6 +46,8 @@ pub enum Theme {
     Handles,
     /// Pools that are dropped with work under way, often by their own tasks and hooks.
     Drops,
+    /// Queues of large tasks that outgrow their storage, and shrink while more tasks wait or arrive.
+    Spikes,
 }
 
 /// A size, and a weight for each kind of operation.
@@ -180,6 +182,7 @@ impl Mix {
             Theme::Handles => {
                 Self { handles: 10, resubmits: 16, blocked_tasks: 4, resizes: 0, ..self }
             }
+            Theme::Spikes => Self { bursts: 8, blocked_tasks: 4, latches: 4, resizes: 3, ..self },
             Theme::Drops => Self {
                 shutdowns: 4,
                 nested_calls: 8,

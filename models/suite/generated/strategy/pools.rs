@@ -16,10 +16,11 @@ use selvedge::Growth;
 impl Mix {
     pub(super) fn settings(&self, pool: usize) -> impl Strategy<Value = Settings> + use<> {
         use Launch::*;
+        let bounded = if self.theme == Theme::Spikes { 0.3 } else { 0.9 };
         let limits = (
             1..=self.size.workers,
             0..=if self.theme == Theme::Threads { 0 } else { self.size.workers },
-            option::weighted(0.9, 0..=self.size.capacity),
+            option::weighted(bounded, 0..=self.size.capacity),
             select(&[Growth::WorkersFirst, Growth::WorkersFirst, Growth::QueueFirst][..]),
         );
         let launch = prop_oneof![15 => Just(Prestart), 15 => Just(Lazy), 1 => Just(Inline)];
@@ -63,13 +64,14 @@ impl Mix {
     fn queue(&self) -> impl Strategy<Value = Order> + use<> {
         let calls = 0..=self.size.burst.min(4);
         let theme = if self.theme == Theme::Handles { 8 } else { 1 };
+        let spikes = if self.theme == Theme::Spikes { 40 } else { 0 };
         prop_oneof![
             6 => Just(Order::Fifo),
-            3 * theme => Just(Order::TypedFifo),
+            3 * theme + spikes => Just(Order::TypedFifo),
             4 => select(&[Flaw::None, Flaw::Flaky, Flaw::Fumbles, Flaw::Miscounts][..]).prop_map(Order::Stack),
             1 => calls.clone().prop_map(|pushes| Order::Stack(Flaw::LosesAfter(pushes))),
             theme => calls.prop_map(|pops| Order::Stack(Flaw::SticksAfter(pops))),
-            2 => Just(Order::Heap),
+            2 + spikes => Just(Order::Heap),
             2 => Just(Order::Ranked),
         ]
     }
