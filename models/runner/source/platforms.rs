@@ -1,6 +1,6 @@
 //! The pool may ask how its platform destroys thread-locals only in the places listed here.
 //!
-//! The tests on real threads get one answer, and only they reach large crowds of threads. Code that
+//! The tests on real threads get one answer, and some states are reached only by them. Code that
 //! does not ask does the same on every platform.
 
 use anyhow::Result;
