@@ -3,6 +3,7 @@
 //! every set of features.
 
 use std::cell::Cell;
+use std::iter;
 use std::marker::PhantomPinned;
 use std::ops::Range;
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -33,6 +34,7 @@ fn pools_and_handles_can_be_shared() {
         )+};
     }
     check!(Builder, Pool, RankedPool<u8>, Map<'static, Range<u8>, fn(u8) -> u8, u8>);
+    check!(Map<'static, iter::Map<Range<u8>, fn(u8) -> (Cell<u8>, PhantomPinned)>, (), u8>);
     check!(Handle<u8>, Handle<Cell<u8>>, Handle<PhantomPinned>);
     check!(BuildError, Rejected<Vec<Job>, BuildError>, ResizeError);
 }

@@ -156,12 +156,14 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
         }
         // Popping and pushing back reverses a stack, and doing it twice restores it. So a panic in
         // `len` must stop both passes or neither.
-        let len = self.custom(|queue| queue.len()).unwrap_or(0);
+        let mut len = self.custom(|queue| queue.len()).unwrap_or(0);
         for _ in 0..2 {
             let all: Vec<T> = (0..len).map_while(|_| self.pop_custom()).collect();
+            len = 0;
             for task in all {
                 if let Some(task) = self.release(task, Location::Queued) {
                     self.push(task);
+                    len = len.saturating_add(1);
                 }
             }
         }

@@ -9,6 +9,7 @@ use super::handle::Handle;
 use super::job::Job;
 use crate::api::{error::JoinError, pool::Pool, queue::Queue};
 use crate::kernel::{Reason, WhenFull};
+use crate::sync::Sealed;
 
 impl<Q: Queue<Job>> Pool<Job, Q> {
     /// Applies `f` to each item on the pool, and yields the results in input order.
@@ -62,9 +63,12 @@ pub struct Map<'a, I: Iterator, F, R, Q: Queue<Job> = VecDeque<Job>> {
     window: usize,
     in_flight: InFlight<(R, Arc<F>)>,
     /// The item that the pool refused, and why, until that has been yielded.
-    refused: Option<I::Item>,
+    refused: Option<Sealed<I::Item>>,
     reason: Option<Reason>,
 }
+
+// Nothing pins its parts.
+impl<I: Iterator, F, R, Q: Queue<Job>> Unpin for Map<'_, I, F, R, Q> {}
 
 /// The items that have been submitted and not yielded, oldest first.
 struct InFlight<R>(VecDeque<Handle<R>>);
@@ -105,7 +109,7 @@ impl<I: Iterator, F, R, Q: Queue<Job>> Map<'_, I, F, R, Q> {
     /// # anyhow::Ok(())
     /// ```
     pub fn into_rest(self) -> impl Iterator<Item = I::Item> + use<I, F, R, Q> {
-        self.refused.into_iter().chain(self.items)
+        self.refused.map(Sealed::into_inner).into_iter().chain(self.items)
     }
 }
 
@@ -138,7 +142,7 @@ where
                 Ok(handle) => in_flight.push_back(handle),
                 Err(rejected) => {
                     self.reason = Some(rejected.reason());
-                    self.refused = Some(rejected.into_task().1);
+                    self.refused = Some(Sealed::new(rejected.into_task().1));
                 }
             }
         };

@@ -23,7 +23,8 @@ pub enum Reap {
     Ended,
     /// Those that have ended, but for the newest [`MAX_PILE`].
     Excess,
-    /// All, but only those that have ended while one may be running stranded tasks (G9).
+    /// All, or only those that have ended if another may be running stranded tasks (G9).
+    Taskless,
     All,
 }
 
@@ -57,7 +58,7 @@ impl<H: Hooks> Kernel<H> {
     /// After a failed spawn, joins threads if the caller may. Returns whether to try again.
     pub(super) fn reap_for_retry(&self, which: Reap) -> bool {
         // With no worker the task would be refused, so it is worth waiting for other spawns to return.
-        let is_sure = |locked: &Locked<H>| which != Reap::All || !self.may_be_wrapper(locked);
+        let is_sure = |locked: &Locked<H>| which != Reap::Taskless || !self.may_be_wrapper(locked);
         let locked = Deadline::after(FOREVER).sleep_until(&self.waits.events, self.lock(), is_sure);
         let may_reap = self.may_reap(&locked);
         if may_reap {
@@ -84,8 +85,9 @@ impl<H: Hooks> Locked<H> {
         let unreaped = &self.threads.unreaped.0;
         let mut ended = unreaped.iter().filter(|thread| *thread.ended.lock());
         match which {
-            Reap::All if self.protocol.helping == 0 => unreaped.front().cloned(),
-            Reap::All | Reap::Ended => ended.next().cloned(),
+            Reap::Taskless if self.protocol.helping > 0 => ended.next().cloned(),
+            Reap::Taskless | Reap::All => unreaped.front().cloned(),
+            Reap::Ended => ended.next().cloned(),
             Reap::Excess if unreaped.len() <= MAX_PILE => None,
             Reap::Excess => {
                 let oldest = ended.find(|thread| thread.id != current_thread())?;

@@ -15,7 +15,7 @@ use super::reap::{Reap, set_at_end};
 use super::role;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
-use super::sync::{Guard, Mutex, current_thread};
+use super::sync::{Guard, Mutex};
 use super::threads::Thread;
 
 /// A reservation that is not yet a worker.
@@ -91,7 +91,7 @@ impl<H: Hooks> Kernel<H> {
         reply: Option<Reply<H::Task>>,
     ) -> Result<(), StartError> {
         // With no worker to fall back on, it is worth waiting for threads that are still ending.
-        let which = if reply.is_some() { Reap::All } else { Reap::Ended };
+        let which = if reply.is_some() { Reap::Taskless } else { Reap::Ended };
         let has_unreaped = locked.to_reap(which).is_some();
         let index = locked.threads.claim_index();
         drop(locked);
@@ -105,7 +105,9 @@ impl<H: Hooks> Kernel<H> {
             Err(error) => {
                 gate.put(None);
                 drop(start);
-                let retry = has_unreaped && self.reap_for_retry(which);
+                // Another caller may have reaped a thread since, or another thread may have ended.
+                let may_help = has_unreaped || self.lock().to_reap(which).is_some();
+                let retry = may_help && self.reap_for_retry(which);
                 if retry {
                     self.contain(|| drop(error));
                     return Err(StartError::Retry);
@@ -156,12 +158,9 @@ impl<H: Hooks> Drop for Body<H> {
     fn drop(&mut self) {
         // A start that is here fails when this is dropped.
         let left = self.gate.put(None);
-        let is_new_thread = match &left {
-            // An error or another thread may have kept the body beyond its spawn.
-            Some(start) => start.as_ref().is_some_and(Start::is_for_this_thread),
-            None => role::in_pool(self.pool) != Caller::Starting,
-        };
-        if is_new_thread {
+        // Unless this is still the spawner, or the spawn has failed, it is the new thread. The
+        // spawn's error may have carried the body anywhere.
+        if role::in_pool(self.pool) != Caller::Starting && !matches!(left, Some(None)) {
             set_at_end(&self.ended);
             // Unless it now runs the body.
             role::set_leaving();
@@ -170,10 +169,6 @@ impl<H: Hooks> Drop for Body<H> {
 }
 
 impl<H: Hooks> Start<H> {
-    fn is_for_this_thread(&self) -> bool {
-        self.thread.as_ref().is_some_and(|thread| thread.id == current_thread())
-    }
-
     /// Runs the start hook. If that returns, the thread is a worker, and has this first task.
     fn set_up(mut self) -> Option<(Arc<Thread>, Option<H::Task>)> {
         let (kernel, index) = (&self.kernel, self.index);

@@ -169,3 +169,22 @@ fn a_stranded_task_that_is_lost_does_not_keep_the_pool_busy() {
     pool.wait_idle().unwrap();
     terminate(&pool);
 }
+
+/// G8: the worker has left without the task, and a destructor runs it once the pool is terminated.
+#[test]
+fn a_wait_for_termination_covers_a_destructor_that_runs_a_kept_task() {
+    let (_watchdog, gate) = (watchdog(), Gate::new());
+    let is_broken = Arc::new(AtomicBool::new(true));
+    let queue = Lossy { jobs: VecDeque::new(), fault: Fault::PopKeeps, is_broken };
+    let pool = start_with(fixed(1, 1).prestart(false), queue);
+    let pass = gate.pass();
+    on_worker(&pool, |pool| {
+        let kept = pool.submit(pass).unwrap();
+        at_thread_exit(|| kept.join().unwrap());
+    });
+    pool.shutdown();
+    gate.wait_for(1);
+    let waiter = blocked(&pool, |pool| pool.wait_terminated());
+    gate.open();
+    waiter.join().unwrap().unwrap();
+}

@@ -304,27 +304,43 @@ fn a_hook_does_not_wait_for_a_c_librarys_destructor() {
     });
 }
 
-/// G8: a thread that drops a body is not taken for that body's, and so goes on joining threads.
+/// G8: a body can outlive its failed spawn, as in the error of a failed `send`.
 #[test]
 fn whoever_drops_a_kept_body_is_not_leaving() {
-    check_each([false, true], |spawn_succeeds| {
-        let (keeper, bodies) = mpsc::channel();
-        let keeps = elastic(1, 2).spawn_with(move |index, thread, body| {
-            if index == 0 {
-                return thread.spawn(body);
-            }
-            keeper.send(body).unwrap();
-            if spawn_succeeds { thread.spawn(|| ()) } else { Err(NO_THREADS.into()) }
-        });
-        let other = start(keeps);
-        let _gate = hold(&other, 1);
-        other.execute(|| ()).unwrap();
-        drop(bodies.recv().unwrap());
+    let (_watchdog, (keeper, bodies)) = (watchdog(), mpsc::channel());
+    let other = start(elastic(0, 1).spawn_with(move |_, _, body| {
+        keeper.send(body).unwrap();
+        Err(NO_THREADS.into())
+    }));
+    assert!(other.execute(|| ()).is_err());
+    drop(bodies.recv().unwrap());
 
-        let (builder, ended) = with_stacks(elastic(0, 1).keep_alive(Duration::ZERO), 1);
-        let pool = start(builder);
-        pool.execute(|| ()).unwrap();
-        ended.wait_for(1);
-        assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
-    });
+    let (builder, ended) = with_stacks(elastic(0, 1).keep_alive(Duration::ZERO), 1);
+    let pool = start(builder);
+    pool.execute(|| ()).unwrap();
+    ended.wait_for(1);
+    assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
+}
+
+/// G8: a thread is still in its stop hook as a spawn begins, and has ended by the time that fails.
+#[test]
+fn a_thread_that_ends_during_a_spawn_causes_no_refusal() {
+    let (_watchdog, ended) = (watchdog(), Log::new());
+    let (may_stop, spawns) = (Log::new(), AtomicUsize::new(0));
+    let allowed = may_stop.clone();
+    let builder = elastic(1, 2).queue_capacity(0).keep_alive(Duration::ZERO);
+    let builder = builder.on_worker_stop(move |_| _ = allowed.wait_for(1));
+    let pool = start(builder.spawn_with(move |_, thread, body| {
+        if spawns.fetch_add(1, SeqCst) == 2 {
+            may_stop.push(());
+            ended.wait_for(1);
+            return Err(NO_THREADS.into());
+        }
+        let last = ended.task(());
+        thread.spawn(|| (at_thread_exit(last), body()).1)
+    }));
+    let _gate = hold(&pool, 1);
+    pool.execute(|| ()).unwrap();
+    until(|| gauges(&pool).0 == 1);
+    assert_eq!(refusal(pool.try_execute(|| ())), None, "G8: an ended thread causes a refusal");
 }

@@ -78,6 +78,7 @@ impl Queue<Job> for Stack {
     }
 
     fn pop(&mut self) -> Option<Job> {
+        assert!(self.flaw != Flaw::None || !self.jobs.is_empty(), "G10: a pop of an empty queue");
         self.pops += 1;
         if self.is_stuck() || self.flaw == Flaw::Flaky && self.pops % 2 == 1 {
             self.panic();
