@@ -1,13 +1,15 @@
 //! The calls whose documentation says that they do not allocate, or how often they do.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BinaryHeap, VecDeque};
 use std::hint::black_box;
+use std::pin::Pin;
+use std::task::{Context, Waker};
 use std::time::Duration;
 
 use selvedge::{
-    BuildError, Builder, Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected,
+    BuildError, Builder, Growth, Handle, Job, JoinError, Latch, Pool, Ranked, Rejected, Task,
     stop_requested,
 };
 
@@ -76,8 +78,21 @@ pub fn recycle_memory() {
 /// A busy pool with one place left, the handle of its queued task, and a closed latch.
 struct Subjects<'a> {
     pool: &'a Pool,
-    handle: Handle<()>,
+    handle: RefCell<Handle<()>>,
     latch: Latch,
+}
+
+impl Subjects<'_> {
+    fn poll(&self) {
+        let mut handle = self.handle.borrow_mut();
+        _ = Pin::new(&mut *handle).poll(&mut Context::from_waker(Waker::noop()));
+    }
+
+    /// Takes the handle's job out of the pool.
+    fn displace(&self) -> Job {
+        self.pool.execute(|| ()).unwrap();
+        self.pool.force_execute(|| ()).unwrap().unwrap()
+    }
 }
 
 const BRIEFLY: Duration = Duration::from_micros(100);
@@ -105,8 +120,11 @@ fn these_calls_do_not_allocate() {
         it.pool.wait_idle_timeout(BRIEFLY),
         it.pool.wait_terminated_timeout(BRIEFLY),
         it.pool.shutdown(),
-        it.handle.is_finished(),
-        it.handle.wait_timeout(BRIEFLY),
+        it.handle.borrow().is_finished(),
+        it.handle.borrow().wait_timeout(BRIEFLY),
+        (it.poll(), it.poll(), it.displace().run(), it.poll()),
+        (it.poll(), drop(it.displace()), it.poll()),
+        (it.displace(), it.handle.borrow().cancel()),
         it.latch.count(),
         it.latch.wait_timeout(BRIEFLY),
         (it.latch.count_down(), it.latch.wait(), Latch::new(1)),
@@ -115,8 +133,8 @@ fn these_calls_do_not_allocate() {
         let tries = (0..3).map(move |_| {
             let pool = &start(fixed(1, 2));
             let _gate = hold(pool, 1);
-            let subjects =
-                Subjects { pool, handle: pool.submit(|| ()).unwrap(), latch: Latch::new(1) };
+            let handle = pool.submit(|| ()).unwrap().into();
+            let subjects = Subjects { pool, handle, latch: Latch::new(1) };
             allocations(|| call(&subjects))
         });
         thread.run(|| assert_eq!(tries.min(), Some(0), "G15: the call allocates"));

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::panic::resume_unwind;
+use std::sync::Mutex;
 
 use selvedge::{Job, Queue, Task};
 
@@ -26,6 +27,19 @@ impl Task for Wrapper {
 
     fn job(&self) -> Option<&Job> {
         Some(&self.0)
+    }
+}
+
+/// A task of any size, even 0.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bytes<const N: usize>(pub [u8; N]);
+
+/// Every [`Bytes`] task waits for this.
+pub static HOLD: Mutex<()> = Mutex::new(());
+
+impl<const N: usize> Task for Bytes<N> {
+    fn run(self) {
+        drop(HOLD.lock());
     }
 }
 

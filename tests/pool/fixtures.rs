@@ -2,7 +2,8 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::io::ErrorKind;
+use std::fmt;
+use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
@@ -285,6 +286,29 @@ pub const SPAWN_ERRORS: [ErrorKind; 5] = [
     ErrorKind::PermissionDenied,
     ErrorKind::Other,
 ];
+
+struct SpawnError {
+    _guard: Mutex<OnDrop>,
+}
+
+impl fmt::Display for SpawnError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no thread")
+    }
+}
+
+impl fmt::Debug for SpawnError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for SpawnError {}
+
+/// An error for a `spawn_with` to return.
+pub fn error_owning(guard: OnDrop) -> io::Error {
+    io::Error::other(SpawnError { _guard: Mutex::new(guard) })
+}
 
 /// How many more spawns succeed. The rest fail with [`NO_THREADS`].
 #[derive(Clone)]

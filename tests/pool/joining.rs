@@ -124,20 +124,27 @@ fn the_waits_cover_a_task_that_a_stop_hook_joins() {
     terminate(&pool);
 }
 
-/// G13, G14: no worker will come for a subtask that was handed back. Its panic is not its parent's.
+/// G13, G14: no worker will come for a subtask, queued or handed back, in any state of the pool. Its
+/// panic is not its parent's.
 #[test]
-fn the_parent_runs_a_subtask_that_was_handed_back() {
-    let _watchdog = watchdog();
-    let pool = start(fixed(1, 1));
-    let shared = pool.clone();
-    let parent = move || {
-        let handle = shared.submit(|| fail("subtask")).unwrap();
-        let _held_elsewhere = shared.shutdown_now();
-        assert_eq!(handle.join().unwrap_err().to_string(), "the task panicked: subtask");
-    };
-    pool.execute(parent).unwrap();
-    pool.wait_terminated().unwrap();
-    assert_eq!(totals(&pool), [1, 0, 0, 0]);
+fn the_parent_runs_a_subtask_in_any_state() {
+    let states = [State::Running, State::Shutdown, State::Stop];
+    check_each(product([false, true], states), |(is_displaced, state)| {
+        let pool = start(fixed(1, 1));
+        let shared = pool.clone();
+        let parent = move || {
+            let handle = shared.submit(|| fail("subtask")).unwrap();
+            let _displaced = is_displaced.then(|| shared.force_execute(|| ()).unwrap());
+            (state == State::Shutdown).then(|| shared.shutdown());
+            let _handed_back = (state == State::Stop).then(|| shared.shutdown_now());
+            assert_eq!(handle.join().unwrap_err().to_string(), "the task panicked: subtask");
+        };
+        pool.execute(parent).unwrap();
+        pool.wait_idle().unwrap();
+        let left_in_the_queue = u64::from(state != State::Stop);
+        let panicked = if is_displaced { 0 } else { left_in_the_queue };
+        assert_eq!(totals(&pool), [1 + left_in_the_queue, panicked, 0, 0]);
+    });
 }
 
 /// G14: a worker waits for a job that its submitter is running, and both tasks are completed.

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use selvedge::{Builder, Job, JoinError, Pool, Queue, Reason, Task};
 
 use crate::cases::{check_each, product};
+use crate::custom::{Bytes, HOLD};
 use crate::fixtures::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,17 +78,6 @@ fn every_submit_is_checked_once() {
         assert!((0..20).all(|_| forms[form](&pool) == Some(Reason::QueuePanicked)));
         assert_eq!((panics.entries(), totals(&pool)), (vec!["check"; 20], [0, 0, 0, 20]));
     });
-}
-
-struct Bytes<const N: usize>([u8; N]);
-
-/// Every [`Bytes`] task waits for this.
-static HOLD: Mutex<()> = Mutex::new(());
-
-impl<const N: usize> Task for Bytes<N> {
-    fn run(self) {
-        drop(HOLD.lock());
-    }
 }
 
 /// Runs bursts of tasks of `N` bytes, each with whether it is a spike that should be given back.

@@ -1,6 +1,7 @@
 //! Queues and task types of the user's own.
 
 use std::collections::{BinaryHeap, TryReserveError, VecDeque};
+use std::iter::from_fn;
 
 use selvedge::{BuildError, Builder, Job, Queue, Reason, Task};
 
@@ -62,18 +63,23 @@ fn storage_is_reserved_at_build() {
     assert!(matches!(built.unwrap_err().error(), BuildError::QueueTooLarge(_)));
 }
 
-/// G15: a custom queue can pass the call on to the one that it wraps.
+/// G1, G10, G15: a custom queue can pass each call on to the one that it wraps. The pool itself
+/// makes few of them on a `VecDeque`.
 #[test]
-fn the_standard_queues_reserve_when_asked() {
-    check_each(product([0, 3, 20], [0, 2]), |(slots, tasks)| {
-        let mut fifo = VecDeque::with_capacity(slots);
-        let mut heap = BinaryHeap::with_capacity(slots);
-        fifo.extend(0..tasks);
-        heap.extend(0..tasks);
-        Queue::reserve(&mut fifo, 7).unwrap();
-        Queue::reserve(&mut heap, 7).unwrap();
-        let least = fifo.capacity().min(heap.capacity());
-        assert!(least >= tasks + 7, "G15: a queue reserves too little");
+fn the_standard_queues_can_be_wrapped() {
+    fn check<Q: Queue<usize>>(mut queue: Q, capacity: fn(&Q) -> usize, tasks: usize) {
+        // Greatest first, so that oldest first is the same order.
+        (0..tasks).rev().for_each(|task| queue.push(task));
+        queue.reserve(7).unwrap();
+        assert!(capacity(&queue) >= tasks + 7, "G15: a queue reserves too little");
+        queue.shrink_to(5);
+        assert!(capacity(&queue) >= 5, "G15: a queue shrinks too far");
+        assert_eq!(queue.len(), tasks, "G1: a queue loses tasks as it shrinks");
+        assert!(from_fn(|| queue.pop()).eq((0..tasks).rev()), "G10: a queue's order");
+    }
+    check_each(product([0, 3, 20], [0, 2, 9]), |(slots, tasks)| {
+        check(VecDeque::with_capacity(slots), VecDeque::capacity, tasks);
+        check(BinaryHeap::with_capacity(slots), BinaryHeap::capacity, tasks);
     });
 }
 

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use selvedge::{Pool, Reason, WaitError};
+use selvedge::{Job, Pool, Queue, Ranked, Reason, Task, WaitError};
 
 use crate::allocations::recycle_memory;
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 const DEADLOCKS: [Result<(), WaitError>; 4] = [Err(WaitError::WouldDeadlock); 4];
@@ -93,6 +94,32 @@ fn only_the_blocking_forms_overflow() {
     assert_eq!((refusals, gauges), ([None, None, full, full, late, late], (1, 1, 2)));
     pool.wait_idle().unwrap();
     assert_eq!(pool.stats().completed, 3);
+}
+
+/// G5, G13: a timed form keeps to the capacity whatever its limit, and so waits for the shutdown.
+#[test]
+fn no_limit_makes_a_timed_form_overflow() {
+    fn check<T: Task, Q: Queue<T>>(
+        pool: Pool<T, Q>,
+        wrap: fn(Job) -> T,
+        form: impl FnOnce(&Pool<T, Q>) -> Option<Reason> + Send + 'static,
+    ) {
+        let pool = Arc::new(pool);
+        let own = pool.clone();
+        let (job, answer) = Job::with_handle(move || form(&own));
+        pool.execute(wrap(job)).unwrap();
+        _ = answer.wait_timeout(MOMENT);
+        pool.shutdown();
+        assert_eq!(answer.join().unwrap(), Some(Reason::ShutDown), "G13: a timed form overflows");
+    }
+    check_each(AGES.into_iter().chain([HOUR]), |limit| {
+        let (plain, ranked) =
+            (|| fixed(1, 0).build().unwrap(), fixed(1, 0).build_ranked().unwrap());
+        check(plain(), Job::from, move |pool| refusal(pool.execute_timeout(|| (), limit)));
+        check(plain(), Job::from, move |pool| refusal(pool.submit_timeout(|| (), limit)));
+        let wrap = |job| Ranked::new(0, job);
+        check(ranked, wrap, move |pool| refusal(pool.submit_ranked_timeout(0, || (), limit)));
+    });
 }
 
 /// G1, G13: with the default queue, tasks that submit tasks visit each node of a tree once.

@@ -1,14 +1,14 @@
 //! Counts that no model reaches, where a narrowed integer or a threshold would show.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use selvedge::{Builder, Growth, Handle, Job, Latch, Pool, Queue, Reason, Task, WaitError};
 
 use crate::cases::{check_each, product};
-use crate::custom::Stack;
+use crate::custom::{Bytes, HOLD, Stack};
 use crate::fixtures::*;
 
 const OVER_8_BITS: usize = 300;
@@ -53,6 +53,27 @@ fn a_long_queue_is_exact() {
         check(VecDeque::new(), hand_back, false);
         check(Stack::default(), hand_back, true);
     });
+}
+
+/// G1, G5, G12: a task may have no size, and then a buffer has no limit and its slots no distance.
+#[test]
+fn the_smallest_tasks_fill_a_queue_exactly() {
+    fn check<const N: usize>(queue: impl Queue<Bytes<N>>) {
+        let pool = start_with(fixed(1, OVER_8_BITS), queue);
+        for hands_back in [false, true] {
+            let held = HOLD.lock();
+            let accepted = (0..).take_while(|_| pool.try_execute(Bytes([0; N])).is_ok()).count();
+            assert_eq!(accepted, 1 + OVER_8_BITS, "G5: the queue's capacity");
+            assert!(!hands_back || pool.shutdown_now().len() == OVER_8_BITS);
+            drop(held);
+            pool.wait_idle().unwrap();
+        }
+        assert_eq!(totals(&pool), [OVER_8_BITS as u64 + 2, 0, 0, 2]);
+    }
+    let _watchdog = watchdog();
+    check::<0>(VecDeque::new());
+    check::<1>(VecDeque::new());
+    check::<0>(BinaryHeap::new());
 }
 
 /// G1, G13: the two ways past the capacity have no limit of their own.

@@ -1,6 +1,7 @@
 //! Threads that have ended are joined before their stacks are missed, whichever call spawns next.
 
 use std::cell::Cell;
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
@@ -13,13 +14,23 @@ use crate::fixtures::*;
 
 /// Room for so many stacks. A thread keeps its own until it is joined, which reports its panic.
 fn with_stacks(builder: Builder, stacks: usize) -> (Builder, Log<()>) {
+    with_stacks_or(builder, stacks, |_| NO_THREADS.into())
+}
+
+/// The same, with the error of a spawn that finds no room. That is given the log of ended threads.
+fn with_stacks_or(
+    builder: Builder,
+    stacks: usize,
+    error: impl Fn(Log<()>) -> io::Error + Send + Sync + 'static,
+) -> (Builder, Log<()>) {
     let (free, ended) = (Arc::new(AtomicUsize::new(stacks)), Log::new());
     let (freed, log) = (free.clone(), ended.clone());
     let builder = builder.on_panic(move |payload| {
         freed.fetch_add(usize::from(payload.downcast_ref() == Some(&"joined")), SeqCst);
     });
     let builder = builder.spawn_with(move |_, thread, body| {
-        free.try_update(SeqCst, SeqCst, |free| free.checked_sub(1)).or(Err(NO_THREADS))?;
+        free.try_update(SeqCst, SeqCst, |free| free.checked_sub(1))
+            .map_err(|_| error(log.clone()))?;
         let last = log.task(());
         thread.spawn(|| (at_thread_exit(last), body(), fail("joined")).1)
     });
@@ -43,7 +54,34 @@ fn a_failed_starts_stack_causes_no_refusal() {
     assert_eq!(gauges(&pool).0, 2, "no second worker, and the submits gave {refusals:?}");
 }
 
-/// G4, G8: nor does it cost a resize its worker.
+/// G8: however often a rival takes the stack that a submit has freed, and ends before its next try.
+#[test]
+fn a_rivals_ended_thread_causes_no_refusal() {
+    check_each(product([0, 1], [1, 2, 100]), |(busy, rivals)| {
+        let later = <Later>::default();
+        let own = later.clone();
+        // The submit drops the error between its join and its next try.
+        let error = move |ended: Log<()>| {
+            let (pool, earlier) = (own.pool(), ended.entries().len());
+            error_owning(on_drop(move || {
+                if earlier <= rivals {
+                    pool.try_execute(|| ()).unwrap();
+                    ended.wait_for(earlier + 1);
+                }
+            }))
+        };
+        let builder = elastic(busy, busy + 1).queue_capacity(0).keep_alive(Duration::ZERO);
+        let (builder, ended) = with_stacks_or(builder, busy + 1, error);
+        let pool = later.start(builder);
+        let _gate = hold(&pool, busy);
+        pool.execute(|| ()).unwrap();
+        ended.wait_for(1);
+        assert_eq!(refusal(pool.try_execute(|| ())), None, "G8: an ended thread causes a refusal");
+        assert!(ended.entries().len() > rivals, "a rival has had no turn");
+    });
+}
+
+/// G4, G8: a thread that has ended does not cost a resize its worker.
 #[test]
 fn a_retired_threads_stack_does_not_stop_a_resize() {
     let _watchdog = watchdog();

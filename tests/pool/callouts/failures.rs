@@ -3,9 +3,8 @@
 
 use std::cell::Cell;
 use std::panic::resume_unwind;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
-use std::{fmt, io};
 
 use selvedge::{Builder, Job, Pool};
 
@@ -48,30 +47,12 @@ pub fn payload_of_a_salvage(scene: &Arc<Scene>) {
     payload_of(Method::Salvage, scene);
 }
 
-struct SpawnError {
-    _guard: Mutex<OnDrop>,
-}
-
-impl fmt::Display for SpawnError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("no thread")
-    }
-}
-
-impl fmt::Debug for SpawnError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for SpawnError {}
-
 /// A pool in which one spawn fails, after so many have succeeded.
 fn failing_after(successes: usize, builder: Builder, scene: &Arc<Scene>) -> Arc<Pool> {
     let (spawns, shared) = (AtomicUsize::new(0), scene.clone());
     scene.start(builder.spawn_with(move |_, thread, body| {
         if spawns.fetch_add(1, SeqCst) == successes {
-            return Err(io::Error::other(SpawnError { _guard: Mutex::new(shared.guard()) }));
+            return Err(error_owning(shared.guard()));
         }
         thread.spawn(body)
     }))

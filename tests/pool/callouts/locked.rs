@@ -1,6 +1,7 @@
 //! The code that runs under the pool's lock: a queue's methods and its keys' comparisons. Each call
 //! of a fixed script panics in turn.
 
+use std::cell::Cell;
 use std::cmp::{Ordering, Reverse};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
@@ -16,6 +17,9 @@ use crate::handles::is_cancelled;
 
 /// A `pop` that panics so many times in a row costs the pool its queue.
 const TOO_MANY: isize = 8;
+
+/// So many tasks take more storage than a pool keeps.
+const SPIKE: usize = 300 * 1024 / size_of::<Numbered>();
 
 /// What the queue gives up after the last of its panics.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -223,9 +227,9 @@ fn any_call_after_a_spike_can_panic() {
         let trial = Trial::new();
         let pool = trial.start(fixed(1, 5), Order::OldestFirst, fault);
         let fuse = trial.fuse.clone();
-        let (own, tasks) = (pool.clone(), 300 * 1024 / size_of::<Numbered>());
+        let own = pool.clone();
         let spike = move || {
-            (0..tasks).for_each(|_| own.execute(Job::from(|| ())).unwrap());
+            (0..SPIKE).for_each(|_| own.execute(Job::from(|| ())).unwrap());
             own.execute(Job::from(move || fuse.store(0, SeqCst))).unwrap();
         };
         pool.execute(Job::from(spike)).unwrap();
@@ -234,6 +238,31 @@ fn any_call_after_a_spike_can_panic() {
         pool.wait_idle().unwrap();
         assert!(later.is_finished(), "G12: a queue is not salvaged after its panic");
         assert!(trial.finish());
+    });
+}
+
+/// G12: once the pool is being dropped, no later call will come by to report what its queue throws.
+#[test]
+fn a_queues_last_calls_can_panic() {
+    check_each([Method::Pop, Method::Len, Method::ShrinkTo], |faulty| {
+        let (builder, reported) = reporting(fixed(1, 0).unbounded_queue());
+        let (ran, has_thrown) = (Log::new(), Cell::new(false));
+        let progress = ran.clone();
+        // The last `pop` comes before the last task, and the other calls after it.
+        let due = if faulty == Method::Pop { 1 } else { 2 };
+        let queue = Faulty::new(Order::OldestFirst, move |method, _| {
+            if method == faulty && progress.entries().len() == due && !has_thrown.replace(true) {
+                fail("queue");
+            }
+        });
+        let pool = start_with(builder, queue);
+        let gate = hold(&pool, 1);
+        (0..SPIKE).for_each(|_| pool.execute(Job::from(|| ())).unwrap());
+        (0..2).for_each(|_| pool.execute(Job::from(ran.task(()))).unwrap());
+        let dropping = blocked(&Arc::new(()), |()| drop(pool));
+        gate.open();
+        dropping.join().unwrap();
+        assert_eq!(reported.entries(), ["queue"], "G12: a queue's last panic is not reported");
     });
 }
 

@@ -2,6 +2,7 @@
 //! there, which threads it joins, and how it is counted.
 
 mod orphans;
+mod overfull;
 mod stage;
 
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use selvedge::{Job, Pool, Task};
 use crate::fixtures::*;
 
 /// More workers than any test needs, and than may pile up unjoined.
-const MAX: usize = 1000;
+pub const MAX: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
@@ -92,10 +92,17 @@ pub fn spawn_bound_for(pool: &Pool, place: Place, job: impl Into<Job>) {
     cause_a_spawn(pool);
 }
 
-pub fn cause_a_failed_spawn(pool: &Pool) {
+/// Makes a call in which every spawn fails, and returns how many did.
+pub fn with_failing_spawns(call: impl FnOnce()) -> usize {
+    let before = SPAWNS.get();
     SPAWNS_FAIL.set(true);
-    cause_a_spawn(pool);
+    call();
     SPAWNS_FAIL.set(false);
+    SPAWNS.get() - before
+}
+
+pub fn cause_a_failed_spawn(pool: &Pool) {
+    with_failing_spawns(|| cause_a_spawn(pool));
 }
 
 /// One worker is busy throughout, and any other retires as soon as it is idle.
