@@ -11,7 +11,7 @@ use super::hooks::{Hooks, report};
 use super::monitor::{Kernel, Locked};
 use super::role;
 use super::sync::{Guard, Mutex, current_thread, thread_local};
-use super::threads::Thread;
+use super::threads::{Thread, Threads};
 
 /// How many ended threads may wait for a caller that is sure to be neither starting nor leaving.
 const MAX_PILE: usize = 64;
@@ -58,7 +58,11 @@ impl<H: Hooks> Kernel<H> {
     /// After a failed spawn, joins threads if the caller may. Returns whether to try again.
     pub(super) fn reap_for_retry(&self, which: Reap) -> bool {
         // With no worker the task would be refused, so it is worth waiting for other spawns to return.
-        let is_sure = |locked: &Locked<H>| which != Reap::Taskless || !self.may_be_wrapper(locked);
+        let is_sure = |locked: &Locked<H>| {
+            which != Reap::Taskless
+                || locked.is_starting_or_leaving()
+                || !self.may_be_wrapper(locked)
+        };
         let locked = Deadline::after(FOREVER).sleep_until(&self.waits.events, self.lock(), is_sure);
         let may_reap = self.may_reap(&locked);
         if may_reap {
@@ -69,9 +73,7 @@ impl<H: Hooks> Kernel<H> {
 
     /// Whether the caller is sure to be neither starting nor leaving.
     fn may_reap(&self, locked: &Locked<H>) -> bool {
-        let is_listed =
-            locked.threads.unreaped.has_caller() || locked.threads.starting.has_caller();
-        !is_listed && !self.may_be_wrapper(locked) && !role::is_starting_or_leaving()
+        !locked.is_starting_or_leaving() && !self.may_be_wrapper(locked)
     }
 
     /// Until a spawn returns, its wrapper looks like any other caller.
@@ -81,6 +83,12 @@ impl<H: Hooks> Kernel<H> {
 }
 
 impl<H: Hooks> Locked<H> {
+    /// Whether the calling thread is known to be starting or leaving, in this pool or another.
+    fn is_starting_or_leaving(&self) -> bool {
+        let Threads { starting, unreaped, .. } = &self.threads;
+        unreaped.has_caller() || starting.has_caller() || role::is_starting_or_leaving()
+    }
+
     pub fn to_reap(&self, which: Reap) -> Option<Arc<Thread>> {
         let unreaped = &self.threads.unreaped.0;
         let mut ended = unreaped.iter().filter(|thread| *thread.ended.lock());

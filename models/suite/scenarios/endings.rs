@@ -41,6 +41,7 @@ pub fn scenarios() -> Vec<Scenario> {
                 .samples(100, 0),
             Scenario::new(&name("destructor-meets-dropped-body"), "G13 G3", meets_dropped_body)
                 .waits(0),
+            Scenario::new(&name("hook-passes-a-spawn"), "G8", hook_passes_a_spawn).waits(0),
             Scenario::new(&name("room-for-one-stack"), "G3", room_for_one_stack),
             Scenario::new(&name("room-for-two-stacks"), "G8", room_for_two_stacks).waits(0),
             Scenario::new(&name("try-passes-stop-hooks"), "G9 G8", try_passes_stop_hooks).large(),
@@ -221,6 +222,28 @@ fn meets_dropped_body() {
     ending.wait();
     submit();
     until_quiet();
+    set_up(|| rig.release());
+}
+
+/// A stop hook will join no thread, so after a failed spawn it has no reason to wait for another.
+fn hook_passes_a_spawn() {
+    let (spawning, refused, spawns) = (Gate::new(), Gate::new(), AtomicUsize::new(0));
+    let hook = move |_| {
+        spawning.wait();
+        assert!(Rig::current().unwrap().pool.try_execute(|| ()).is_err());
+        refused.open();
+    };
+    let settings = unwrapped(1, 2, 0).on_worker_stop(hook).spawn_with(move |_, thread, body| {
+        match spawns.fetch_add(1, Relaxed) {
+            0 => return thread.spawn(body),
+            1 => _ = (spawning.open(), refused.wait()),
+            _ => {}
+        }
+        Err(ErrorKind::OutOfMemory.into())
+    });
+    let rig = retiring(settings, 2);
+    until(|world| world.pool.leaving == 1);
+    assert!(rig.pool.execute(|| ()).is_err());
     set_up(|| rig.release());
 }
 

@@ -86,9 +86,10 @@ fn no_ended_thread_is_the_cause(pool: &Census, stay: &Stay, reason: Reason) -> V
     };
     let rest = pool.last_rest(call.span.begin);
     let around = Span { begin: rest, end: pool.next_rest(call.span.end) };
-    // A rival may also fill the pool before the next try.
-    let is_raced = (pool.settings.spawner == Spawner::User || reason == Reason::Full)
-        && pool.count_threads(|t| t.call != last.call && t.start.overlaps(around)) > 0;
+    let has_rival = pool.count_threads(|t| t.call != last.call && t.start.overlaps(around)) > 0;
+    // A rival or a resize may also leave the pool full before the next try.
+    let is_raced = has_rival && pool.settings.spawner == Spawner::User
+        || reason == Reason::Full && (has_rival || pool.resized(around));
     let may_have_a_stack = |t: &&Worker| {
         let is_spawned = !matches!(t.fault, Some(Fault::SpawnFails(_) | Fault::SpawnPanics));
         is_spawned && t.start.begin < last.start.begin && (t.pool != pool.id || rest < t.gone)
