@@ -19,7 +19,7 @@ pub fn judge(pool: &Census, rest: &Rest) -> Verdict {
 }
 
 /// Reasons must not go round in a circle. They end at a closed latch, or at a wait by a pool's
-/// thread that G13 leaves to the user: one with a limit, one for another pool, or one for a task
+/// thread or task that G13 leaves to the user: one with a limit, one for another pool, or one for a task
 /// that has been handed back.
 pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
     let is_the_users = |call: &Call| {
@@ -29,7 +29,14 @@ pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
             What::Map(pool) | What::Pool(pool, _) => pool,
             _ => return true,
         };
-        call.homes.iter().any(|&home| home != target || limit(call).is_some())
+        let is_around = |outer: &Call| {
+            outer.thread == call.thread
+                && outer.span.begin < call.span.begin
+                && outer.span.covers(now)
+        };
+        // A task that its submitter runs is on no pool's thread.
+        let is_inside = !call.homes.is_empty() || history.calls.iter().any(is_around);
+        call.homes.iter().any(|&home| home != target) || is_inside && limit(call).is_some()
     };
     let blocked = || history.blocked(now).map(|(_, call)| call.what);
     let stuck = blocked().filter(|what| !matches!(what, What::Pool(_, PoolOp::WaitTerminated(_))));
