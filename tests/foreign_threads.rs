@@ -10,7 +10,7 @@ use std::ffi::{c_int, c_ulong, c_void};
 use std::ptr;
 use std::time::Duration;
 
-use selvedge::{Pool, Task};
+use selvedge::{Pool, State, Task};
 
 unsafe extern "C" {
     fn __libc_malloc(size: usize) -> *mut c_void;
@@ -67,7 +67,17 @@ fn no_call_allocates() {
             _ = (pool.execute_timeout(Nothing, Duration::ZERO), pool.execute_or_run(Nothing));
             _ = (pool.stats(), pool.resize(2, 2), pool.wait_idle());
         };
-        let whole_life = || _ = (calls(), pool.shutdown(), pool.wait_terminated(), calls());
+        let whole_life = || {
+            calls();
+            pool.shutdown();
+            // The threads have left, and nobody has joined them.
+            while pool.state() != State::Terminated {
+                std::thread::yield_now();
+            }
+            calls();
+            pool.wait_terminated().unwrap();
+            calls();
+        };
         assert_eq!(allocations(&whole_life), 0, "G15: a call from a C thread allocates");
     }
 }

@@ -82,7 +82,7 @@ impl<H: Hooks> Kernel<H> {
         let mut locked = self.lock();
         // Reap first, since a resize does not retry a failed spawn. A worker does not, since it may be
         // the only one, and a destructor may be waiting for a task.
-        if self.caller(&locked) == Caller::Outside {
+        if locked.protocol.ctl.is_running() && self.caller(&locked) == Caller::Outside {
             locked = self.reap_ended(locked);
         }
         Limits { core, max, ..locked.protocol.limits }.check()?;

@@ -10,8 +10,8 @@ use super::deadline::{Deadline, FOREVER};
 use super::hooks::{Hooks, report};
 use super::monitor::{Kernel, Locked};
 use super::role;
-use super::sync::{Guard, Mutex, current_thread, thread_local};
-use super::threads::{Thread, Threads};
+use super::sync::{Guard, Mark, current_thread, thread_local};
+use super::threads::{Ended, Thread, Threads};
 
 /// How many ended threads may wait for a caller that is sure to be neither starting nor leaving.
 const MAX_PILE: usize = 64;
@@ -19,7 +19,7 @@ const MAX_PILE: usize = 64;
 /// Which of the unreaped threads to reap.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reap {
-    /// Those that have [ended](Thread::ended).
+    /// Those that have [ended](Thread::has_ended).
     Ended,
     /// Those that have ended, but for the newest [`MAX_PILE`].
     Excess,
@@ -56,14 +56,19 @@ impl<H: Hooks> Kernel<H> {
     }
 
     /// After a failed spawn, joins threads if the caller may. Returns whether to try again.
-    pub(super) fn reap_for_retry(&self, which: Reap) -> bool {
+    pub(super) fn reap_for_retry(&self, which: Reap, had_unreaped: bool) -> bool {
+        let locked = self.lock();
+        // Since the spawn began, another caller may have reaped a thread, or another may have ended.
+        if !had_unreaped && locked.to_reap(which).is_none() {
+            return false;
+        }
         // With no worker the task would be refused, so it is worth waiting for other spawns to return.
         let is_sure = |locked: &Locked<H>| {
             which != Reap::Taskless
                 || locked.is_starting_or_leaving()
                 || !self.may_be_wrapper(locked)
         };
-        let locked = Deadline::after(FOREVER).sleep_until(&self.waits.events, self.lock(), is_sure);
+        let locked = Deadline::after(FOREVER).sleep_until(&self.waits.events, locked, is_sure);
         let may_reap = self.may_reap(&locked);
         if may_reap {
             drop(self.reap(locked, which));
@@ -91,7 +96,7 @@ impl<H: Hooks> Locked<H> {
 
     pub fn to_reap(&self, which: Reap) -> Option<Arc<Thread>> {
         let unreaped = &self.threads.unreaped.0;
-        let mut ended = unreaped.iter().filter(|thread| *thread.ended.lock());
+        let mut ended = unreaped.iter().filter(|thread| thread.has_ended());
         match which {
             Reap::Taskless if self.protocol.helping > 0 => ended.next().cloned(),
             Reap::Taskless | Reap::All => unreaped.front().cloned(),
@@ -105,12 +110,15 @@ impl<H: Hooks> Locked<H> {
     }
 }
 
-/// Sets a flag as its thread ends. It is the body's first thread-local, so only a wrapper's outlast it.
-struct Ending(Arc<Mutex<bool>>);
+/// Tells that its thread has ended. It is the body's first thread-local, so only a wrapper's outlast it.
+struct Ending {
+    ended: Ended,
+    mark: Option<Mark>,
+}
 
 impl Drop for Ending {
     fn drop(&mut self) {
-        *self.0.lock() = true;
+        *self.ended.lock() = self.mark.take();
     }
 }
 
@@ -119,8 +127,8 @@ thread_local! {
 }
 
 /// Has `ended` set when the calling thread ends.
-pub fn set_at_end(ended: &Arc<Mutex<bool>>) {
+pub fn set_at_end(ended: &Ended) {
+    let ending = Ending { ended: ended.clone(), mark: Some(Mark::caller()) };
     // This fails only if the thread is already past that point.
-    let ending = Ending(ended.clone());
     _ = ENDING.try_with(|slot| slot.set(Some(ending)));
 }

@@ -6,14 +6,14 @@ use std::mem::ManuallyDrop;
 use super::call::Caller;
 use super::hooks::Hooks;
 use super::monitor::{Kernel, Locked};
-use super::sync::{orderly_locals, thread_local};
+use super::sync::{Mark, orderly_locals, thread_local};
 
 // None has a destructor, so users' destructors can read them, and reading does not allocate.
 thread_local! {
     /// The pool that started this thread, or 0.
     static OWNER: Cell<usize> = const { Cell::new(0) };
-    /// Whether it has stopped being that pool's worker, or failed to become one.
-    static LEAVING: Cell<bool> = const { Cell::new(false) };
+    /// If a pool started it, whether it has stopped being a worker or failed to become one.
+    static LEAVING: Cell<Option<bool>> = const { Cell::new(None) };
     /// Temporary roles, innermost last, which override `OWNER`. One pool's hook can start another's worker.
     static ROLES: ManuallyDrop<RefCell<Vec<(usize, Caller)>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
@@ -21,16 +21,18 @@ thread_local! {
 /// Makes this thread one of `pool`'s own, for the rest of its life.
 pub fn set_owner(pool: usize) {
     OWNER.with(|owner| owner.set(pool));
-    LEAVING.with(|leaving| leaving.set(false));
+    LEAVING.with(|leaving| leaving.set(Some(false)));
 }
 
 pub fn set_leaving() {
-    LEAVING.with(|leaving| leaving.set(true));
+    LEAVING.with(|leaving| leaving.set(Some(true)));
 }
 
 /// In any pool, except in a wrapper before its body. A thread has a temporary role only during a start.
 pub fn is_starting_or_leaving() -> bool {
-    LEAVING.with(Cell::get) || ROLES.with(|roles| !roles.borrow().is_empty())
+    // A pool's thread that has lost its thread-locals is running destructors.
+    LEAVING.with(Cell::get).unwrap_or_else(Mark::is_on_caller)
+        || ROLES.with(|roles| !roles.borrow().is_empty())
 }
 
 /// Runs `f`, which does not unwind, as such a `caller` of `pool`.

@@ -16,7 +16,7 @@ use super::role;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
 use super::sync::{Guard, Mutex};
-use super::threads::Thread;
+use super::threads::{Ended, Thread};
 
 /// A reservation that is not yet a worker.
 struct Start<H: Hooks> {
@@ -40,8 +40,8 @@ struct Body<H: Hooks> {
     /// that is dropped leaves `None`. That drops a start which is already here; otherwise the
     /// spawner finds the `None`, and drops the start itself.
     gate: Arc<Mailbox<Option<Start<H>>>>,
-    /// The thread's [`Thread::ended`].
-    ended: Arc<Mutex<bool>>,
+    /// Shared with its [`Thread`].
+    ended: Ended,
 }
 
 /// Why a start failed.
@@ -92,12 +92,12 @@ impl<H: Hooks> Kernel<H> {
     ) -> Result<(), StartError> {
         // With no worker to fall back on, it is worth waiting for threads that are still ending.
         let which = if reply.is_some() { Reap::Taskless } else { Reap::Ended };
-        let has_unreaped = locked.to_reap(which).is_some();
+        let had_unreaped = locked.to_reap(which).is_some();
         let index = locked.threads.claim_index();
         drop(locked);
         let kernel = self.clone();
         let mut start = Start { kernel, index, reserved, thread: None, task: None, reply };
-        let (gate, ended) = (Arc::<Mailbox<_>>::default(), Arc::new(Mutex::new(false)));
+        let (gate, ended) = (Arc::<Mailbox<_>>::default(), Arc::new(Mutex::new(None)));
         let body = Body { pool: self.id, gate: gate.clone(), ended: ended.clone() };
         let spawn = || self.hooks.spawn(index, Box::new(|| body.run()));
         let handle = match role::with(self.id, Caller::Starting, spawn) {
@@ -105,10 +105,7 @@ impl<H: Hooks> Kernel<H> {
             Err(error) => {
                 gate.put(None);
                 drop(start);
-                // Another caller may have reaped a thread since, or another thread may have ended.
-                let may_help = has_unreaped || self.lock().to_reap(which).is_some();
-                let retry = may_help && self.reap_for_retry(which);
-                if retry {
+                if self.reap_for_retry(which, had_unreaped) {
                     self.contain(|| drop(error));
                     return Err(StartError::Retry);
                 }

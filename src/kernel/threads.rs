@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
-use super::sync::{Condvar, JoinHandle, Mutex, ThreadId, current_thread};
+use super::sync::{Condvar, JoinHandle, Mark, Mutex, ThreadId, current_thread};
 
 /// One of the pool's threads.
 pub struct Thread {
@@ -17,14 +17,21 @@ pub struct Thread {
     pub condvar: Condvar,
     /// Locked while it is being joined, so that a second joiner waits for the first (G8).
     pub handle: Mutex<Option<JoinHandle>>,
-    /// Whether the thread-locals that its body first used are gone. A wrapper's may remain.
-    pub ended: Arc<Mutex<bool>>,
+    ended: Ended,
 }
 
+/// Where a thread leaves its mark as it ends. That keeps it marked for any later destructor.
+pub type Ended = Arc<Mutex<Option<Mark>>>;
+
 impl Thread {
-    pub fn new(index: usize, handle: JoinHandle, carries: bool, ended: Arc<Mutex<bool>>) -> Self {
+    pub fn new(index: usize, handle: JoinHandle, carries: bool, ended: Ended) -> Self {
         let (id, condvar) = (handle.thread().id(), Condvar::default());
         Self { index, id, carries, condvar, handle: Mutex::new(Some(handle)), ended }
+    }
+
+    /// Whether the thread-locals that its body first used are gone. A wrapper's may remain.
+    pub fn has_ended(&self) -> bool {
+        self.ended.lock().is_some()
     }
 }
 

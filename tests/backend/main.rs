@@ -26,6 +26,8 @@ mod sync;
 #[path = "../support/timer.rs"]
 mod timer;
 
+#[cfg(not(selvedge_backend))]
+mod elsewhere;
 mod locks;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod polling;

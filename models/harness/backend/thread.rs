@@ -22,14 +22,20 @@ pub fn cpus() -> usize {
     }
 }
 
-/// Tells a thread from all others of its execution.
+/// Tells a thread from all others, in any execution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ThreadId(Id);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Id {
-    Checked(usize),
+    Checked { execution: u64, thread: usize },
     Real(std::thread::ThreadId),
+}
+
+impl Id {
+    fn checked(thread: usize) -> Self {
+        Self::Checked { execution: execution::with(|execution| execution.serial), thread }
+    }
 }
 
 /// A thread.
@@ -46,7 +52,7 @@ impl Thread {
 /// The calling thread.
 pub fn current() -> Thread {
     Thread(match engine::current() {
-        Some(_) => Id::Checked(execution::me()),
+        Some(_) => Id::checked(execution::me()),
         None => Id::Real(std::thread::current().id()),
     })
 }
@@ -153,7 +159,7 @@ fn start_checked(role: Role, body: Box<dyn FnOnce() + Send>) -> Thread {
         child
     });
     with_engine(|engine, me| engine.spawn(me, child, Box::new(move || live(child, body))));
-    Thread(Id::Checked(child))
+    Thread(Id::checked(child))
 }
 
 /// The whole life of one of a checker's threads.
@@ -180,7 +186,7 @@ impl<T> JoinHandle<T> {
     pub fn join(self) -> std::thread::Result<T> {
         if let Some(real) = self.real {
             real.join()?;
-        } else if let Id::Checked(thread) = self.thread.0 {
+        } else if let Id::Checked { thread, .. } = self.thread.0 {
             join_checked(thread);
         }
         let result = lock(&self.result).take();

@@ -1,4 +1,5 @@
-//! What an observed build of the pool calls after each transition. A scenario has one pool.
+//! What an observed build of the pool calls after each transition. The oracle follows a scenario's first
+//! pool, and any other is a bystander.
 
 use harness::Role;
 
@@ -10,7 +11,7 @@ use crate::trace::{self, WordStep};
 /// A step of the protocol, which is held to the proof's rules. The main lock is still held, so no
 /// other step comes between.
 pub fn observe(
-    _pool: usize,
+    pool: usize,
     collected: usize,
     call: Call,
     verdict: Verdict,
@@ -18,13 +19,16 @@ pub fn observe(
     lent: usize,
     &protocol: &Protocol,
 ) {
+    if update(|world| *world.followed.get_or_insert(pool)) != pool {
+        return;
+    }
     let step = Observed { collected, call, verdict, wakes, lent, protocol };
     trace::record(step);
-    let followed = update(|world| {
+    let replayed = update(|world| {
         world.pool = protocol;
         world.replay.as_mut().map_or(Ok(()), |replay| replay.follow(step))
     });
-    followed.unwrap_or_else(|broken| panic!("{broken}"));
+    replayed.unwrap_or_else(|broken| panic!("{broken}"));
     if let Call::Submit(request) = call {
         assert_true_caller(request.caller);
     }

@@ -35,6 +35,8 @@ pub struct World {
     pub reported: usize,
     /// None in a model that makes only its own assertions.
     pub(super) replay: Option<Replay>,
+    /// The id of the pool that it replays.
+    pub(super) followed: Option<usize>,
     gates: Vec<bool>,
     waiters: Vec<(Condition, Parker)>,
 }

@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -32,6 +33,7 @@ pub fn scenarios() -> Vec<Scenario> {
             Scenario::new(&name("destructor-drops-pool"), "G13 G8", destructor_drops_pool),
             Scenario::new(&name("destructor-joins"), "G13 G14", destructor_joins),
             submits.failing_spawns(1),
+            Scenario::new(&name("destructor-in-another-pool"), "G8", destructor_in_another_pool),
             Scenario::each(&name("submit-frees-a-stack"), "G8", workers, submit_frees_a_stack)
                 .failing_spawns(1)
                 .waits(0)
@@ -193,6 +195,28 @@ fn destructor_submits() {
     submit();
     until_quiet();
     set_up(|| rig.release());
+}
+
+/// A destructor resizes another pool, whose retired thread is waiting for it in a destructor too.
+fn destructor_in_another_pool() {
+    let (may_resize, resized) = (Gate::new(), Gate::new());
+    let (rig, other) = set_up(|| {
+        let rig = Rig::build(unwrapped(0, 1, 0).keep_alive(Duration::ZERO)).unwrap();
+        let other = Arc::new(unwrapped(0, 1, 0).keep_alive(Duration::ZERO).build().unwrap());
+        let shared = other.clone();
+        let resize = move || {
+            shared.resize(0, 2).unwrap();
+            drop(shared);
+            resized.open();
+        };
+        rig.execute(move || _ = (at_thread_end(resize), may_resize.wait()));
+        other.execute(move || at_thread_end(move || resized.wait())).unwrap();
+        until_quiet();
+        (rig, other)
+    });
+    may_resize.open();
+    resized.wait();
+    set_up(|| _ = (drop(other), rig.release()));
 }
 
 /// A destructor's submit waits for a start whose body has been dropped. The spawner must fail that

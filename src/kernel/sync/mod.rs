@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "this is the facade")]
 
+mod mark;
 #[cfg(not(selvedge_backend))]
 mod os;
 #[cfg(not(any(selvedge_backend, feature = "parking_lot")))]
@@ -19,6 +20,7 @@ pub use backend::{
     Condvar, Guard, Mutex, ThreadId, cpus, lock_nested, orderly_locals, poll, polls, spin,
     thread_local,
 };
+pub use mark::Mark;
 pub use std::sync::atomic::Ordering;
 
 // Aliases, since the lints see through a re-export.
