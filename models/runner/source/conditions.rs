@@ -38,27 +38,29 @@ const CONDITIONAL: [&str; 2] = ["cfg", "cfg_attr"];
 /// The other macros whose answer depends on the build.
 const FORBIDDEN: [&str; 3] = ["cfg_select", "env", "option_env"];
 
+/// A line's number, and a condition on it.
+type Question = (usize, String);
+
 /// A line for each place in a file that asks about the build, and is not listed, and for each
 /// listed question that the file has stopped asking.
 pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
-    Ok([added(name, text)?, dropped(name, text)?].concat())
+    let questions = questions_in(name, text)?;
+    Ok([added(name, &questions), dropped(name, &questions)].concat())
 }
 
-fn added(name: &str, text: &str) -> Result<Vec<String>> {
-    let questions = questions_in(name, text)?;
+fn added(name: &str, questions: &[Question]) -> Vec<String> {
     let is_listed = |question: &str| listed(name).any(|condition| is_same(condition, question));
-    let fault = |(line, question)| {
+    let fault = |(line, question): &Question| {
         format!(
             "{name}:{line}: `{question}` may give some build code that no model runs; \
              models/runner/source/conditions.rs lists what is allowed"
         )
     };
-    Ok(questions.into_iter().filter(|(_, question)| !is_listed(question)).map(fault).collect())
+    questions.iter().filter(|(_, question)| !is_listed(question)).map(fault).collect()
 }
 
 /// To assume this build's answer changes nothing that a model runs, and may break another build.
-fn dropped(name: &str, text: &str) -> Result<Vec<String>> {
-    let questions = questions_in(name, text)?;
+fn dropped(name: &str, questions: &[Question]) -> Vec<String> {
     let is_asked = |condition| questions.iter().any(|(_, question)| is_same(condition, question));
     let fault = |condition| {
         format!(
@@ -66,7 +68,7 @@ fn dropped(name: &str, text: &str) -> Result<Vec<String>> {
              models/runner/source/conditions.rs lists what is expected"
         )
     };
-    Ok(listed(name).filter(|condition| !is_asked(condition)).map(fault).collect())
+    listed(name).filter(|condition| !is_asked(condition)).map(fault).collect()
 }
 
 /// The conditions that are listed for a file.
@@ -79,13 +81,12 @@ fn is_same(condition: &str, question: &str) -> bool {
     condition.replace(' ', "") == question.replace(' ', "")
 }
 
-fn questions_in(name: &str, text: &str) -> Result<Vec<(usize, String)>> {
+fn questions_in(name: &str, text: &str) -> Result<Vec<Question>> {
     Ok(questions(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?))
 }
 
-/// Each condition, with its line. Where there is none to read, as in `use cfg as when`, the word
-/// stands for it.
-fn questions(stream: TokenStream) -> Vec<(usize, String)> {
+/// Where there is no condition to read, as in `use cfg as when`, the word stands for it.
+fn questions(stream: TokenStream) -> Vec<Question> {
     let (tokens, mut found) = (Vec::from_iter(stream), Vec::new());
     for (index, token) in tokens.iter().enumerate() {
         let line = token.span().start().line;
@@ -116,7 +117,11 @@ fn first_argument(call: &[TokenTree]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{ALLOWED, added, unlisted};
+    use super::{ALLOWED, questions_in, unlisted};
+
+    fn added(name: &str, text: &str) -> Vec<String> {
+        super::added(name, &questions_in(name, text).unwrap())
+    }
 
     #[test]
     fn every_spelling_of_a_question_is_found() {
@@ -135,15 +140,15 @@ mod tests {
             "call!(cfg, windows);",
             r#"const QUICK: bool = option_env!("QUICK").is_some();"#,
         ] {
-            assert!(!added("src/jobs/job.rs", text).unwrap().is_empty(), "{text}");
+            assert!(!added("src/jobs/job.rs", text).is_empty(), "{text}");
         }
     }
 
     #[test]
     fn a_condition_is_allowed_only_in_its_own_files() {
         let text = "// cfg(windows)\n#[cfg_attr(not(feature=\"smallbox\"), inline)] fn f() {}";
-        assert_eq!(added("src/jobs/job.rs", text).unwrap(), [""; 0]);
-        let faults = added("src/kernel/sync/os.rs", text).unwrap();
+        assert_eq!(added("src/jobs/job.rs", text), [""; 0]);
+        let faults = added("src/kernel/sync/os.rs", text);
         assert!(matches!(&faults[..], [it] if it.starts_with("src/kernel/sync/os.rs:2: `not")));
     }
 
@@ -156,7 +161,7 @@ mod tests {
 
     #[test]
     fn what_ships_cannot_hide_from_the_observed_build() {
-        let faults = |text| added("src/kernel/monitor.rs", text).unwrap().len();
+        let faults = |text| added("src/kernel/monitor.rs", text).len();
         assert_eq!(faults("#[cfg(selvedge_observed)] fn f() {}"), 0);
         assert_eq!(faults("#[cfg(not(selvedge_observed))] fn f() {}"), 1);
     }

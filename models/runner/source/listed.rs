@@ -3,27 +3,39 @@
 use anyhow::{Result, anyhow};
 use proc_macro2::{TokenStream, TokenTree};
 
-/// A file under `src/`, and words that it may use, each written once for each use.
-pub type Entry = (&'static str, &'static str);
+/// A kind of word, and where it may stand.
+pub struct Listed {
+    /// The file beside this one that has the list.
+    pub name: &'static str,
+    /// Files under `src/`, and words that each may use, written once for each use.
+    pub allowed: &'static [(&'static str, &'static str)],
+    pub find: Finder,
+    /// What another use may do.
+    pub risk: &'static str,
+}
 
 /// Given the tokens from some point on, returns the first as a word, if it is one to look for.
-pub type Finder = fn(&[TokenTree]) -> Option<String>;
+type Finder = fn(&[TokenTree]) -> Option<String>;
 
-/// Each use of a word that a file has more often than is listed, with its line.
-pub fn beyond(
-    list: &[Entry],
-    find: Finder,
-    name: &str,
-    text: &str,
-) -> Result<Vec<(usize, String)>> {
-    let found = uses(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?, find);
-    let entries = list.iter().filter(|(file, _)| name == format!("src/{file}"));
-    let listed: Vec<&str> = entries.flat_map(|(_, words)| words.split(' ')).collect();
-    let is_too_common = |(_, word): &&(usize, String)| {
-        let uses = found.iter().filter(|(_, other)| other == word).count();
-        uses > listed.iter().filter(|&other| other == word).count()
-    };
-    Ok(found.iter().filter(is_too_common).cloned().collect())
+impl Listed {
+    /// A line for each use of a word that a file has more often than is listed.
+    pub fn faults(&self, file: &str, text: &str) -> Result<Vec<String>> {
+        let Self { name, allowed, find, risk } = *self;
+        let found = uses(text.parse().map_err(|_| anyhow!("{file} is not valid Rust"))?, find);
+        let entries = allowed.iter().filter(|(listed, _)| file == format!("src/{listed}"));
+        let listed: Vec<&str> = entries.flat_map(|(_, words)| words.split(' ')).collect();
+        let is_too_common = |(_, word): &&(usize, String)| {
+            let uses = found.iter().filter(|(_, other)| other == word).count();
+            uses > listed.iter().filter(|&other| other == word).count()
+        };
+        let fault = |(line, word): &(usize, String)| {
+            format!(
+                "{file}:{line}: `{word}` may {risk}; \
+                 models/runner/source/{name}.rs lists what is allowed"
+            )
+        };
+        Ok(found.iter().filter(is_too_common).map(fault).collect())
+    }
 }
 
 fn uses(stream: TokenStream, find: Finder) -> Vec<(usize, String)> {

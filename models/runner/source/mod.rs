@@ -29,11 +29,11 @@ const RULES: [(&str, Rule); 5] = [
     // No code is kept for a build that the models do not make,
     ("conditions", conditions::unlisted),
     // for a platform on which only some checks run,
-    ("platforms", platforms::unlisted),
+    ("platforms", |file, text| platforms::RULE.faults(file, text)),
     // for a type that the tests do not use,
-    ("types", types::unlisted),
+    ("types", |file, text| types::RULE.faults(file, text)),
     // or for a size that they do not reach.
-    ("numbers", numbers::unlisted),
+    ("numbers", |file, text| numbers::RULE.faults(file, text)),
 ];
 
 /// A check for each rule.

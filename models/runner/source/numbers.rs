@@ -3,10 +3,9 @@
 //! No check counts to four billion or waits for a month. Code that has no large constant and narrows
 //! no value does at those sizes what it does at small ones.
 
-use anyhow::Result;
 use proc_macro2::TokenTree;
 
-use super::listed::{self, Entry};
+use super::listed::Listed;
 use super::paths::word;
 
 /// These, and the atomic and non-zero types of their widths.
@@ -18,7 +17,7 @@ const ALIAS: &str = "Bits";
 const FROM_A_DURATION: [&str; 5] = ["as_secs", "as_millis", "as_micros", "as_nanos", "subsec_"];
 
 /// Before you add a threshold, see that the default run goes to both sides of it.
-const ALLOWED: &[Entry] = &[
+const ALLOWED: &[(&str, &str)] = &[
     // Defaults.
     ("api/builder.rs", "1024 60"),
     ("jobs/map.rs", "1024 4"),
@@ -44,16 +43,12 @@ const ALLOWED: &[Entry] = &[
     ("kernel/sync/os.rs", "AtomicU32"),
 ];
 
-/// A line for each use of a number or a narrowing that a file has more often than is listed.
-pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
-    let fault = |(line, word)| {
-        format!(
-            "{name}:{line}: `{word}` may change what the pool does at a size that no check \
-             reaches; models/runner/source/numbers.rs lists what is allowed"
-        )
-    };
-    Ok(listed::beyond(ALLOWED, number, name, text)?.into_iter().map(fault).collect())
-}
+pub const RULE: Listed = Listed {
+    name: "numbers",
+    allowed: ALLOWED,
+    find: number,
+    risk: "change what the pool does at a size that no check reaches",
+};
 
 fn number(tokens: &[TokenTree]) -> Option<String> {
     match tokens.first()? {
@@ -78,7 +73,7 @@ fn narrows(word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::unlisted;
+    use super::RULE;
 
     #[test]
     fn thresholds_and_narrowings_are_found() {
@@ -92,7 +87,7 @@ mod tests {
             "fn f() { let mut tickets = 0u16; }",
             "fn f(limit: Duration) -> u64 { limit.as_nanos() as u64 }",
         ] {
-            assert!(!unlisted("src/kernel/threads.rs", text).unwrap().is_empty(), "{text}");
+            assert!(!RULE.faults("src/kernel/threads.rs", text).unwrap().is_empty(), "{text}");
         }
     }
 
@@ -100,6 +95,6 @@ mod tests {
     fn small_numbers_and_wide_types_are_allowed() {
         let text =
             "/// G15\nfn f(bits: u64, n: usize) -> bool { pair.0.1 / 2 > n || name == \"64\" }";
-        assert_eq!(unlisted("src/kernel/threads.rs", text).unwrap(), [""; 0]);
+        assert_eq!(RULE.faults("src/kernel/threads.rs", text).unwrap(), [""; 0]);
     }
 }

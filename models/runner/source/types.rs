@@ -3,10 +3,9 @@
 //! Generic code that never asks which type it has, or how large that is, does the same for every
 //! task, result, key and payload. So the few types in the tests speak for all the others.
 
-use anyhow::Result;
 use proc_macro2::TokenTree;
 
-use super::listed::{self, Entry};
+use super::listed::Listed;
 use super::paths::{is, word};
 
 /// The words that ask about a type. So does `is::<T>`, and any that begins with `downcast`.
@@ -23,7 +22,7 @@ const QUESTIONS: [&str; 9] = [
 ];
 
 /// Before you add one, see that the default run gets each answer.
-const ALLOWED: &[Entry] = &[
+const ALLOWED: &[(&str, &str)] = &[
     // A panic's message is a `&str`, a `String`, or missing.
     ("api/error.rs", "downcast_ref downcast_ref"),
     // An import, and the test for the default queue.
@@ -34,16 +33,12 @@ const ALLOWED: &[Entry] = &[
     ("kernel/inbox.rs", "size_of"),
 ];
 
-/// A line for each use of a word that a file has more often than is listed.
-pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
-    let fault = |(line, word)| {
-        format!(
-            "{name}:{line}: `{word}` may treat some type in a way that no test sees; \
-             models/runner/source/types.rs lists what is allowed"
-        )
-    };
-    Ok(listed::beyond(ALLOWED, question, name, text)?.into_iter().map(fault).collect())
-}
+pub const RULE: Listed = Listed {
+    name: "types",
+    allowed: ALLOWED,
+    find: question,
+    risk: "treat some type in a way that no test sees",
+};
 
 fn question(tokens: &[TokenTree]) -> Option<String> {
     let [TokenTree::Ident(ident), after @ ..] = tokens else { return None };
@@ -54,7 +49,7 @@ fn question(tokens: &[TokenTree]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::unlisted;
+    use super::RULE;
 
     #[test]
     fn every_way_to_ask_is_found() {
@@ -66,14 +61,14 @@ mod tests {
             "fn f(payload: Payload) -> bool { matches!(payload.downcast::<u8>(), Ok(_)) }",
             "fn f(payload: Payload) -> bool { payload.type_id() == 0.type_id() }",
         ] {
-            assert!(!unlisted("src/jobs/job.rs", text).unwrap().is_empty(), "{text}");
+            assert!(!RULE.faults("src/jobs/job.rs", text).unwrap().is_empty(), "{text}");
         }
     }
 
     #[test]
     fn a_listed_word_is_allowed_only_so_often_and_only_in_its_file() {
         let once = "// size_of\nconst BYTES: usize = size_of::<u8>();\n";
-        let faults = |file, text: &str| unlisted(file, text).unwrap().len();
+        let faults = |file, text: &str| RULE.faults(file, text).unwrap().len();
         assert_eq!(faults("src/api/store.rs", once), 0);
         assert_eq!(faults("src/api/store.rs", &once.repeat(2)), 2);
         assert_eq!(faults("src/api/queue.rs", once), 1);
