@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::{Cell, RefCell};
 use std::collections::{BinaryHeap, VecDeque};
+use std::fmt::{self, Write};
 use std::hint::black_box;
 use std::pin::Pin;
 use std::task::{Context, Waker};
@@ -95,6 +96,16 @@ impl Subjects<'_> {
     }
 }
 
+/// Discards text. `io::sink` would not even have it formatted.
+struct Nowhere;
+
+impl Write for Nowhere {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        black_box(text);
+        Ok(())
+    }
+}
+
 const BRIEFLY: Duration = Duration::from_micros(100);
 
 macro_rules! calls {
@@ -125,6 +136,10 @@ fn these_calls_do_not_allocate() {
         (it.poll(), it.poll(), it.displace().run(), it.poll()),
         (it.poll(), drop(it.displace()), it.poll()),
         (it.displace(), it.handle.borrow().cancel()),
+        write!(Nowhere, "{:?} {:?} {:?}", it.pool, it.handle, it.latch),
+        [(); 2].map(|()| it.pool.try_execute(|| ()).map_err(|e| write!(Nowhere, "{e} {e:?}"))),
+        it.pool.resize(2, 1).map_err(|e| write!(Nowhere, "{e} {e:?}")),
+        it.pool.wait_idle_timeout(BRIEFLY).map_err(|e| write!(Nowhere, "{e} {e:?}")),
         it.latch.count(),
         it.latch.wait_timeout(BRIEFLY),
         (it.latch.count_down(), it.latch.wait(), Latch::new(1)),

@@ -179,19 +179,27 @@ fn join_leaves_a_refused_job_to_its_owner() {
     assert_eq!(joiner.join().unwrap(), thread_name());
 }
 
-/// G13, G14: the job's submitter waits for the very worker that joins it, so the join runs it.
+/// G13, G14: the job's submitter waits for the very worker that joins it, so the join runs it. The
+/// pool is full either at its max, or because the job's own spawn has failed.
 #[test]
 fn a_join_runs_a_job_whose_submit_is_blocked() {
-    let _watchdog = watchdog();
-    let (pool, gate) = (start(fixed(1, 0)), Gate::new());
-    let ((job, handle), pass) = (Job::with_handle(|| 42), gate.pass());
-    let outer = pool.submit(move || (pass(), handle.join().unwrap()).1).unwrap();
-    let submitter = blocked(&pool, |pool| pool.execute(job).unwrap());
-    gate.open();
-    assert_eq!(outer.join().unwrap(), 42);
-    submitter.join().unwrap();
-    pool.wait_idle().unwrap();
-    assert_eq!(totals(&pool), [1, 0, 1, 0]);
+    let submits: [fn(&Pool, Job); 2] = [
+        |pool, job| pool.execute(job).unwrap(),
+        |pool, job| pool.execute_timeout(job, HOUR).unwrap(),
+    ];
+    check_each(product(0..submits.len(), [1, 2]), |(submit, max)| {
+        let (builder, spawns) = Spawns::limit(elastic(1, max).queue_capacity(0), 1);
+        let (pool, gate) = (start(builder), Gate::new());
+        let ((job, handle), pass) = (Job::with_handle(|| 42), gate.pass());
+        let outer = pool.submit(move || (pass(), handle.join().unwrap()).1).unwrap();
+        let submitter = blocked(&pool, move |pool| submits[submit](pool, job));
+        spawns.attempts.wait_for(max);
+        gate.open();
+        assert_eq!(outer.join().unwrap(), 42);
+        submitter.join().unwrap();
+        pool.wait_idle().unwrap();
+        assert_eq!(totals(&pool), [1, 0, 1, 0]);
+    });
 }
 
 /// A way to ask for a task's end, other than `join`.

@@ -195,7 +195,8 @@ fn every_queue_follows_a_plain_list() {
 }
 
 /// One of two workers overflows the queue by `spike` tasks, and cancels them. The other leaves, which
-/// shrinks the queue while it holds tasks, a shell and what was salvaged. Returns the order of the runs.
+/// shrinks the queue while it holds tasks, a shell and what was salvaged. More tasks follow. Returns
+/// the order of the runs.
 fn order_after<Q: Queue<Item>>(spike: usize, pool: Pool<Item, Q>, fumble: &AtomicBool) -> Vec<u8> {
     let (pool, ran, staying) = (Arc::new(pool), Log::new(), Gate::new());
     let submit = |pool: &Pool<Item, Q>, rank, task: Job| {
@@ -219,13 +220,14 @@ fn order_after<Q: Queue<Item>>(spike: usize, pool: Pool<Item, Q>, fumble: &Atomi
     pool.resize(1, 1).unwrap();
     leaving.open();
     until(|| pool.stats().workers == 1);
+    (6..9).for_each(|id| _ = submit(&pool, id % 2, ran.task(id).into()));
     staying.open();
     pool.wait_idle().unwrap();
-    assert_eq!(ran.sorted(), [0, 2, 3, 4, 5], "G1: a queue loses tasks as it shrinks");
+    assert_eq!(ran.sorted(), [0, 2, 3, 4, 5, 6, 7, 8], "G1: a queue loses tasks as it shrinks");
     ran.entries()
 }
 
-/// G1, G10: giving back a spike's storage changes nothing for the tasks that are waiting.
+/// G1, G10: giving back a spike's storage changes nothing for the tasks that are waiting, or for later ones.
 #[test]
 fn every_queue_can_shrink_around_its_tasks() {
     check_each(Kind::ALL, |kind| {

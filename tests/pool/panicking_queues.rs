@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 
-use selvedge::{Job, Pool, Queue, Ranked, Reason, Task};
+use selvedge::{Handle, Job, Pool, Queue, Ranked, Reason, Task};
 
 use crate::cases::{check_each, product};
 use crate::custom::{Method, Scored, Stack, Watched};
@@ -192,24 +192,42 @@ fn a_broken_queue_is_replaced() {
     });
 }
 
-/// G3, G12, G14: until the broken queue has been dropped, both its tasks and new ones can be
-/// cancelled, and neither takes the place of another.
+/// G3, G12, G14: until the broken queue has been dropped, a worker can cancel or join its tasks, and
+/// new ones can be cancelled. Neither takes the place of another.
 #[test]
-fn a_cancel_during_the_replacement_strands_no_task() {
-    let _watchdog = watchdog();
-    let reporting = Gate::new();
-    let pass = reporting.pass();
-    let queue = Watched::<VecDeque<Job>>::by(|method, _| {
-        (method == Method::Pop).then(|| fail("pop"));
+fn a_withdrawal_during_the_replacement_strands_no_task() {
+    check_each([true, false], |cancels| {
+        let reporting = Gate::new();
+        let pass = reporting.pass();
+        let queue = Watched::<VecDeque<Job>>::by(|method, _| {
+            (method == Method::Pop).then(|| fail("pop"));
+        });
+        // Each worker's first task does not go through the queue.
+        let pool = start_with(fixed(2, 4).prestart(false).on_panic(move |_| pass()), queue);
+        let (reporting, staying, joining) = (reporting, Gate::new(), Log::new());
+        let (sender, handles) = mpsc::channel::<Handle<()>>();
+        let (stay, announce) = (staying.pass(), joining.task(()));
+        let withdraw = move || {
+            let lost = handles.recv().unwrap();
+            assert!(!cancels || lost.cancel());
+            announce();
+            _ = lost.join();
+            stay();
+        };
+        pool.execute(withdraw).unwrap();
+        let (popper, lost) = (hold(&pool, 1), pool.submit(|| ()).unwrap());
+        popper.open();
+        reporting.wait_for(1);
+
+        let [kept, cancelled] = [1, 2].map(|n| pool.submit(move || n).unwrap());
+        sender.send(lost).unwrap();
+        joining.wait_for(1);
+        std::thread::sleep(MOMENT);
+        assert!(cancelled.cancel());
+        assert_eq!(gauges(&pool), (2, 2, 1), "G12: a lost task takes another's place");
+        reporting.open();
+        assert_eq!(kept.join().unwrap(), 1);
     });
-    let (pool, reporting) = (start_with(fixed(1, 4).on_panic(move |_| pass()), queue), reporting);
-    let lost = pool.submit(|| 0).unwrap();
-    reporting.wait_for(1);
-    let [kept, cancelled] = [1, 2].map(|n| pool.submit(move || n).unwrap());
-    assert!(lost.cancel() && cancelled.cancel());
-    assert_eq!(gauges(&pool), (1, 1, 1));
-    reporting.open();
-    assert_eq!(kept.join().unwrap(), 1);
 }
 
 /// An id and a score. It equals itself whatever its score, so no check can find a NaN early.

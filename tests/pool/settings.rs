@@ -207,6 +207,7 @@ fn check<T: Task, Q: Queue<T>>(
     wrap: fn(Job) -> T,
     expected: &Expected,
     calls: &Calls,
+    is_resized: bool,
 ) {
     assert_eq!(built.is_ok(), expected.is_valid(), "{built:?}");
     let Ok(pool) = built else { return assert_eq!(calls.entries(), []) };
@@ -217,6 +218,12 @@ fn check<T: Task, Q: Queue<T>>(
     );
     let prestarted = if expected.prestart && !expected.inline { expected.core } else { 0 };
     assert_eq!(stats.workers, prestarted);
+    // A pool of fixed size shows its growth and its keep-alive only after a resize.
+    let wider = &Expected { max: expected.max + 1, ..*expected };
+    if is_resized {
+        assert_eq!(pool.resize(wider.core, wider.max).is_ok(), wider.is_valid());
+    }
+    let expected = if is_resized && wider.is_valid() { wider } else { expected };
     let threads = if expected.inline {
         expected.assert_calls(calls, Closure::OnStart, 1);
         pool.try_execute(wrap(Job::from(|| fail("task")))).unwrap();
@@ -276,13 +283,15 @@ proptest! {
     fn any_settings_give_the_pool_that_they_describe(
         settings in proptest::collection::vec(setting(), 0..20),
         build in select(&[Build::Plain, Build::Typed, Build::WithQueue, Build::WithFifo, Build::Ranked][..]),
+        is_resized in any::<bool>(),
     ) {
-        let _watchdog = watchdog();
+        let watchdog = watchdog();
+        watchdog.feed(format!("The settings are {settings:?}."));
         let (expected, calls) = (&Expected::of(&settings), &Calls::new());
         let builder = settings.iter().fold(Pool::builder(), |builder, &it| apply(builder, it, calls));
         match build {
-            Build::Plain => check(builder.build(), Job::from, expected, calls),
-            Build::Typed => check(builder.build_for(), Wrapper::from, expected, calls),
+            Build::Plain => check(builder.build(), Job::from, expected, calls, is_resized),
+            Build::Typed => check(builder.build_for(), Wrapper::from, expected, calls, is_resized),
             Build::WithQueue => {
                 let reserved = Log::new();
                 let built = builder.build_with_queue(Measured(Vec::new(), reserved.clone()));
@@ -290,13 +299,16 @@ proptest! {
                     let slots = expected.capacity.unwrap_or(0) + expected.core;
                     assert_eq!(reserved.entries(), [slots], "G15: build reserves the wrong storage");
                 }
-                check(built.map_err(Into::into), Job::from, expected, calls);
+                check(built.map_err(Into::into), Job::from, expected, calls, is_resized);
             }
             Build::WithFifo => {
                 let built = builder.build_with_queue(VecDeque::new());
-                check(built.map_err(Into::into), Job::from, expected, calls);
+                check(built.map_err(Into::into), Job::from, expected, calls, is_resized);
             }
-            Build::Ranked => check(builder.build_ranked(), |job| Ranked::new(0, job), expected, calls),
+            Build::Ranked => {
+                let wrap = |job| Ranked::new(0, job);
+                check(builder.build_ranked(), wrap, expected, calls, is_resized);
+            }
         }
     }
 }

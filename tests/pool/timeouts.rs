@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use selvedge::{Handle, Latch, Pool, Reason, WaitError};
+use selvedge::{Builder, Handle, Latch, Pool, Reason, WaitError};
 
 use crate::fixtures::*;
 
@@ -15,7 +15,11 @@ struct Stuck {
 }
 
 fn stuck() -> (Arc<Stuck>, Gate) {
-    let pool = start(fixed(1, 1));
+    stuck_with(fixed(1, 1))
+}
+
+fn stuck_with(builder: Builder) -> (Arc<Stuck>, Gate) {
+    let pool = start(builder);
     let gate = hold(&pool, 1);
     let handle = pool.submit(|| ()).unwrap();
     (Arc::new(Stuck { pool, handle, latch: Latch::new(1) }), gate)
@@ -43,6 +47,30 @@ fn no_timeout_fires_early() {
             assert!(start.elapsed() >= limit, "call {n}");
         }
     }
+}
+
+/// G9: no other call restarts its clock. Each resize sets new bounds, and its failed spawn wakes every
+/// caller.
+#[test]
+fn a_timeout_fires_amid_other_calls() {
+    // Long enough that the other calls do not pause for all of it.
+    const LIMIT: Duration = Duration::from_millis(250);
+    let watchdog = watchdog();
+    watchdog.feed("G9: other calls keep a timeout from firing.".to_owned());
+    let (stuck, _gate) = stuck_with(Spawns::limit(fixed(1, 1), 1).0);
+    let callers = TIMED_CALLS.map(|times_out| {
+        let stuck = stuck.clone();
+        std::thread::spawn(move || times_out(&stuck, LIMIT))
+    });
+    let mut max = 1;
+    until(|| {
+        max += 1;
+        stuck.pool.resize(1, max).unwrap();
+        assert!(TIMED_CALLS.iter().all(|times_out| times_out(&stuck, Duration::ZERO)));
+        std::thread::sleep(MOMENT / 10);
+        callers.iter().all(|caller| caller.is_finished())
+    });
+    assert_eq!(callers.map(|caller| caller.join().unwrap()), [true; 6]);
 }
 
 /// G2, G9: limits beyond the clock's range neither fire nor overflow, and the calls are woken.

@@ -248,20 +248,56 @@ fn no_other_call_joins_a_thread() {
     });
 }
 
-/// G2, G4, G9: with no `spawn_with`, a join could still wait for a C library's destructor. So no such
-/// call makes one there either, nor does a worker between its tasks.
+/// G2, G7: nor does a call that has no limit, while it waits.
+#[test]
+fn no_wait_joins_a_thread() {
+    let _watchdog = watchdog();
+    let (stage, ending) = (Stage::new(CAPACITY), Gate::new());
+    ENDED.into_iter().for_each(|place| stage.put(place, ending.pass()));
+    let (pool, joins) = (stage.pool.clone(), stage.joins());
+    pool.resize(1, 1).unwrap();
+    ending.open();
+    stage.ended.wait_for(ENDED.len());
+    let queued = pool.submit(|| ()).unwrap();
+    while pool.try_execute(|| ()).is_ok() {}
+
+    let waits: [fn(&Pool); 6] = [
+        |pool| _ = pool.execute(|| ()),
+        |pool| _ = pool.execute_timeout(|| (), std::time::Duration::MAX),
+        |pool| _ = pool.submit(|| ()),
+        |pool| pool.map([()], drop).for_each(drop),
+        |pool| pool.wait_idle().unwrap(),
+        |pool| pool.wait_terminated().unwrap(),
+    ];
+    let mut waiters = Vec::from(waits.map(|wait| blocked(&pool, wait)));
+    waiters.push(blocked(&pool, |_| queued.join().unwrap()));
+    assert_eq!(joins(), 0, "G2: a waiting call joins a thread");
+    pool.shutdown();
+    drop(stage);
+    waiters.into_iter().for_each(|waiter| waiter.join().unwrap());
+}
+
+/// G2, G4, G8, G9: with no `spawn_with`, a join could still wait for a C library's destructor. So no
+/// such call makes one there either, nor does a worker between its tasks. One that retires later may,
+/// but the pool terminates without it.
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn nothing_else_waits_for_a_c_librarys_destructor() {
-    check_each(product(0..SHUTDOWNS.len(), [false, true]), |(shutdown, on_the_worker)| {
-        let pool = start(fixed(2, CAPACITY));
+    let cases = product(product(0..SHUTDOWNS.len(), [false, true]), [0, 2]);
+    check_each(cases, |((shutdown, on_the_worker), retiring_later)| {
+        let pool = start(fixed(2 + retiring_later, CAPACITY));
         let (staying, leaving, ending) = (hold(&pool, 1), Gate::new(), Gate::new());
+        let following = hold(&pool, retiring_later);
         let (wait, pass) = (leaving.pass(), ending.pass());
         pool.execute(move || _ = (wait(), crate::stacks::after_the_thread_locals(pass))).unwrap();
         leaving.wait_for(1);
         pool.resize(1, 1).unwrap();
         leaving.open();
         ending.wait_for(1);
+        following.open();
+        until(|| gauges(&pool).0 == 1);
+        // So that they have come to their join before the shutdown.
+        thread::sleep(MOMENT);
         staying.open();
         pool.wait_idle().unwrap();
         assert_eq!(gauges(&pool), (1, 0, 0));
