@@ -39,6 +39,7 @@ pub struct Check {
     pub(crate) timeouts: Timeouts,
     pub(crate) locals: Locals,
     pub(crate) polling: bool,
+    pub(crate) may_poll: bool,
     pub(crate) samples: usize,
     pub(crate) seed: u64,
     pub(crate) max_executions: u64,
@@ -69,6 +70,7 @@ impl Check {
             timeouts: Timeouts::Natural,
             locals: Locals::Orderly,
             polling: false,
+            may_poll: true,
             samples: 1_000,
             seed: 1,
             max_executions: u64::MAX,
@@ -95,6 +97,11 @@ impl Check {
     /// Whether threads [poll](crate::polls) in every execution.
     pub fn polling(self, polling: bool) -> Self {
         Self { polling, ..self }
+    }
+
+    /// Whether they poll in half of shuttle's executions, as they do by default.
+    pub fn may_poll(self, may_poll: bool) -> Self {
+        Self { may_poll, ..self }
     }
 
     /// How many executions shuttle or the OS runs.

@@ -64,7 +64,8 @@ pub(crate) fn begin(run: &Arc<Run>) {
         trace: Vec::with_capacity(256),
         budget: run.check.budget,
         chance: CHANCES[dice.usize(..CHANCES.len())],
-        polls: run.check.polling || (run.check.checker == Checker::Shuttle && dice.bool()),
+        polls: run.check.polling
+            || (run.check.checker == Checker::Shuttle && dice.bool() && run.check.may_poll),
         dice,
         set_ups: 0,
         steps: 0,

@@ -49,7 +49,7 @@ pub use backend::local::{AccessError, LocalKey, Locals, orderly_locals};
 pub use backend::mutex::{Guard, Mutex};
 pub use backend::polling::{during_polls, lock_nested, poll, polls, spin};
 pub use backend::thread::{Builder, JoinHandle, Thread, ThreadId};
-pub use backend::thread::{cpus, current, spawn, spawn_worker, unjoined};
+pub use backend::thread::{cpus, current, destroy_locals, spawn, spawn_worker, unjoined};
 pub use check::{Check, Checker, Explored, checker};
 pub use execution::shared;
 pub use failure::{Cause, Failure};

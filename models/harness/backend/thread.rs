@@ -173,6 +173,12 @@ pub(crate) fn live(thread: usize, body: impl FnOnce()) {
     execution::set_me(None);
 }
 
+/// Destroys the calling thread's locals, as its end would. What it does next stands for a C
+/// library's destructor, for which only a join waits.
+pub fn destroy_locals() {
+    local::destroy();
+}
+
 impl<T> JoinHandle<T> {
     /// The thread.
     pub fn thread(&self) -> &Thread {

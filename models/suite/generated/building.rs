@@ -9,7 +9,7 @@ use crate::parcel::{Parcel, Returned, Wrapper};
 use crate::perform::Performer;
 use crate::pools::AnyPool;
 use crate::probe::{self, Probe};
-use crate::program::{Disposal, Hooks, Launch, Order, Spawner};
+use crate::program::{Disposal, Flaw, Hooks, Launch, Order, Spawner};
 use crate::queues::Stack;
 use crate::world::World;
 use selvedge::{BuildError, Builder, Pool, Queue};
@@ -41,13 +41,13 @@ fn attempt(world: &Arc<World>, id: usize, call: CallId) -> Result<AnyPool, Faile
         let probe = Probe::new(world, id, call, &held.script);
         if held.has_handle {
             let (parcel, handle) = probe.with_handle();
-            handles.push((parcel.task, handle));
+            handles.push((parcel.label.task, handle));
             parcels.push(parcel);
         } else {
             parcels.push(probe.into_parcel());
         }
     }
-    let tasks: Vec<_> = parcels.iter().map(|parcel| parcel.task).collect();
+    let tasks: Vec<_> = parcels.iter().map(|parcel| parcel.label.task).collect();
     let pool = build_with(world, id, parcels);
     tasks.into_iter().for_each(|task| world.history().end_offer(task));
     if pool.is_ok() {
@@ -62,18 +62,27 @@ fn build_with(world: &Arc<World>, id: usize, held: Vec<Parcel>) -> Result<AnyPoo
     Ok(match world.program.pools[id].queue {
         Order::Fifo if held.is_empty() => AnyPool::Fifo(builder.build().map_err(failed)?),
         Order::Fifo => AnyPool::Fifo(with_queue(builder, held, VecDeque::from)?),
-        Order::TypedFifo if held.is_empty() => {
-            AnyPool::TypedFifo(builder.build_for().map_err(failed)?)
-        }
-        Order::TypedFifo => AnyPool::TypedFifo(with_queue(builder, held, VecDeque::from)?),
-        Order::Stack(flaw) => {
-            let world = world.clone();
-            let stack = |jobs| Stack::new(jobs, flaw, move |mishap| world.record(id, mishap));
-            AnyPool::Stack(with_queue(builder, held, stack)?)
+        Order::TypedFifo => AnyPool::TypedFifo(typed_fifo(builder, held)?),
+        Order::BulkyFifo => AnyPool::BulkyFifo(typed_fifo(builder, held)?),
+        Order::Stack(flaw) => AnyPool::Stack(with_queue(builder, held, stack(world, id, flaw))?),
+        Order::TypedStack(flaw) => {
+            AnyPool::TypedStack(with_queue(builder, held, stack(world, id, flaw))?)
         }
         Order::Heap => AnyPool::Heap(with_queue(builder, held, BinaryHeap::from)?),
         Order::Ranked => AnyPool::Ranked(builder.build_ranked().map_err(failed)?),
     })
+}
+
+fn typed_fifo<T: Wrapper>(builder: Builder, held: Vec<Parcel>) -> Result<Pool<T>, Failed> {
+    if held.is_empty() {
+        return builder.build_for().map_err(|error| (failure(&error), Vec::new()));
+    }
+    with_queue(builder, held, VecDeque::from)
+}
+
+fn stack<T: Wrapper>(world: &Arc<World>, id: usize, flaw: Flaw) -> impl FnOnce(Vec<T>) -> Stack<T> {
+    let world = world.clone();
+    move |tasks| Stack::new(tasks, flaw, move |event| world.record(id, event))
 }
 
 fn with_queue<T: Wrapper, Q: Queue<T>>(

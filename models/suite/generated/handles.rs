@@ -1,18 +1,21 @@
 //! Calls on the handles that all threads share, and the waker that a poll leaves.
 
 use std::future::Future;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use harness::LONG;
+use harness::meter::{self, Payer, charge};
 
 use crate::history::{Answer, CallId, JobId, NEVER, Outcome, Site, What};
 use crate::perform::{Performer, yes_or_no};
 use crate::pools::{outcome, waited};
-use crate::probe::{Value, after_task, panic_beside};
+use crate::probe::{PanickedBeside, after_task, panic_beside};
 use crate::program::HandleOp;
+use crate::remains::Value;
 use crate::world::{World, assert_unlocked};
 use selvedge::Handle;
 
@@ -43,29 +46,41 @@ impl Performer<'_> {
         };
         let Some((job, handle)) = self.choose_handle(nth, op) else { return };
         let own = |handle| Arc::into_inner(handle).expect("nobody else has it");
-        self.world.call(What::Handle(job, op), |call| match op {
+        self.world.metered_call(What::Handle(job, op), |call| match op {
             HandleOp::Join => Answer::Joined(outcome(own(handle).join())),
             HandleOp::Cancel => yes_or_no(handle.cancel()),
             HandleOp::IsFinished => yes_or_no(handle.is_finished()),
             HandleOp::Wait(limit) => waited(handle.wait_timeout(limit)),
             HandleOp::Poll => self.poll(job, call, own(handle)).map_or(Answer::No, Answer::Joined),
             HandleOp::Drop => {
-                drop(handle);
+                drop_handle(self.world, own(handle));
                 Answer::Done
             }
         });
     }
 
     fn poll(&self, job: JobId, poll: CallId, mut handle: Handle<Value>) -> Option<Outcome> {
+        let _paused = meter::pause();
         self.world.history().tasks[job].woken = NEVER;
         let waker = Waker::from(Arc::new(Woken { world: self.world.clone(), job, poll }));
-        match Pin::new(&mut handle).poll(&mut Context::from_waker(&waker)) {
+        let context = &mut Context::from_waker(&waker);
+        match charge(Payer::Call(poll), || Pin::new(&mut handle).poll(context)) {
             Poll::Ready(result) => Some(outcome(result)),
             Poll::Pending => {
                 self.world.keep_handle(job, handle);
                 None
             }
         }
+    }
+}
+
+/// A panic in the destructor of the result that it holds reaches the caller (G12).
+pub fn drop_handle(world: &World, handle: Handle<Value>) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(handle))) {
+        let _paused = meter::pause();
+        let panic = payload.downcast::<PanickedBeside>();
+        let task = panic.expect("G12: a handle's drop has a panic that is not its result's").0;
+        world.history().tasks[task].unreported -= 1;
     }
 }
 
@@ -77,6 +92,7 @@ struct Woken {
 
 impl Wake for Woken {
     fn wake(self: Arc<Self>) {
+        let _paused = meter::pause();
         assert_unlocked();
         let Self { ref world, job, poll } = *self;
         let mut history = world.history();

@@ -8,8 +8,10 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use harness::ThreadId;
+use harness::meter::Payer;
 
 use crate::program::{Disposal, Ending, Fault, Form, HandleOp, Key, LatchOp, Pause, PoolOp};
+use crate::queues::Method;
 use selvedge::{Reason, State, Stats, WaitError};
 
 pub type Tick = usize;
@@ -37,13 +39,20 @@ pub struct History {
     pub workers: Vec<Worker>,
     pub rests: Vec<Rest>,
     /// A queue drops tasks, or is given up. Nobody sees when that is, so each begins at a rest.
-    pub losses: Vec<Trouble>,
+    pub losses: Vec<Loss>,
     /// Each lasts until it reaches `on_panic`.
-    pub queue_panics: Vec<Trouble>,
+    pub queue_panics: Vec<QueuePanic>,
+    /// The pools whose queues have salvaged a task that has no label.
+    pub blind_salvagers: BTreeSet<usize>,
+    /// When the user's code panicked, each with the pool that it was for.
+    pub panics: Vec<(usize, Tick)>,
+    pub allocations: Vec<Allocation>,
     /// The threads that are now a pool's own for a while, each with that pool.
     pub visits: Vec<(ThreadId, usize)>,
     /// The pools whose `on_panic` has run.
     pub reporters: BTreeSet<usize>,
+    /// Whether the rounds are over, so that nobody would come for a job that is kept.
+    pub is_winding_down: bool,
 }
 
 pub struct Call {
@@ -64,10 +73,17 @@ pub struct Call {
 pub enum Site {
     BeforeBody,
     AfterBody,
+    /// The destructors of a thread-local that a start hook sets, and of one that a wrapper does.
+    HookLocal,
     WrapperLocal,
+    /// A destructor that runs after all of Rust's.
+    CLibrary,
     OnPanic,
     Waker,
+    /// The destructors of a task's captures, of its result and of its panic's payload.
     Captures,
+    Result,
+    Payload,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -126,25 +142,39 @@ pub struct Task {
     pub pool: usize,
     pub key: Key,
     pub ending: Ending,
+    /// Whether the destructor of its result has panicked.
+    pub has_spoilt_result: bool,
     /// The submit, the map or the build that gave it to the pool.
     pub call: CallId,
     /// The part of that call in which it was accepted or refused.
     pub offer: Span,
     pub refusal: Option<Reason>,
+    /// It includes what the same thread then does for it: a waker, `on_panic` and destructors.
     pub run: Span,
-    /// The pool thread that ran it, if one did.
+    /// When its own code had ended: its body, or else the destructor of its captures.
+    pub finished: Tick,
+    /// The thread that ran it, and the worker that this is, if it is one.
+    pub thread: Option<ThreadId>,
     pub worker: Option<WorkerId>,
     /// When it was dropped or resubmitted, without having run.
     pub dropped: Tick,
     /// Whether it was dropped by the user's queue.
     pub is_discarded: bool,
+    /// When the user's queue last popped it, and when it first salvaged it, if it has a label.
+    pub popped: Tick,
+    pub salvaged: Tick,
+    /// Whether it ran without running its job, which went on as another task.
+    pub is_skipped: bool,
+    /// Whether it is that other task, which is in no pool.
+    pub is_kept: bool,
     /// Whether its job had already been run or cancelled when it was resubmitted as this task.
     pub is_empty: bool,
     /// The call that ran or dropped it. A worker that takes a task is in no call.
     pub within: Option<CallId>,
     /// The pools whose `on_panic` its panic reached.
     pub reports: Vec<usize>,
-    /// How many panics of its destructor and its waker have yet to reach its pool's `on_panic`.
+    /// How many panics of its destructors and its waker have yet to reach its pool's `on_panic`, or
+    /// whoever drops its handle.
     pub unreported: isize,
     /// Of a job: when the waker of the latest poll of its handle was woken.
     pub woken: Tick,
@@ -152,9 +182,23 @@ pub struct Task {
     pub is_pinned: bool,
 }
 
-/// Something that went wrong in the user's queue of a pool.
-pub struct Trouble {
+/// One that the pool's own code made, just after a tick.
+pub struct Allocation {
+    pub payer: Payer,
+    pub bytes: usize,
+    pub at: Tick,
+}
+
+/// Tasks that the user's queue of a pool has lost.
+pub struct Loss {
     pub pool: usize,
+    pub span: Span,
+}
+
+pub struct QueuePanic {
+    pub pool: usize,
+    /// `None` for the destructor of what a withdrawn job has left in the queue.
+    pub method: Option<Method>,
     pub span: Span,
 }
 
@@ -175,9 +219,10 @@ pub struct Worker {
     pub ran_start_hook: bool,
     /// How many panics of its spawn and its hooks have yet to reach `on_panic`.
     pub unreported: isize,
-    /// The stop hook. With none, both ends are the return of the worker's body.
+    /// The stop hook, and the report of its panic. With none, both ends are the return of the
+    /// worker's body.
     pub stop: Span,
-    /// When its thread-locals had been destroyed, or its spawn failed.
+    /// When its last destructor had run, or its spawn failed.
     pub gone: Tick,
     /// Its own clock when it last ended a task or its start hook, and when it began to stop.
     pub idle_since: Duration,
@@ -214,6 +259,10 @@ impl History {
         self.now
     }
 
+    pub fn record_panic(&mut self, pool: usize) {
+        self.panics.push((pool, self.now));
+    }
+
     pub fn last_rest(&self, tick: Tick) -> Tick {
         self.rests.iter().map(|rest| rest.at).rfind(|&at| at <= tick).unwrap_or(0)
     }
@@ -221,18 +270,28 @@ impl History {
     /// Adds a new job, which `call` is about to offer to `pool`.
     pub fn begin_offer(&mut self, pool: usize, call: CallId, key: Key, ending: Ending) -> TaskId {
         let (id, offer) = (self.tasks.len(), Span::from(self.tick()));
+        if key.0.is_none() {
+            self.record_panic(pool);
+        }
         self.tasks.push(Task {
             job: id,
             pool,
             key,
             ending,
+            has_spoilt_result: false,
             call,
             offer,
             refusal: None,
             run: Span::NEVER,
+            finished: NEVER,
+            thread: None,
             worker: None,
             dropped: NEVER,
             is_discarded: false,
+            popped: NEVER,
+            salvaged: NEVER,
+            is_skipped: false,
+            is_kept: false,
             is_empty: false,
             within: None,
             reports: Vec::new(),
@@ -253,14 +312,47 @@ impl History {
         let old = &mut self.tasks[old];
         let (job, is_empty) = (old.job, old.is_empty || old.run.begin.min(old.dropped) != NEVER);
         if !is_empty {
-            (old.dropped, old.within) = (now, Some(within));
+            (old.dropped, old.finished, old.within) = (now, now, Some(within));
         }
         (self.tasks[new].job, self.tasks[new].is_empty) = (job, is_empty);
     }
 
-    pub fn report_queue_panic(&mut self, pool: usize) {
+    /// The pool that a worker belongs to or that a call is on. A handle's is its job's.
+    pub fn pool_of(&self, payer: Payer) -> Option<usize> {
+        match payer {
+            Payer::Worker(worker) => Some(self.workers[worker].pool),
+            Payer::Call(call) => self.target(&self.calls[call], self.calls[call].span.begin),
+        }
+    }
+
+    /// The pool that a call is on at a tick, if any.
+    pub fn target(&self, call: &Call, tick: Tick) -> Option<usize> {
+        match call.what {
+            What::Submit(task, _) => Some(self.tasks[task].pool),
+            What::Handle(job, _) => Some(self.task_at(job, tick).pool),
+            What::Build(pool) | What::Map(pool) | What::Pool(pool, _) => Some(pool),
+            What::Latch(..) | What::StopRequested(_) | What::Dispose(..) => None,
+        }
+    }
+
+    /// Has the job of a task go on as a new one, in its wrapper's hands.
+    pub fn skip(&mut self, old: TaskId) -> TaskId {
+        let Task { job, pool, call, ending, .. } = self.tasks[old];
+        let new = self.begin_offer(pool, call, Key::default(), ending);
+        self.end_offer(new);
+        (self.tasks[new].job, self.tasks[new].is_kept) = (job, true);
+        self.tasks[old].is_skipped = true;
+        new
+    }
+
+    pub fn record_queue_panic(&mut self, pool: usize, method: Option<Method>) {
+        let span = Span::from(self.tick());
+        self.queue_panics.push(QueuePanic { pool, method, span });
+    }
+
+    pub fn report_queue_panic(&mut self, pool: usize, method: Option<Method>) {
         let now = self.tick();
-        let mut panics = self.queue_panics.iter_mut();
+        let mut panics = self.queue_panics.iter_mut().filter(|panic| panic.method == method);
         let oldest = panics.find(|panic| panic.pool == pool && panic.span.end == NEVER);
         oldest.expect("G12: a queue's panic is reported to a pool that had none").span.end = now;
     }
@@ -276,21 +368,21 @@ impl History {
         self.tasks.iter().rposition(|task| task.job == job && !task.is_empty).unwrap_or(job)
     }
 
-    /// When a task was over, and `on_panic` had dealt with any panic of its destructor. Its handle
+    /// When a task had finished, and `on_panic` had dealt with any panic of its destructor. Its handle
     /// resolves only then.
     pub fn settled(&self, task: &Task) -> Tick {
         match (task.ending, task.within) {
             (Ending::PanicsIfDropped, Some(call)) if task.dropped != NEVER => {
                 self.calls[call].span.end
             }
-            _ => task.over(),
+            _ => task.finished,
         }
     }
 
     /// Whether a job's latest submit has returned, or has been seen to block.
     pub fn has_reached_its_pool(&self, job: JobId) -> bool {
-        let offer = self.task_at(job, self.now).offer;
-        offer.end != NEVER || offer.begin < self.last_rest(self.now)
+        let Task { offer, is_kept, .. } = *self.task_at(job, self.now);
+        !is_kept && (offer.end != NEVER || offer.begin < self.last_rest(self.now))
     }
 
     /// The innermost call that this thread is in.
@@ -320,6 +412,11 @@ impl History {
 }
 
 impl Task {
+    /// Whether its job panics when this task is run.
+    pub fn panics(&self) -> bool {
+        self.ending == Ending::Panics && !self.is_skipped
+    }
+
     /// When it had run or been dropped.
     pub fn over(&self) -> Tick {
         self.run.end.min(self.dropped)
@@ -334,5 +431,10 @@ impl Worker {
     /// By when it was neither starting nor a worker.
     pub fn left(&self) -> Tick {
         if self.fails_to_start() { self.start.end } else { self.stop.begin }
+    }
+
+    /// Whether it has left, and its thread is still there.
+    pub fn is_ending(&self, tick: Tick) -> bool {
+        self.left() < tick && tick < self.gone
     }
 }

@@ -1,12 +1,13 @@
-//! The user's code around each worker: `spawn_with` and its wrapper, the two hooks and a
-//! thread-local's destructor.
+//! The user's code around each worker: `spawn_with` and its wrapper, the two hooks, and the
+//! destructors of thread-locals.
 
 use std::cell::RefCell;
 use std::io;
-use std::panic::resume_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use harness::meter::{self, Payer};
 use harness::{Body, JoinHandle, trace};
 
 use crate::history::{NEVER, Site, Span, What, Worker, WorkerId};
@@ -16,20 +17,22 @@ use crate::world::{World, assert_unlocked};
 
 harness::thread_local! {
     /// Set around the worker's body.
-    static OUTER: RefCell<Option<Arc<Outer>>> = const { RefCell::new(None) };
+    static OUTER: RefCell<Option<Local>> = const { RefCell::new(None) };
     /// Set by the start hook.
-    static INNER: RefCell<Option<Inner>> = const { RefCell::new(None) };
+    static INNER: RefCell<Option<Local>> = const { RefCell::new(None) };
 }
 
 /// The payload of a panic in `spawn_with` or a hook.
 pub struct WorkerPanicked(pub WorkerId);
 
-/// Marks its thread as gone. Both thread-locals share it, so that it goes with the last of them.
-struct Outer(Thread);
-struct Inner(Arc<Outer>);
+/// The value of a thread-local. Its destructor makes these calls.
+struct Local {
+    world: Arc<World>,
+    site: Site,
+    calls: Vec<Op>,
+}
 
 /// One thread that a pool has asked for.
-#[derive(Clone)]
 struct Thread {
     world: Arc<World>,
     id: WorkerId,
@@ -53,6 +56,7 @@ pub fn spawn(
     index: usize,
     body: Body,
 ) -> io::Result<JoinHandle<()>> {
+    let _paused = meter::pause();
     let thread = Thread::new(world, pool, index);
     trace::note(format!("asks for worker {}", thread.id));
     world.visit(pool, || thread.perform(&thread.life.on_spawn));
@@ -62,15 +66,15 @@ pub fn spawn(
             let Fault::SpawnFails(kind) = fault else { thread.panic() };
             Err(kind.into())
         }
-        _ => harness::start_worker(move || thread.wrap(body)),
+        _ => harness::start_worker(move || thread.live(body)),
     }
 }
 
 pub fn on_start(world: &Arc<World>, index: usize) {
+    let _paused = meter::pause();
     let thread = Thread::current(world, index);
     thread.mark(|worker, _| worker.ran_start_hook = true);
-    let outer = OUTER.with(|local| local.borrow().clone());
-    INNER.with(|local| local.replace(outer.map(Inner)));
+    INNER.with(|local| local.replace(Some(thread.local(Site::HookLocal, &thread.life.on_exit))));
     thread.perform(&thread.life.on_start);
     harness::pause();
     if thread.life.fault == Some(Fault::StartHookPanics) {
@@ -80,6 +84,7 @@ pub fn on_start(world: &Arc<World>, index: usize) {
 }
 
 pub fn on_stop(world: &Arc<World>, index: usize) {
+    let _paused = meter::pause();
     let thread = Thread::current(world, index);
     thread.begin_stop();
     harness::pause();
@@ -91,43 +96,46 @@ pub fn on_stop(world: &Arc<World>, index: usize) {
     }
 }
 
-/// Takes a panic from around a worker. One from `spawn_with` is reported as part of the spawn.
+/// Takes a panic from around a worker. Its report is part of the spawn or the hook that had it.
 pub fn report(world: &World, id: WorkerId, calls: impl FnOnce()) {
     let mut history = world.history();
-    let worker = &mut history.workers[id];
-    worker.unreported -= 1;
-    if worker.fault != Some(Fault::SpawnPanics) {
-        drop(history);
-        return calls();
-    }
-    (worker.start.end, worker.gone) = (NEVER, NEVER);
-    let pool = worker.pool;
+    history.workers[id].unreported -= 1;
+    let Worker { pool, fault, .. } = history.workers[id];
     drop(history);
-    world.visit(pool, calls);
-    let mut history = world.history();
-    let now = history.tick();
-    (history.workers[id].start.end, history.workers[id].gone) = (now, now);
+    let mark_end = |end| {
+        let worker = &mut world.history().workers[id];
+        match fault {
+            Some(Fault::SpawnPanics) => (worker.start.end, worker.gone) = (end, end),
+            Some(Fault::StopHookPanics) => worker.stop.end = end,
+            _ => {}
+        }
+    };
+    mark_end(NEVER);
+    if fault == Some(Fault::SpawnPanics) {
+        world.visit(pool, calls);
+    } else {
+        calls();
+    }
+    let now = world.history().tick();
+    mark_end(now);
 }
 
-impl Drop for Inner {
-    fn drop(&mut self) {
-        let Outer(thread) = &*self.0;
-        thread.perform(&thread.life.on_exit);
+fn perform(world: &Arc<World>, ops: &[Op]) {
+    if world.is_built() {
+        Performer::inside(world, None).perform(ops);
     }
 }
 
-impl Drop for Outer {
+impl Drop for Local {
     fn drop(&mut self) {
-        let Self(thread) = self;
-        thread.world.at_site(Site::WrapperLocal, || thread.perform(&thread.life.on_wrapper_exit));
+        self.world.at_site(self.site, || perform(&self.world, &self.calls));
         harness::pause();
-        thread.mark(|worker, now| worker.gone = now);
     }
 }
 
 impl Thread {
     fn new(world: &Arc<World>, pool: usize, index: usize) -> Self {
-        let stacks = world.program.pools[pool].stacks.filter(|_| !world.history().rests.is_empty());
+        let stacks = world.program.pools[pool].stacks.filter(|_| world.is_built());
         let unjoined = stacks.and_then(|stacks| Some(harness::unjoined()).filter(|&n| n >= stacks));
         let mut history = world.history();
         let call = history.open_call(harness::current().id());
@@ -171,20 +179,31 @@ impl Thread {
         Self { world: world.clone(), id, pool, life: world.program.pools[pool].life(nth) }
     }
 
-    fn wrap(self, body: Body) {
+    /// All that the thread does.
+    fn live(self, body: Body) {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.wrap(body)));
+        harness::destroy_locals();
+        self.world.at_site(Site::CLibrary, || self.perform(&self.life.in_c_library));
+        harness::pause();
+        self.mark(|worker, now| worker.gone = now);
+        outcome.unwrap_or_else(|payload| resume_unwind(payload));
+    }
+
+    fn wrap(&self, body: Body) {
         trace::note(format!("is worker {}", self.id));
         self.mark(|worker, _| worker.thread = Some(harness::current().id()));
-        OUTER.with(|local| local.replace(Some(Arc::new(Outer(self.clone())))));
+        let outer = self.local(Site::WrapperLocal, &self.life.on_wrapper_exit);
+        OUTER.with(|local| local.replace(Some(outer)));
         let has_hooks = self.world.program.pools[self.pool].hooks == Hooks::Set;
         self.world.at_site(Site::BeforeBody, || self.perform(&self.life.before_body));
         if self.life.fault == Some(Fault::BodyDropped) {
             self.end_start();
             drop(body);
         } else if has_hooks {
-            body();
+            meter::charge(Payer::Worker(self.id), body);
         } else {
             self.end_start();
-            body();
+            meter::charge(Payer::Worker(self.id), body);
             self.begin_stop();
             self.mark(|worker, now| worker.stop.end = now);
         }
@@ -194,16 +213,19 @@ impl Thread {
         }
     }
 
-    /// Until the pools are built it does nothing: `build` waits for its threads, and it runs on the
-    /// thread that opens the latches.
+    fn local(&self, site: Site, calls: &[Op]) -> Local {
+        Local { world: self.world.clone(), site, calls: calls.to_vec() }
+    }
+
     fn perform(&self, ops: &[Op]) {
-        if !self.world.history().rests.is_empty() {
-            Performer::inside(&self.world, None).perform(ops);
-        }
+        perform(&self.world, ops);
     }
 
     fn panic(&self) -> ! {
         self.mark(|worker, _| worker.unreported += 1);
+        if self.world.is_built() {
+            self.world.history().record_panic(self.pool);
+        }
         resume_unwind(Box::new(WorkerPanicked(self.id)));
     }
 

@@ -5,9 +5,11 @@
 //! |---|---|
 //! | `program`, `settings`, `strategy` | What a program is, and how it is drawn |
 //! | `print`, `words` | How it and its history are shown |
-//! | `run`, `building`, `life`, `probe` | Running it: rounds, builds, hooks and tasks |
+//! | `run`, `building`, `life` | Running it: rounds, builds and hooks |
+//! | `probe`, `remains`, `label` | Its tasks: their bodies, their results and their wrappers |
 //! | `perform`, `submits`, `handles`, `map` | Making its calls |
-//! | `pools`, `queues`, `parcel`, `backend` | The kinds of pool that it runs on, and their platform |
+//! | `pools`, `queues`, `parcel` | The kinds of pool that it runs on |
+//! | `backend` | Their platform, which sees each spawn and each allocation |
 //! | `world`, `history` | What its threads share, and the record that they leave |
 //! | `spec` | The guarantees, as rules about that record |
 //! | `visibility` | G11, which no record can show |
@@ -18,6 +20,7 @@ extern crate selvedge_backend as harness;
 mod building;
 mod handles;
 mod history;
+mod label;
 mod life;
 mod map;
 mod parcel;
@@ -28,6 +31,7 @@ mod probe;
 mod program;
 mod queues;
 mod reached;
+mod remains;
 mod run;
 mod settings;
 mod spec;
@@ -50,7 +54,7 @@ use program::Program;
 use reached::Reached;
 use strategy::{Size, Theme};
 
-const GUARANTEES: &str = "G1 G2 G3 G4 G5 G6 G7 G8 G9 G10 G12 G13 G14 G16";
+const GUARANTEES: &str = "G1 G2 G3 G4 G5 G6 G7 G8 G9 G10 G12 G13 G14 G15 G16";
 
 /// How many programs share a mix of operations.
 const BATCH: u32 = 10;
@@ -77,18 +81,18 @@ const SMALL: Size =
 const TINY: Size =
     Size { pools: 1, workers: 1, capacity: 1, rounds: 2, callers: 2, ops: 2, burst: 2 };
 
-const SEARCHES: [Search; 10] = [
-    Search::new("small", SMALL, 10_000),
-    Search::new("two-pools", Size { pools: 2, ..SMALL }, 8_000),
+const SEARCHES: [Search; 13] = [
+    Search::new("small", SMALL, 9_000),
+    Search::new("two-pools", Size { pools: 2, ..SMALL }, 7_000),
     Search::new(
         "long-queues",
         Size { capacity: 24, burst: 30, callers: 2, rounds: 5, ..SMALL },
-        8_000,
+        7_000,
     ),
     Search::new(
         "many-workers",
         Size { workers: 9, capacity: 4, burst: 10, callers: 4, ..SMALL },
-        7_000,
+        6_000,
     ),
     Search::new(
         "many-callers",
@@ -107,6 +111,26 @@ const SEARCHES: [Search; 10] = [
     Search {
         theme: Theme::Spikes,
         ..Search::new("spikes", Size { workers: 3, burst: 20, callers: 2, ops: 2, ..SMALL }, 1_000)
+    },
+    Search {
+        theme: Theme::Endings,
+        ..Search::new("endings", Size { pools: 2, callers: 2, ops: 2, burst: 2, ..SMALL }, 3_000)
+    },
+    Search {
+        theme: Theme::Fixed,
+        ..Search::new(
+            "fixed",
+            Size { pools: 2, workers: 4, capacity: 3, callers: 4, rounds: 2, ..SMALL },
+            3_000,
+        )
+    },
+    Search {
+        theme: Theme::Queues,
+        ..Search::new(
+            "queues",
+            Size { capacity: 6, burst: 16, callers: 2, rounds: 3, ..SMALL },
+            1_000,
+        )
     },
     Search { checker: Checker::Loom, ..Search::new("tiny", TINY, 100) },
 ];
@@ -172,9 +196,9 @@ impl Search {
             }
         }
         eprintln!("{reached}{:>8}  programs were too large", too_large.get());
-        let missing = reached.missing();
+        let missing = reached.missing(self.theme);
         assert!(
-            self.checker == Checker::Loom || self.theme != Theme::Everything || missing.is_empty(),
+            self.checker == Checker::Loom || missing.is_empty(),
             "no program reached {missing:?}"
         );
         let Size { workers, capacity, .. } = self.size;
@@ -199,6 +223,8 @@ impl Search {
             Checker::Loom => Check::new(harness::Checker::Loom).max_executions(EXECUTIONS),
             _ => Check::new(harness::Checker::Shuttle),
         };
+        // G15 is for a pool with no features, which does not poll.
+        let check = check.may_poll(self.theme != Theme::Fixed);
         check.faults(self.budget()).timeouts(Timeouts::Staged).hints_in("kernel/sync/mod.rs")
     }
 }

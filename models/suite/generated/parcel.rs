@@ -1,20 +1,19 @@
 //! A job on its way into a pool or out of one, whatever that pool's type of task.
 
 use crate::history::TaskId;
+use crate::label::Label;
 use crate::queues::{Bulk, Key, Keyed};
-use crate::world::assert_unlocked;
 use selvedge::{Job, Ranked, Task};
 
 pub struct Parcel {
     pub job: Job,
     pub key: Key,
-    pub task: TaskId,
+    pub label: Label,
 }
 
 /// A job that has come back to a caller.
 pub struct Returned {
     pub job: Job,
-    /// Which task it was, if anything says so. A `Job` does not.
     pub task: Option<TaskId>,
 }
 
@@ -22,21 +21,19 @@ pub struct Returned {
 pub trait Wrapper: Task {
     fn wrap(parcel: Parcel) -> Self;
     fn unwrap(self) -> Returned;
-}
 
-pub type Labelled = Keyed<(Label, Bulk)>;
-
-/// The part of a task that is left in the queue when its job is cancelled or joined.
-pub struct Label(TaskId);
-
-impl Drop for Label {
-    fn drop(&mut self) {
-        assert_unlocked();
+    /// Which task it is, if anything says so. A `Job` does not.
+    fn task(&self) -> Option<TaskId> {
+        None
     }
 }
 
+/// Large tasks are slow to move, so the commonest kind of pool has `()` for their bulk.
+pub type Labelled<B = Bulk> = Keyed<Label, B>;
+
 impl Wrapper for Job {
     fn wrap(parcel: Parcel) -> Self {
+        parcel.label.peel();
         parcel.job
     }
 
@@ -45,20 +42,23 @@ impl Wrapper for Job {
     }
 }
 
-impl Wrapper for Labelled {
-    fn wrap(Parcel { job, key, task }: Parcel) -> Self {
-        Self { key, job, label: (Label(task), Bulk::default()) }
+impl<B: Default + Send + 'static> Wrapper for Labelled<B> {
+    fn wrap(Parcel { job, key, label }: Parcel) -> Self {
+        Self { key, job, runner: label, _bulk: B::default() }
     }
 
     fn unwrap(self) -> Returned {
-        let (Label(task), _) = self.label;
-        Returned { job: self.job, task: Some(task) }
+        Returned { job: self.job, task: Some(self.runner.peel()) }
+    }
+
+    fn task(&self) -> Option<TaskId> {
+        Some(self.runner.task)
     }
 }
 
 impl Wrapper for Ranked<Key> {
     fn wrap(parcel: Parcel) -> Self {
-        Self::new(parcel.key, parcel.job)
+        Self::new(parcel.key, Job::wrap(parcel))
     }
 
     fn unwrap(self) -> Returned {

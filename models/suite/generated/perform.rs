@@ -44,11 +44,13 @@ impl<'a> Performer<'a> {
                 Op::Pool(pool, op) => self.on_pool(*pool, *op),
                 Op::Handle(nth, op) => self.on_handle(*nth, *op),
                 Op::Latch(latch, op) => self.on_latch(*latch, *op),
+                Op::Kept(disposal) => self.dispose_of_kept(*disposal),
                 // The rustdoc does not say what a hook is told.
                 Op::StopRequested if self.oldest.is_some() && self.task.is_none() => {}
                 Op::StopRequested => {
-                    self.world
-                        .call(What::StopRequested(self.task), |_| yes_or_no(stop_requested()));
+                    self.world.metered_call(What::StopRequested(self.task), |_| {
+                        yes_or_no(stop_requested())
+                    });
                 }
             }
         }
@@ -75,7 +77,7 @@ impl<'a> Performer<'a> {
             op => op,
         };
         let mut returned = Vec::new();
-        let call = world.call(What::Pool(id, op), |_| pool.answer(op, &mut returned));
+        let call = world.metered_call(What::Pool(id, op), |_| pool.answer(op, &mut returned));
         if let PoolOp::ShutdownNow(disposal) = op {
             self.dispose(call, disposal.from(world.program.pools[id].queue), returned);
         }
@@ -85,7 +87,7 @@ impl<'a> Performer<'a> {
         // One reference is the world's, and one is this.
         if may_wait && Arc::strong_count(&pool) == 2 {
             self.world.pools.lock().unwrap()[id] = None;
-            self.world.call(What::Pool(id, PoolOp::Drop), |_| {
+            self.world.metered_call(What::Pool(id, PoolOp::Drop), |_| {
                 drop(pool);
                 Answer::Done
             });
@@ -94,7 +96,7 @@ impl<'a> Performer<'a> {
 
     fn on_latch(&self, id: usize, op: LatchOp) {
         let latch = &self.world.latches[id];
-        self.world.call(What::Latch(id, op), |_| {
+        self.world.metered_call(What::Latch(id, op), |_| {
             match op {
                 LatchOp::Wait(Some(limit)) => return waited(latch.wait_timeout(limit)),
                 LatchOp::Count => return Answer::Count(latch.count()),

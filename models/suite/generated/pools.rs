@@ -1,13 +1,16 @@
-//! The five kinds of pool behind one type, so that the rest is compiled once.
+//! The seven kinds of pool behind one type, so that the rest is compiled once.
 
 use std::collections::BinaryHeap;
 
-use crate::history::{Answer, Outcome};
+use harness::meter::{Payer, charge};
+
+use crate::history::{Answer, CallId, Outcome};
 use crate::map::{MapCall, Mapped};
 use crate::parcel::{Labelled, Parcel, Returned, Wrapper};
-use crate::probe::{Panicked, Probe, Value};
+use crate::probe::Probe;
 use crate::program::{Form, Key, Patience, PoolOp};
 use crate::queues::Stack;
+use crate::remains::{Panicked, Value};
 use selvedge::{
     Handle, Job, JoinError, Pool, Queue, RankedPool, Reason, Rejected, ResizeError, Stats,
     WaitError,
@@ -22,24 +25,29 @@ pub enum Offered {
 
 pub enum AnyPool {
     Fifo(Pool),
-    TypedFifo(Pool<Labelled>),
+    TypedFifo(Pool<Labelled<()>>),
+    BulkyFifo(Pool<Labelled>),
     Stack(Pool<Job, Stack>),
+    TypedStack(Pool<Labelled, Stack<Labelled>>),
     Heap(Pool<Labelled, BinaryHeap<Labelled>>),
     Ranked(RankedPool<Key>),
 }
 
 impl AnyPool {
-    /// Offers a job that is already made.
-    pub fn execute(&self, form: Form, parcel: Parcel) -> Offered {
-        match self {
+    /// Offers a job that is already made. The other forms allocate a result, and are not metered.
+    pub fn execute(&self, call: CallId, form: Form, parcel: Parcel) -> Offered {
+        charge(Payer::Call(call), || match self {
             Self::Fifo(pool) if form == Form::Force => force(pool, parcel),
             Self::TypedFifo(pool) if form == Form::Force => force(pool, parcel),
+            Self::BulkyFifo(pool) if form == Form::Force => force(pool, parcel),
             Self::Fifo(pool) => execute(pool, form, parcel),
             Self::TypedFifo(pool) => execute(pool, form, parcel),
+            Self::BulkyFifo(pool) => execute(pool, form, parcel),
             Self::Stack(pool) => execute(pool, form, parcel),
+            Self::TypedStack(pool) => execute(pool, form, parcel),
             Self::Heap(pool) => execute(pool, form, parcel),
             Self::Ranked(pool) => execute(pool, form, parcel),
-        }
+        })
     }
 
     pub fn submit(&self, patience: Patience, probe: Probe) -> Offered {
@@ -56,7 +64,9 @@ impl AnyPool {
         match self {
             Self::Fifo(pool) => answer(pool, op, returned),
             Self::TypedFifo(pool) => answer(pool, op, returned),
+            Self::BulkyFifo(pool) => answer(pool, op, returned),
             Self::Stack(pool) => answer(pool, op, returned),
+            Self::TypedStack(pool) => answer(pool, op, returned),
             Self::Heap(pool) => answer(pool, op, returned),
             Self::Ranked(pool) => answer(pool, op, returned),
         }
@@ -168,12 +178,13 @@ pub fn waited(result: Result<(), WaitError>) -> Answer {
 
 pub fn outcome(result: Result<Value, JoinError>) -> Outcome {
     match result {
-        Ok(value) => Outcome::Value(value.0),
+        Ok(value) => Outcome::Value(value.0.claim()),
         Err(JoinError::Cancelled) => Outcome::Cancelled,
         Err(JoinError::Refused(reason)) => Outcome::Refused(reason),
         Err(JoinError::Panicked(panic)) => {
             let payload = panic.into_payload().downcast::<Panicked>();
-            Outcome::Panicked(payload.expect("G14: a handle has a panic that is not its task's").0)
+            let payload = payload.expect("G14: a handle has a panic that is not its task's");
+            Outcome::Panicked(payload.0.claim())
         }
         Err(error) => panic!("the specification does not know {error:?}"),
     }

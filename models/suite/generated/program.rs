@@ -57,6 +57,8 @@ pub enum Op {
     Handle(usize, HandleOp),
     Latch(usize, LatchOp),
     StopRequested,
+    /// Disposes of every job that a task has kept.
+    Kept(Disposal),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,8 +77,18 @@ pub struct Script {
     pub key: Key,
     pub ops: Vec<Op>,
     pub ending: Ending,
+    pub manner: Manner,
     /// Calls made by the destructor of its captures, in `cancel`.
     pub if_cancelled: Vec<Op>,
+    /// The destructor of its result or of its panic's payload, unless a caller is given that.
+    pub remains: Callback,
+}
+
+/// A piece of the user's code.
+#[derive(Clone, Debug, Default)]
+pub struct Callback {
+    pub calls: Vec<Op>,
+    pub panics: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -86,6 +98,16 @@ pub enum Ending {
     Panics,
     /// It returns if it is run, and its destructor panics if it is not.
     PanicsIfDropped,
+}
+
+/// What a task of the user's own type does with its job, when it is run.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Manner {
+    #[default]
+    Runs,
+    Drops,
+    /// Leaves it for an [`Op::Kept`].
+    Keeps,
 }
 
 /// The ways to give a pool a task.
@@ -165,19 +187,9 @@ pub enum LatchOp {
 
 impl Program {
     /// A spawn may wait for the destructor of a wrapper's thread-local, and for any where they are
-    /// disorderly (G9). So those must not wait for a latch, nor submit if that could wait for one.
-    pub fn without_slow_destructors(mut self) -> Self {
-        let is_quick = |life: &Life| {
-            let waits = life.before_body.iter().any(|op| matches!(op, Op::Latch(..)));
-            !waits
-                && [&life.on_spawn, &life.on_start, &life.on_stop].iter().all(|ops| ops.is_empty())
-        };
-        let may_submit = self.pools.iter().flat_map(|pool| &pool.lives).all(is_quick);
-        let is_allowed = |op: &Op| match op {
-            Op::Latch(..) | Op::Pool(_, PoolOp::ShutdownNow(Disposal::Run)) => false,
-            Op::Submit { .. } => may_submit,
-            _ => true,
-        };
+    /// disorderly (G9). So those must run no task, which might wait for that spawn.
+    pub fn without_cycles(mut self) -> Self {
+        let is_allowed = |op: &Op| !matches!(op, Op::Pool(_, PoolOp::ShutdownNow(Disposal::Run)));
         for life in self.pools.iter_mut().flat_map(|pool| &mut pool.lives) {
             life.on_wrapper_exit.retain(is_allowed);
             if self.locals == Locals::Disorderly {

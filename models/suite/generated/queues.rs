@@ -9,100 +9,125 @@ use std::panic::resume_unwind;
 use selvedge::{Job, Queue, Task};
 
 /// Last in, first out.
-pub struct Stack {
-    jobs: Vec<Job>,
+pub struct Stack<T = Job> {
+    tasks: Vec<T>,
     flaw: Flaw,
-    pushes: usize,
-    pops: usize,
-    lens: Cell<usize>,
-    /// The job whose `push` has panicked.
-    fumbled: Vec<Job>,
-    watcher: Box<dyn Fn(Mishap) + Send>,
+    /// How often each [`Method`] has been called.
+    calls: [Cell<usize>; 5],
+    watcher: Watcher<T>,
 }
+
+type Watcher<T> = Box<dyn Fn(Event<T>) + Send>;
 
 /// What a stack tells its watcher.
-pub enum Mishap {
-    Panics,
+pub enum Event<'a, T> {
+    Pops(&'a T),
+    Panics(Method),
+    Salvages(&'a T),
     /// It will never give these back. They are the watcher's to drop.
-    Discards(Vec<Job>),
+    Discards(Vec<T>),
 }
 
-/// The payload of a stack's panic.
-pub struct StackPanicked;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    Push,
+    Pop,
+    Len,
+    ShrinkTo,
+    Salvage,
+}
 
-/// What is wrong with a stack. A `pop` that panics has changed nothing.
+/// The payload of a panic in a stack's method, or else in the destructor of a queued task.
+pub struct QueuePanicked(pub Option<Method>);
+
+/// What is wrong with a stack.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Flaw {
     None,
-    /// Every other `pop` panics.
-    Flaky,
-    /// Every other `push` panics, and leaves its job for `salvage`.
-    Fumbles,
-    /// Every third `len` panics.
-    Miscounts,
-    /// After this many calls, `push` drops one job.
+    /// A `push` that panics has added its task, and any other call has changed nothing.
+    Panics {
+        /// For each [`Method`], one bit for each of its calls. After eight, they repeat.
+        calls: [u8; 5],
+        /// How many of the newest tasks `salvage` gives up, oldest first.
+        salvages: usize,
+    },
+    /// After this many calls, `push` drops one task.
     LosesAfter(usize),
     /// After this many calls, `pop` panics for good.
     SticksAfter(usize),
 }
 
-impl Stack {
-    /// The jobs are in the order in which they will come out.
-    pub fn new(mut jobs: Vec<Job>, flaw: Flaw, watcher: impl Fn(Mishap) + Send + 'static) -> Self {
-        jobs.reverse();
-        let (lens, watcher) = (Cell::new(0), Box::new(watcher));
-        Self { jobs, flaw, pushes: 0, pops: 0, lens, fumbled: Vec::new(), watcher }
+impl<T> Stack<T> {
+    /// The tasks are in the order in which they will come out.
+    pub fn new(mut tasks: Vec<T>, flaw: Flaw, watcher: impl Fn(Event<T>) + Send + 'static) -> Self {
+        tasks.reverse();
+        Self { tasks, flaw, calls: Default::default(), watcher: Box::new(watcher) }
     }
 
-    fn panic(&self) {
-        (self.watcher)(Mishap::Panics);
-        resume_unwind(Box::new(StackPanicked));
+    fn count(&self, method: Method) -> usize {
+        self.calls[method as usize].get()
+    }
+
+    /// Counts a call, and panics if the flaw says so.
+    fn call(&self, method: Method) {
+        let nth = self.count(method);
+        self.calls[method as usize].set(nth + 1);
+        let panics = match self.flaw {
+            // The first `len` is the build's.
+            Flaw::Panics { .. } if (method, nth) == (Method::Len, 0) => false,
+            Flaw::Panics { calls, .. } => calls[method as usize] >> (nth % 8) & 1 == 1,
+            _ => method == Method::Pop && self.is_stuck(),
+        };
+        if panics {
+            (self.watcher)(Event::Panics(method));
+            resume_unwind(Box::new(QueuePanicked(Some(method))));
+        }
     }
 
     fn is_stuck(&self) -> bool {
-        matches!(self.flaw, Flaw::SticksAfter(pops) if self.pops > pops)
+        matches!(self.flaw, Flaw::SticksAfter(pops) if self.count(Method::Pop) > pops)
     }
 }
 
-impl Queue<Job> for Stack {
-    fn push(&mut self, job: Job) {
-        self.pushes += 1;
-        if self.flaw == Flaw::LosesAfter(self.pushes - 1) {
-            (self.watcher)(Mishap::Discards(vec![job]));
-        } else if self.flaw == Flaw::Fumbles && self.pushes.is_multiple_of(2) {
-            self.fumbled.push(job);
-            self.panic();
+impl<T: Send + 'static> Queue<T> for Stack<T> {
+    fn push(&mut self, task: T) {
+        if self.flaw == Flaw::LosesAfter(self.count(Method::Push)) {
+            (self.watcher)(Event::Discards(vec![task]));
         } else {
-            self.jobs.push(job);
+            self.tasks.push(task);
         }
+        self.call(Method::Push);
     }
 
-    fn pop(&mut self) -> Option<Job> {
-        assert!(self.flaw != Flaw::None || !self.jobs.is_empty(), "G10: a pop of an empty queue");
-        self.pops += 1;
-        if self.is_stuck() || self.flaw == Flaw::Flaky && self.pops % 2 == 1 {
-            self.panic();
-        }
-        self.jobs.pop()
+    fn pop(&mut self) -> Option<T> {
+        assert!(self.flaw != Flaw::None || !self.tasks.is_empty(), "G10: a pop of an empty queue");
+        self.call(Method::Pop);
+        self.tasks.pop().inspect(|task| (self.watcher)(Event::Pops(task)))
     }
 
     fn len(&self) -> usize {
-        self.lens.update(|lens| lens + 1);
-        if self.flaw == Flaw::Miscounts && self.lens.get().is_multiple_of(3) {
-            self.panic();
-        }
-        self.jobs.len()
+        self.call(Method::Len);
+        self.tasks.len()
     }
 
-    fn salvage(&mut self) -> Vec<Job> {
-        std::mem::take(&mut self.fumbled)
+    fn shrink_to(&mut self, slots: usize) {
+        self.call(Method::ShrinkTo);
+        self.tasks.shrink_to(slots);
+    }
+
+    fn salvage(&mut self) -> Vec<T> {
+        self.call(Method::Salvage);
+        let Flaw::Panics { salvages, .. } = self.flaw else { return Vec::new() };
+        let tasks = self.tasks.split_off(self.tasks.len().saturating_sub(salvages));
+        tasks.iter().for_each(|task| (self.watcher)(Event::Salvages(task)));
+        tasks
     }
 }
 
-impl Drop for Stack {
+impl<T> Drop for Stack<T> {
     fn drop(&mut self) {
         if self.is_stuck() {
-            (self.watcher)(Mishap::Discards(std::mem::take(&mut self.jobs)));
+            (self.watcher)(Event::Discards(std::mem::take(&mut self.tasks)));
         }
     }
 }
@@ -132,11 +157,22 @@ impl PartialOrd for Key {
     }
 }
 
-/// A job that is ordered by its key, with a label of any type.
-pub struct Keyed<L> {
+/// A job that is ordered by its key. To run it is to give the job to its runner.
+pub struct Keyed<R, B = Bulk> {
     pub key: Key,
     pub job: Job,
-    pub label: L,
+    pub runner: R,
+    pub _bulk: B,
+}
+
+pub trait Runner: Send + 'static {
+    fn run(self, job: Job);
+}
+
+impl Runner for () {
+    fn run(self, job: Job) {
+        job.run();
+    }
 }
 
 /// Makes a task so large that a dozen too many are a spike, after which the queue shrinks.
@@ -150,9 +186,9 @@ impl Default for Bulk {
     }
 }
 
-impl<L: Send + 'static> Task for Keyed<L> {
+impl<R: Runner, B: Send + 'static> Task for Keyed<R, B> {
     fn run(self) {
-        self.job.run();
+        self.runner.run(self.job);
     }
 
     fn job(&self) -> Option<&Job> {
@@ -160,22 +196,22 @@ impl<L: Send + 'static> Task for Keyed<L> {
     }
 }
 
-impl<L> Ord for Keyed<L> {
+impl<R, B> Ord for Keyed<R, B> {
     fn cmp(&self, other: &Self) -> Ordering {
         self.key.cmp(&other.key)
     }
 }
 
-impl<L> PartialOrd for Keyed<L> {
+impl<R, B> PartialOrd for Keyed<R, B> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl<L> PartialEq for Keyed<L> {
+impl<R, B> PartialEq for Keyed<R, B> {
     fn eq(&self, other: &Self) -> bool {
         self.key == other.key
     }
 }
 
-impl<L> Eq for Keyed<L> {}
+impl<R, B> Eq for Keyed<R, B> {}

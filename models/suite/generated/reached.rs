@@ -5,16 +5,63 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Mutex;
 
-use crate::history::{Answer, BuildFailure, History, Outcome, Site, What};
+use harness::meter::Payer;
+
+use crate::history::{Answer, BuildFailure, History, NEVER, Outcome, Site, What};
 use crate::program::Form;
+use crate::queues::Method;
 use crate::spec::{Fate, fate};
+use crate::strategy::Theme;
 use crate::words::method;
 use selvedge::{Reason, State, WaitError};
 
 const SUBMITS: &str = "ok shut-down spawn-failed queue-panicked blocks";
 
-/// What must be reached, for each method, and for tasks and workers.
-const EXPECTED: &[(&str, &str, &str)] = &[
+/// What a search with a theme must reach.
+fn expected(theme: Theme) -> &'static [Kind] {
+    match theme {
+        Theme::Everything => EVERYTHING,
+        Theme::Handles => &[
+            ("task", "held", "cancelled"),
+            ("task", "resubmitted", "cancelled spent"),
+            ("slow", "on_panic", "blocks"),
+            ("slow", "waker", "blocks"),
+            ("slow", "captures", "blocks"),
+            ("slow", "result", "blocks"),
+            ("slow", "payload", "blocks"),
+        ],
+        Theme::Endings => &[
+            ("slow", "before the body", "blocks"),
+            ("slow", "after the body", "blocks"),
+            ("slow", "a hook's local", "blocks"),
+            ("slow", "a wrapper's local", "blocks"),
+            ("slow", "a C library", "blocks"),
+            ("pool", "try_execute", "blocks"),
+            ("pool", "resize", "blocks"),
+        ],
+        // These are G15's exceptions, which show that the meter is on.
+        Theme::Fixed => &[
+            ("meter", "worker", "allocates"),
+            ("meter", "execute", "allocates"),
+            ("meter", "resize", "allocates"),
+            ("meter", "shutdown_now", "allocates"),
+            ("meter", "cancel", "allocates"),
+        ],
+        Theme::Queues => &[
+            ("queue", "push", "panics"),
+            ("queue", "pop", "panics"),
+            ("queue", "len", "panics"),
+            ("queue", "shrink_to", "panics"),
+            ("queue", "salvage", "panics"),
+            ("queue", "a shell", "panics"),
+            ("task", "salvaged", "worker cancelled handed-back"),
+        ],
+        Theme::Threads | Theme::Drops | Theme::Spikes => &[],
+    }
+}
+
+/// The answers of each method, and the fates of tasks and workers.
+const EVERYTHING: &[Kind] = &[
     ("pool", "build", "ok spawn-failed start-hook-panicked"),
     ("pool", "execute", SUBMITS),
     ("pool", "submit", SUBMITS),
@@ -47,8 +94,10 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     ("latch", "count_down", "ok"),
     ("latch", "count", "ok"),
     ("task", "fate", "refused worker submitter join rescued cancelled spent discarded handed-back"),
-    ("task", "held", "worker cancelled handed-back"),
-    ("task", "resubmitted", "refused worker cancelled spent"),
+    ("task", "fate", "kept"),
+    ("task", "result", "panics"),
+    ("task", "held", "worker handed-back"),
+    ("task", "resubmitted", "refused worker"),
     ("task", "shared", "refused worker cancelled spent"),
     ("submit", "before the body", "ok full shut-down"),
     ("submit", "after the body", "ok shut-down"),
@@ -56,6 +105,7 @@ const EXPECTED: &[(&str, &str, &str)] = &[
     ("submit", "captures", "ok"),
     ("submit", "waker", "ok"),
     ("submit", "on_panic", "ok"),
+    ("submit", "result", "ok"),
     ("worker", "fate", "fails lacks-a-stack retires stops"),
 ];
 
@@ -82,6 +132,7 @@ impl Reached {
             }
             if history.rests.iter().any(|rest| call.span.covers(rest.at)) {
                 count((receiver, method(call.what), "blocks"));
+                call.site.inspect(|&site| count(("slow", place(site), "blocks")));
             }
         }
         for task in 0..history.tasks.len() {
@@ -95,15 +146,41 @@ impl Reached {
                 Fate::Spent => "spent",
                 Fate::Discarded => "discarded",
                 Fate::HandedBack(_) => "handed-back",
+                Fate::Kept => "kept",
                 Fate::Lost => "lost",
             };
             count(("task", "fate", fate));
+            if history.tasks[task].salvaged != NEVER {
+                count(("task", "salvaged", fate));
+            }
+            if history.tasks[task].has_spoilt_result {
+                count(("task", "result", "panics"));
+            }
             match history.calls[history.tasks[task].call].what {
+                _ if history.tasks[task].is_kept => {}
                 What::Build(_) => count(("task", "held", fate)),
                 What::Submit(_, Form::Shared { .. }) => count(("task", "shared", fate)),
                 _ if history.tasks[task].job != task => count(("task", "resubmitted", fate)),
                 _ => {}
             }
+        }
+        for panic in &history.queue_panics {
+            let place = match panic.method {
+                Some(Method::Push) => "push",
+                Some(Method::Pop) => "pop",
+                Some(Method::Len) => "len",
+                Some(Method::ShrinkTo) => "shrink_to",
+                Some(Method::Salvage) => "salvage",
+                None => "a shell",
+            };
+            count(("queue", place, "panics"));
+        }
+        for allocation in &history.allocations {
+            let payer = match allocation.payer {
+                Payer::Call(call) => method(history.calls[call].what),
+                Payer::Worker(_) => "worker",
+            };
+            count(("meter", payer, "allocates"));
         }
         for worker in &history.workers {
             let fate = if worker.unjoined.is_some() {
@@ -123,9 +200,9 @@ impl Reached {
         self.0.lock().unwrap().len()
     }
 
-    pub fn missing(&self) -> Vec<String> {
+    pub fn missing(&self, theme: Theme) -> Vec<String> {
         let counts = self.0.lock().unwrap();
-        let expected = EXPECTED.iter().flat_map(|&(receiver, method, answers)| {
+        let expected = expected(theme).iter().flat_map(|&(receiver, method, answers)| {
             answers.split(' ').map(move |answer| (receiver, method, answer))
         });
         let missing = expected.filter(|kind| !counts.contains_key(kind));
@@ -145,10 +222,14 @@ fn place(site: Site) -> &'static str {
     match site {
         Site::BeforeBody => "before the body",
         Site::AfterBody => "after the body",
+        Site::HookLocal => "a hook's local",
         Site::WrapperLocal => "a wrapper's local",
+        Site::CLibrary => "a C library",
         Site::OnPanic => "on_panic",
         Site::Waker => "waker",
         Site::Captures => "captures",
+        Site::Result => "result",
+        Site::Payload => "payload",
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use harness::{Check, Explored, Failure, LONG, trace};
 use selvedge::State;
 
+use crate::handles::drop_handle;
 use crate::history::{Answer, History, NEVER, Rest, What};
 use crate::perform::Performer;
 use crate::pools::AnyPool;
@@ -95,10 +96,16 @@ fn wind_down(world: &Arc<World>) {
         rest(world, Pause::None);
     };
     let is_blocked = || world.history().calls.iter().any(|call| call.span.end == NEVER);
+    world.history().is_winding_down = true;
     for (latch, &count) in world.program.latches.iter().enumerate() {
         main.perform(&vec![Op::Latch(latch, LatchOp::CountDown); count]);
     }
     rest(world, Pause::None);
+    if !world.kept.lock().is_empty() {
+        // On a thread of its own, since the user's code that this runs may have to wait.
+        let theirs = world.clone();
+        harness::spawn(move || Performer::caller(&theirs).dispose_of_kept(Disposal::Drop));
+    }
     rest(world, Pause::Long);
     on_every_pool(PoolOp::Shutdown);
     if is_blocked() {
@@ -110,7 +117,9 @@ fn wind_down(world: &Arc<World>) {
     if !is_blocked() && (0..world.program.pools.len()).all(|pool| is_over(world, pool)) {
         on_every_pool(PoolOp::Drop);
         let handles = std::mem::take(&mut *world.handles.lock());
-        drop(handles);
+        for handle in handles.into_iter().filter_map(|(_, handle)| Arc::into_inner(handle)) {
+            drop_handle(world, handle);
+        }
         assert!(
             harness::unjoined() == 0 || dropped_from_inside(world),
             "G8: a thread was never joined"

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::program::{Op, Script};
+use crate::program::{Callback, Op, Script};
 use crate::queues::Flaw;
 use selvedge::Growth;
 
@@ -19,13 +19,16 @@ pub struct Settings {
     pub queue: Order,
     /// The tasks that the queue holds before the build, in the order in which they come out.
     pub held: Vec<Held>,
+    /// Whether a task of the user's type panics in its destructor, if its job has been withdrawn.
+    pub shells_panic: bool,
     pub spawner: Spawner,
     /// Once the pools are built, a spawn fails while the program has this many unjoined workers.
     pub stacks: Option<usize>,
     pub hooks: Hooks,
     /// Calls that `on_panic` makes on this pool, the first time that it runs.
     pub on_panic: Vec<Op>,
-    pub on_wake: OnWake,
+    /// What the waker of one of the pool's handles does.
+    pub on_wake: Callback,
     /// What the pool's first threads do, in the order of their spawns. Later ones only work.
     pub lives: Vec<Life>,
 }
@@ -34,13 +37,6 @@ pub struct Settings {
 pub struct Held {
     pub script: Arc<Script>,
     pub has_handle: bool,
-}
-
-/// What the waker of one of the pool's handles does.
-#[derive(Clone, Debug, Default)]
-pub struct OnWake {
-    pub calls: Vec<Op>,
-    pub panics: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,11 +50,13 @@ pub enum Launch {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
     Fifo,
-    /// The default queue, with a large task type of the user's.
+    /// The default queue, with a task type of the user's: a small one, and a large one.
     TypedFifo,
-    /// A user's own queue.
+    BulkyFifo,
+    /// A user's own queue, of jobs and of the large type.
     Stack(Flaw),
-    /// A `BinaryHeap` of that same type.
+    TypedStack(Flaw),
+    /// A `BinaryHeap` of the large type.
     Heap,
     Ranked,
 }
@@ -93,6 +91,8 @@ pub struct Life {
     pub on_exit: Vec<Op>,
     /// The same for one that the wrapper sets.
     pub on_wrapper_exit: Vec<Op>,
+    /// Calls made by a C library's destructor, which runs after all of Rust's.
+    pub in_c_library: Vec<Op>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,16 +117,23 @@ impl Order {
     }
 
     pub fn is_fifo(self) -> bool {
-        matches!(self, Self::Fifo | Self::TypedFifo)
+        matches!(self, Self::Fifo | Self::TypedFifo | Self::BulkyFifo)
     }
 
     /// Whether a task that is handed back says which it is.
     pub fn has_labels(self) -> bool {
-        matches!(self, Self::TypedFifo | Self::Heap)
+        matches!(self, Self::TypedFifo | Self::BulkyFifo | Self::TypedStack(_) | Self::Heap)
+    }
+
+    pub fn flaw(self) -> Flaw {
+        match self {
+            Self::Stack(flaw) | Self::TypedStack(flaw) => flaw,
+            _ => Flaw::None,
+        }
     }
 
     pub fn loses_tasks(self) -> bool {
-        matches!(self, Self::Stack(Flaw::LosesAfter(_) | Flaw::SticksAfter(_)))
+        matches!(self.flaw(), Flaw::LosesAfter(_) | Flaw::SticksAfter(_))
     }
 }
 
@@ -148,13 +155,8 @@ impl Fault {
 impl Life {
     /// The calls that are made once the thread has stopped.
     pub fn last_calls(&self) -> impl Iterator<Item = &Op> {
-        [&self.after_body, &self.on_exit, &self.on_wrapper_exit].into_iter().flatten()
-    }
-
-    /// Whether it makes no call at all.
-    pub fn is_quiet(&self) -> bool {
-        let others = [&self.on_spawn, &self.before_body, &self.on_start, &self.on_stop];
-        others.into_iter().flatten().chain(self.last_calls()).next().is_none()
+        let Self { after_body, on_exit, on_wrapper_exit, in_c_library, .. } = self;
+        [after_body, on_exit, on_wrapper_exit, in_c_library].into_iter().flatten()
     }
 }
 
@@ -176,6 +178,10 @@ impl Settings {
         if self.hooks == Hooks::Unset {
             (life.on_start, life.on_stop, life.on_exit) = Default::default();
             life.fault.take_if(|fault| matches!(fault, StartHookPanics | StopHookPanics));
+        }
+        // Only a stop hook shows that a worker has left before it joins another.
+        if (self.spawner, self.hooks) == (Spawner::Os, Hooks::Unset) {
+            life.in_c_library.clear();
         }
         if life.fault == Some(BodyDropped) {
             (life.after_body, life.on_wrapper_exit) = Default::default();

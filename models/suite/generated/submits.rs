@@ -4,12 +4,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::history::{Answer, CallId, Task, TaskId, What};
+use crate::label::Label;
 use crate::map::MapCall;
 use crate::parcel::{Parcel, Returned, Wrapper};
 use crate::perform::Performer;
 use crate::pools::Offered;
 use crate::probe::Probe;
-use crate::program::{Disposal, Form, HandleOp, MapShape, Resubmit, Script};
+use crate::program::{Disposal, Form, HandleOp, Manner, MapShape, Resubmit, Script};
 use selvedge::{Job, Task as _};
 
 impl Performer<'_> {
@@ -22,8 +23,8 @@ impl Performer<'_> {
             let probe = Probe::new(world, id, call, script);
             match form {
                 Form::Submit(patience) => pool.submit(patience, probe),
-                Form::Shared { cancel, .. } => pool.execute(form, self.share(probe, cancel)),
-                _ => pool.execute(form, probe.into_parcel()),
+                Form::Shared { cancel, .. } => pool.execute(call, form, self.share(probe, cancel)),
+                _ => pool.execute(call, form, probe.into_parcel()),
             }
         });
         drop(pool);
@@ -34,7 +35,7 @@ impl Performer<'_> {
     /// Makes a job whose handle any thread can use before a pool has it.
     fn share(&self, probe: Probe, cancel: bool) -> Parcel {
         let (parcel, handle) = probe.with_handle();
-        self.world.keep_handle(parcel.task, handle);
+        self.world.keep_handle(parcel.label.task, handle);
         if cancel {
             self.on_handle(0, HandleOp::Cancel);
         }
@@ -93,6 +94,12 @@ impl Performer<'_> {
         }
     }
 
+    pub fn dispose_of_kept(&self, disposal: Disposal) {
+        let kept = std::mem::take(&mut *self.world.kept.lock());
+        let Some(first) = kept.iter().map(|&(call, _)| call).min() else { return };
+        self.dispose(first, disposal, kept.into_iter().map(|(_, job)| job));
+    }
+
     /// The job was the task `old`, and becomes a new one.
     fn resubmit(&self, how: Resubmit, job: Job, old: TaskId, within: CallId) {
         let Resubmit { pool: id, form, key, .. } = how;
@@ -106,7 +113,11 @@ impl Performer<'_> {
         let (call, returned) = self.offer(form, |call| {
             let task = world.history().begin_offer(id, call, key, ending);
             world.history().pass_on(old, within, task);
-            pool.execute(form, Parcel { job, key, task })
+            pool.execute(
+                call,
+                form,
+                Parcel { job, key, label: Label::new(world, task, Manner::Runs) },
+            )
         });
         drop(pool);
         self.dispose(call, Disposal::Drop, returned);
@@ -124,12 +135,14 @@ impl Performer<'_> {
             refused = mapped.1;
             Answer::Mapped { results: mapped.0, rest }
         });
-        let refused = refused.into_iter().map(|probe| probe.into_parcel().job.unwrap());
+        let refused = refused.into_iter().map(|probe| Job::wrap(probe.into_parcel()).unwrap());
         self.dispose(call, Disposal::Drop, refused);
     }
 }
 
 /// Uses a job that no pool has, so that its panics are the user's.
 pub fn as_owner(f: impl FnOnce()) {
-    _ = catch_unwind(AssertUnwindSafe(f));
+    let outcome = catch_unwind(AssertUnwindSafe(f));
+    // A payload's destructor may panic too.
+    _ = catch_unwind(AssertUnwindSafe(|| drop(outcome)));
 }

@@ -53,7 +53,7 @@ fn found_done(world: &World, call: CallId) -> Vec<TaskId> {
             let is_covered = |&id: &TaskId| {
                 let task = &history.tasks[id];
                 let accepted_before = task.pool == pool && task.offer.end < call.span.begin;
-                accepted_before && fate(&history, id) == Fate::RunByWorker
+                accepted_before && !task.is_skipped && fate(&history, id) == Fate::RunByWorker
             };
             (0..history.tasks.len()).filter(is_covered).collect()
         }

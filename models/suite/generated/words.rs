@@ -73,7 +73,9 @@ pub fn story(history: &History, until: Tick) -> String {
     for (id, task) in history.tasks.iter().enumerate() {
         let on = task.worker.map(|worker| format!(" on worker {worker}")).unwrap_or_default();
         events.push((task.run.begin, format!("task {id} begins{on}")));
-        events.push((task.run.end, format!("task {id} ends")));
+        let end = if task.is_skipped { "ends, and has not run its job" } else { "ends" };
+        events.push((task.run.end, format!("task {id} {end}")));
+        events.push((task.salvaged, format!("task {id} is salvaged")));
         let next =
             history.tasks[id + 1..].iter().position(|next| next.job == task.job && !next.is_empty);
         let end = match next {

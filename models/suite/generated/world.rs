@@ -7,17 +7,21 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use harness::meter::{self, Payer};
 use harness::{AtomicU32, trace};
 
-use crate::history::{Answer, Call, CallId, History, JobId, NEVER, Site, Span, Trouble, What};
+use crate::history::{
+    Allocation, Answer, Call, CallId, History, JobId, Loss, NEVER, Site, Span, What,
+};
+use crate::parcel::{Returned, Wrapper};
 use crate::pools::AnyPool;
-use crate::probe::Value;
 use crate::program::Program;
-use crate::queues::Mishap;
+use crate::queues::Event;
+use crate::remains::Value;
 use crate::spec::Breach;
 use crate::submits::as_owner;
 use crate::{visibility, words};
-use selvedge::{Handle, Job, Latch};
+use selvedge::{Handle, Latch};
 
 harness::thread_local! {
     static SITE: Cell<Option<Site>> = const { Cell::new(None) };
@@ -31,6 +35,8 @@ pub struct World {
     pub pools: Mutex<Vec<Option<Arc<AnyPool>>>>,
     /// Oldest first. The checker sees this lock, since it is how a handle gets to another thread.
     pub handles: harness::Mutex<Vec<(JobId, Arc<Handle<Value>>)>>,
+    /// The jobs that tasks have kept instead of running them, each with the call that submitted it.
+    pub kept: harness::Mutex<Vec<(CallId, Returned)>>,
     /// What each job reads and writes, for `visibility`.
     pub data: Mutex<BTreeMap<JobId, Arc<AtomicU32>>>,
     history: Mutex<History>,
@@ -40,10 +46,13 @@ pub struct World {
 
 impl World {
     pub fn new(program: Arc<Program>, known: Option<Breach>) -> Arc<Self> {
+        // They are from the last execution's end.
+        meter::take_bills();
         Arc::new(Self {
             latches: program.latches.iter().map(|&count| Latch::new(count)).collect(),
             pools: Mutex::new(vec![None; program.pools.len()]),
             handles: harness::Mutex::new(Vec::new()),
+            kept: harness::Mutex::new(Vec::new()),
             data: Mutex::default(),
             history: Mutex::default(),
             program,
@@ -53,12 +62,22 @@ impl World {
 
     /// Fails the execution once it has reached its known breach, so that the trace ends there.
     pub fn history(&self) -> MutexGuard<'_, History> {
-        let history = self.history.lock().unwrap();
+        let mut history = self.history.lock().unwrap();
+        for (payer, bytes) in meter::take_bills() {
+            let at = history.now;
+            history.allocations.push(Allocation { payer, bytes, at });
+        }
         if let Some(breach) = self.known.as_ref().filter(|breach| breach.by <= history.now) {
             drop(history);
             panic!("{}", breach.message);
         }
         history
+    }
+
+    /// Until the pools are built, the user's code makes no calls: `build` waits for its threads,
+    /// and it runs on the thread that opens the latches.
+    pub fn is_built(&self) -> bool {
+        !self.history().rests.is_empty()
     }
 
     pub fn pool(&self, pool: usize) -> Option<Arc<AnyPool>> {
@@ -70,23 +89,35 @@ impl World {
     }
 
     /// Watches the queue of a pool.
-    pub fn record(&self, pool: usize, mishap: Mishap) {
-        match mishap {
-            Mishap::Panics => {
-                let span = Span::from(self.history().tick());
-                self.history().queue_panics.push(Trouble { pool, span });
+    pub fn record(&self, pool: usize, event: Event<impl Wrapper>) {
+        let _paused = meter::pause();
+        let mut history = self.history();
+        let now = history.tick();
+        match event {
+            Event::Pops(task) => {
+                if let Some(task) = task.task() {
+                    history.tasks[task].popped = now;
+                }
             }
-            Mishap::Discards(jobs) => self.discard(pool, jobs),
+            Event::Panics(method) => history.record_queue_panic(pool, Some(method)),
+            Event::Salvages(task) => match task.task() {
+                Some(task) => history.tasks[task].salvaged = history.tasks[task].salvaged.min(now),
+                None => _ = history.blind_salvagers.insert(pool),
+            },
+            Event::Discards(tasks) => {
+                drop(history);
+                self.discard(pool, tasks);
+            }
         }
     }
 
-    fn discard(&self, pool: usize, jobs: Vec<Job>) {
+    fn discard(&self, pool: usize, tasks: Vec<impl Wrapper>) {
         let begin = self.history().last_rest(NEVER);
         DISCARDS.with(|discards| discards.set(true));
-        jobs.into_iter().for_each(|job| as_owner(|| drop(job)));
+        tasks.into_iter().for_each(|task| as_owner(|| drop(task)));
         DISCARDS.with(|discards| discards.set(false));
         let end = self.history().tick();
-        self.history().losses.push(Trouble { pool, span: Span { begin, end } });
+        self.history().losses.push(Loss { pool, span: Span { begin, end } });
     }
 
     /// Runs `f` as one of the pool's own threads.
@@ -103,6 +134,11 @@ impl World {
         let outer = SITE.with(|current| current.replace(Some(site)));
         f();
         SITE.with(|current| current.set(outer));
+    }
+
+    /// A [`call`](Self::call) in which all that allocates is the pool's own code.
+    pub fn metered_call(&self, what: What, make: impl FnOnce(CallId) -> Answer) -> CallId {
+        self.call(what, |call| meter::charge(Payer::Call(call), || make(call)))
     }
 
     /// Makes a call, and records it with its answer.

@@ -63,6 +63,12 @@ fn indented(lines: Lines) -> Lines {
     lines.iter().map(|line| format!("    {line}")).collect()
 }
 
+/// Describes code that a printed program has no place for.
+fn aside(place: &str, lines: Lines) -> Lines {
+    let heading = (!lines.is_empty()).then(|| format!("{place}:"));
+    heading.into_iter().chain(indented(lines)).map(|line| format!("// {line}")).collect()
+}
+
 fn block(open: &str, inside: Lines, close: &str) -> Lines {
     if inside.is_empty() {
         return vec![format!("{open}{close}")];

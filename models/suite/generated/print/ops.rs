@@ -1,6 +1,6 @@
 //! A program's operations as Rust.
 
-use super::{Lines, block, limit};
+use super::{Lines, aside, block, limit};
 use crate::history::What;
 use crate::program::*;
 use crate::words::method;
@@ -10,9 +10,24 @@ impl Program {
         ops.iter().flat_map(|op| self.op(op)).collect()
     }
 
+    pub(super) fn callback(&self, callback: &Callback) -> Lines {
+        let mut lines = self.ops(&callback.calls);
+        lines.extend(callback.panics.then(|| "panic!();".to_owned()));
+        lines
+    }
+
     /// A task's closure, with the text before and after it.
     pub(super) fn task(&self, before: &str, script: &Script, after: &str) -> Lines {
         let mut lines = self.ops(&script.ops);
+        lines.extend(match script.manner {
+            Manner::Runs => None,
+            Manner::Drops => Some("// A `Keyed` drops this job instead of running it.".to_owned()),
+            Manner::Keeps => Some("// A `Keyed` keeps this job instead of running it.".to_owned()),
+        });
+        lines.extend(aside(
+            "The destructor of its result or payload",
+            self.callback(&script.remains),
+        ));
         lines.extend((script.ending == Ending::Panics).then(|| "panic!();".to_owned()));
         let mut if_dropped = self.ops(&script.if_cancelled);
         if_dropped
@@ -75,6 +90,7 @@ impl Program {
             }
             Op::Latch(latch, op) => format!("LATCH{latch}.{}();", method(What::Latch(latch, op))),
             Op::StopRequested => "stop_requested();".to_owned(),
+            Op::Kept(disposal) => format!("// For each job that a task has kept: {disposal:?}"),
         };
         vec![line]
     }
@@ -143,7 +159,9 @@ fn execute(queue: Order, form: Form, key: Key) -> (String, String) {
 pub(super) fn wrapper(queue: Order, key: Key) -> (String, &'static str) {
     match queue {
         Order::Fifo | Order::Stack(_) => (String::new(), ""),
-        Order::TypedFifo | Order::Heap => (format!("keyed({key:?}, "), ")"),
+        Order::TypedFifo | Order::BulkyFifo | Order::TypedStack(_) | Order::Heap => {
+            (format!("keyed({key:?}, "), ")")
+        }
         Order::Ranked => (format!("Ranked::new({key:?}, "), ")"),
     }
 }

@@ -1,16 +1,17 @@
 //! A pool's settings as Rust.
 
 use super::ops::wrapper;
-use super::{Lines, block, indented, limit};
+use super::{Lines, aside, block, indented, limit};
 use crate::program::{Fault, Hooks, Launch, Life, Op, Order, Program, Settings, Spawner};
 
 impl Program {
     pub(super) fn declaration(&self, id: usize) -> String {
         let pool = match self.pools[id].queue {
             Order::Fifo => "Pool",
-            Order::TypedFifo => "Pool<Keyed<Bulk>>",
+            Order::TypedFifo | Order::BulkyFifo => "Pool<Keyed<()>>",
             Order::Stack(_) => "Pool<Job, Stack>",
-            Order::Heap => "Pool<Keyed<Bulk>, BinaryHeap<Keyed<Bulk>>>",
+            Order::TypedStack(_) => "Pool<Keyed<()>, Stack<Keyed<()>>>",
+            Order::Heap => "Pool<Keyed<()>, BinaryHeap<Keyed<()>>>",
             Order::Ranked => "RankedPool<Key>",
         };
         format!("static POOL{id}: Shared<{pool}> = Shared::new();")
@@ -33,6 +34,10 @@ impl Program {
         });
         let stacks = |n| format!("// A spawn fails while {n} workers are unjoined.");
         lines.extend(settings.stacks.map(stacks));
+        let shells = "// A task whose job has been withdrawn panics in its destructor.";
+        lines.extend(settings.shells_panic.then(|| shells.to_owned()));
+        let last_calls = self.by_thread(id, "nth", |life| self.ops(&life.in_c_library));
+        lines.extend(aside("A C library's destructor, on the nth thread", last_calls));
         lines.extend(self.spawner(id));
         if settings.hooks == Hooks::Set {
             lines.extend(self.hooks(id));
@@ -52,10 +57,14 @@ impl Program {
         let Settings { queue, ref held, .. } = self.pools[id];
         let (open, close) = match queue {
             Order::Fifo if held.is_empty() => return vec![".build()".to_owned()],
-            Order::TypedFifo if held.is_empty() => return vec![".build_for()".to_owned()],
+            Order::TypedFifo | Order::BulkyFifo if held.is_empty() => {
+                return vec![".build_for()".to_owned()];
+            }
             Order::Ranked => return vec![".build_ranked()".to_owned()],
-            Order::Fifo | Order::TypedFifo => ("VecDeque::from", String::new()),
-            Order::Stack(flaw) => ("Stack::new", format!(", Flaw::{flaw:?}, drop")),
+            Order::Fifo | Order::TypedFifo | Order::BulkyFifo => ("VecDeque::from", String::new()),
+            Order::Stack(flaw) | Order::TypedStack(flaw) => {
+                ("Stack::new", format!(", Flaw::{flaw:?}, |_| ()"))
+            }
             Order::Heap => ("BinaryHeap::from", String::new()),
         };
         let tasks = held.iter().flat_map(|held| {
@@ -69,8 +78,7 @@ impl Program {
     /// The function that wakers call. Each does only the part for the pool that has its job.
     pub(super) fn on_wake(&self) -> Lines {
         let parts = self.pools.iter().enumerate().flat_map(|(id, pool)| {
-            let mut lines = self.ops(&pool.on_wake.calls);
-            lines.extend(pool.on_wake.panics.then(|| "panic!();".to_owned()));
+            let mut lines = self.callback(&pool.on_wake);
             if !lines.is_empty() {
                 lines.insert(0, format!("// For a job of POOL{id}:"));
             }

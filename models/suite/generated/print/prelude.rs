@@ -173,8 +173,8 @@ impl Wake for OnWake {
     }
 }
 
-pub fn keyed(key: Key, job: impl Into<Job>) -> Keyed<Bulk> {
-    Keyed { key, job: job.into(), label: Bulk::default() }
+pub fn keyed(key: Key, job: impl Into<Job>) -> Keyed<()> {
+    Keyed { key, job: job.into(), runner: (), _bulk: Bulk::default() }
 }
 
 /// An answer that may have jobs in it.
@@ -194,7 +194,7 @@ impl Jobs for Job {
     }
 }
 
-impl Jobs for Keyed<Bulk> {
+impl Jobs for Keyed<()> {
     fn jobs(self) -> Vec<Job> {
         vec![self.job]
     }

@@ -11,7 +11,7 @@ use crate::program::{Fault, Form, Order, Patience, Spawner};
 use selvedge::Reason;
 
 pub fn judge(pool: &Census) -> Verdict {
-    for stay in &pool.stays {
+    for stay in pool.stays.iter().filter(|stay| stay.fate != Fate::Kept) {
         let verdict = match stay.task.refusal {
             Some(reason) => refusal_is_true(pool, stay, reason)
                 .and_then(|()| no_ended_thread_is_the_cause(pool, stay, reason)),
@@ -158,6 +158,8 @@ fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
     let blocked = Span { begin: pool.next_rest(task.offer.begin), end: task.offer.end };
     // A submit that will not wait for room, or no longer will, has no place in a round.
     let waits = pool.form(stay).is_some_and(|form| match form.patience() {
+        // It may be held up in its cancel, before it comes to the pool.
+        _ if matches!(form, Form::Shared { cancel: true, .. }) => false,
         Patience::Block => true,
         Patience::For(limit) => pool.offer(stay).took < limit,
         Patience::Try => false,
@@ -176,7 +178,8 @@ fn gets_its_turn(pool: &Census, stay: &Stay) -> Verdict {
     let overtakers = pool.count_tasks(|other| {
         let later = blocked.begin < other.task.offer.begin && other.task.offer.end < blocked.end;
         let outside = !pool.is_own(pool.offer(other)) && pool.offer(other).answer == Answer::Done;
-        let took_room = !other.carried && !matches!(other.fate, Fate::RunBySubmitter | Fate::Spent);
+        let took_room = !other.carried
+            && !matches!(other.fate, Fate::RunBySubmitter | Fate::Spent | Fate::Kept);
         let ahead = other.task.offer.end < still_blocked || in_order && started_first(other);
         later && outside && took_room && ahead
     });

@@ -2,20 +2,25 @@
 
 use std::ops::RangeInclusive;
 
+use harness::Locals;
+
 use super::fates::{Fate, first_unknown_hand_back};
 use super::stays::Stay;
 use crate::history::*;
-use crate::program::{Form, Launch, PoolOp, Settings};
+use crate::program::{Form, Launch, PoolOp, Program, Settings};
 use selvedge::{Reason, State};
 
 pub struct Census<'a> {
     pub history: &'a History,
     pub id: usize,
     pub settings: &'a Settings,
+    pub locals: Locals,
     pub stays: Vec<Stay<'a>>,
     pub threads: Vec<(WorkerId, &'a Worker)>,
     /// The calls on the pool itself, other than submits.
     pub calls: Vec<(PoolOp, &'a Call)>,
+    /// Each core and max that it was given, and when.
+    sizes: Vec<(usize, usize, Span)>,
     /// From here on, a task that was cancelled or joined may have been handed back first.
     pub unknown_hand_back: Tick,
     /// The pool is running before this span, and is not after it.
@@ -25,18 +30,28 @@ pub struct Census<'a> {
 }
 
 impl<'a> Census<'a> {
-    pub fn new(history: &'a History, id: usize, settings: &'a Settings) -> Self {
+    pub fn new(program: &'a Program, history: &'a History, id: usize) -> Self {
         let threads = history.workers.iter().enumerate().filter(|(_, w)| w.pool == id).collect();
         let calls = history.calls.iter().filter_map(|call| match call.what {
             What::Pool(pool, op) if pool == id => Some((op, call)),
+            _ => None,
+        });
+        let settings = &program.pools[id];
+        let built = (settings.core, settings.max, Span { begin: 0, end: 0 });
+        let resizes = calls.clone().filter_map(|(op, call)| match op {
+            PoolOp::Resize { core, max } if call.answer == Answer::Done => {
+                Some((core, max, call.span))
+            }
             _ => None,
         });
         let mut census = Self {
             history,
             id,
             settings,
+            locals: program.locals,
             stays: Vec::new(),
             threads,
+            sizes: [built].into_iter().chain(resizes).collect(),
             calls: calls.collect(),
             unknown_hand_back: first_unknown_hand_back(history),
             shutdown: Span::NEVER,
@@ -206,19 +221,12 @@ impl<'a> Census<'a> {
 
     /// Every core and max that may have been in force during a span.
     pub fn bounds(&self, span: Span) -> Bounds {
-        let first = (self.settings.core, self.settings.max, Span { begin: 0, end: 0 });
-        let resizes = self.calls.iter().filter_map(|&(op, call)| match op {
-            PoolOp::Resize { core, max } if call.answer == Answer::Done => {
-                Some((core, max, call.span))
-            }
-            _ => None,
-        });
-        let all: Vec<_> = [first].into_iter().chain(resizes).collect();
+        let all = &self.sizes;
         let replaced =
             |old: Span| all.iter().any(|(.., new)| old.end < new.begin && new.end < span.begin);
         let current = all.iter().filter(|(.., set)| set.begin <= span.end && !replaced(*set));
-        let (cores, maxes): (Vec<_>, Vec<_>) = current.map(|&(core, max, _)| (core, max)).unzip();
-        Bounds { core: Between::of(&cores), max: Between::of(&maxes) }
+        let cores = current.clone().map(|&(core, ..)| core);
+        Bounds { core: Between::of(cores), max: Between::of(current.map(|&(_, max, _)| max)) }
     }
 
     pub fn bounds_at(&self, tick: Tick) -> Bounds {
@@ -243,9 +251,8 @@ pub struct Between {
 }
 
 impl Between {
-    fn of(values: &[usize]) -> Self {
-        let (least, most) =
-            values.iter().min().zip(values.iter().max()).expect("some are in force");
-        Self { least: *least, most: *most }
+    fn of(values: impl Iterator<Item = usize> + Clone) -> Self {
+        let (least, most) = values.clone().min().zip(values.max()).expect("some are in force");
+        Self { least, most }
     }
 }

@@ -20,6 +20,8 @@ pub enum Fate {
     Discarded,
     /// By this call of `shutdown_now`, `force_execute` or a build.
     HandedBack(CallId),
+    /// It is the job of a task that ran and did not run it. The rest is up to the user.
+    Kept,
     /// It never ran, and nobody cancelled it or was given it back.
     Lost,
 }
@@ -34,6 +36,7 @@ pub fn fate(history: &History, id: TaskId) -> Fate {
     let on_own_thread = history.calls[task.call].homes.contains(&task.pool);
     let fate = match within {
         _ if task.refusal.is_some() => Fate::Refused,
+        _ if task.is_kept => Fate::Kept,
         _ if task.is_empty => Fate::Spent,
         _ if task.is_discarded => Fate::Discarded,
         Some(What::Dispose(call, _)) => Fate::HandedBack(call),

@@ -16,9 +16,11 @@ macro_rules! require {
 }
 
 mod admission;
+mod allocations;
 mod builds;
 mod census;
 mod fates;
+mod joins;
 mod latches;
 mod lifecycle;
 mod order;
@@ -51,9 +53,8 @@ fn by(tick: Tick) -> impl Fn(Breach) -> Breach {
 }
 
 pub fn judge(program: &Program, history: &History) -> Verdict {
-    let pools = program.pools.iter().enumerate();
-    let pools: Vec<_> =
-        pools.map(|(pool, settings)| Census::new(history, pool, settings)).collect();
+    let pools =
+        Vec::from_iter((0..program.pools.len()).map(|id| Census::new(program, history, id)));
     // A thread that is stuck leaves the rest of the history unfinished, so that is judged first.
     let judge_rest = |rest: &Rest| {
         time::timeouts_fire(history, rest)?;
@@ -78,6 +79,7 @@ pub fn judge(program: &Program, history: &History) -> Verdict {
         order::judge(pool)?;
         workers::judge(pool)?;
         stats::judge(pool)?;
+        allocations::judge(pool)?;
     }
     Ok(())
 }

@@ -35,16 +35,21 @@ fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
     let are_held = a.call == b.call && pool.offer(first).what == What::Build(pool.id);
     let older = a.offer.end < b.offer.begin || are_held && first.id < second.id;
     let newer = b.offer.end < a.offer.begin || are_held && second.id < first.id;
+    let is_blind = pool.history.blind_salvagers.contains(&pool.id);
     let ahead = match pool.settings.queue {
-        Order::Fifo | Order::TypedFifo => older,
+        Order::Fifo | Order::TypedFifo | Order::BulkyFifo => older,
         // Once the pool has given its queue up, it goes on oldest first.
-        Order::Stack(Flaw::SticksAfter(_)) => {
+        Order::Stack(Flaw::SticksAfter(_)) | Order::TypedStack(Flaw::SticksAfter(_)) => {
             let mut losses = pool.history.losses.iter().filter(|loss| loss.pool == pool.id);
             older && losses.any(|loss| loss.span.end < a.offer.begin)
         }
-        // Nobody sees which tasks are salvaged, and so go first.
-        Order::Stack(Flaw::Fumbles) => false,
-        Order::Stack(_) => newer,
+        // Salvaged tasks run next, in the order in which the queue gave them up.
+        _ if a.salvaged != NEVER => {
+            let left = if b.salvaged == NEVER { b.popped } else { b.salvaged };
+            // `shutdown_now` pops every task, and pushes back those that have a worker.
+            return a.salvaged < left.min(pool.stop.begin) && !first.carried;
+        }
+        Order::Stack(_) | Order::TypedStack(_) => newer && b.salvaged == NEVER && !is_blind,
         Order::Heap => a.key.0 > b.key.0,
         Order::Ranked => a.key.0 > b.key.0 || a.key == b.key && older,
     };

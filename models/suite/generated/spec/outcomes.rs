@@ -31,7 +31,7 @@ pub fn judge(pool: &Census) -> Verdict {
 
 fn outcome(id: usize, task: &Task) -> Outcome {
     match task.ending {
-        _ if task.run.begin == NEVER => Outcome::Cancelled,
+        _ if task.run.begin == NEVER || task.is_skipped => Outcome::Cancelled,
         Ending::Panics => Outcome::Panicked(id),
         _ => Outcome::Value(id),
     }
@@ -98,7 +98,7 @@ fn panics_are_seen(pool: &Census, stay: &Stay) -> Verdict {
     );
     require!(
         is_owners || task.unreported == 0,
-        "G12: a panic in the destructor or the waker of task {id} was not reported once"
+        "G12: a panic in a destructor or the waker of task {id} was not reported once"
     );
     let offer = pool.offer(stay);
     let encloses = |call: &Call| {
@@ -119,7 +119,7 @@ fn panics_are_seen(pool: &Census, stay: &Stay) -> Verdict {
 fn handle(pool: &Census, stay: &Stay, call_id: CallId, op: HandleOp) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let call = &pool.history.calls[call_id];
-    let may_be_over = task.over() < call.span.end;
+    let may_be_over = task.finished < call.span.end;
     let settled = pool.history.settled(task);
     let mut earlier = pool.history.calls.iter().filter(|other| other.span.end < call.span.begin);
     let surely_over = settled < pool.last_rest(call.span.begin)

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use super::Verdict;
 use super::census::Census;
 use super::stays::Stay;
-use super::time::limit;
-use crate::history::{Call, History, Rest, Site, Span, TaskId, Tick, What, Worker, WorkerId};
+use super::time::{is_up, limit};
+use super::{Verdict, joins};
+use crate::history::{
+    Call, History, NEVER, QueuePanic, Rest, Site, Span, Task, TaskId, Tick, What, Worker,
+};
 use crate::program::{Form, HandleOp, Patience, Pause, PoolOp};
+use crate::queues::Method;
 use crate::words;
 use selvedge::Growth;
 
@@ -15,20 +18,27 @@ pub fn judge(pool: &Census, rest: &Rest) -> Verdict {
     tasks_have_workers(pool, rest.at)?;
     idle_workers_leave(pool, rest)?;
     queue_panics_are_reported(pool, rest.at)?;
-    pool.history.blocked(rest.at).try_for_each(|(id, _)| has_reason_to_block(pool, id, rest.at))
+    joins::endings_are_independent(pool, rest.at)?;
+    pool.history.blocked(rest.at).try_for_each(|(id, call)| {
+        let verdict = has_reason_to_block(pool, id, rest);
+        if verdict.is_ok() || !joins::is_behind_a_destructor(pool, id, rest.at) {
+            return verdict;
+        }
+        require!(
+            joins::may_join(pool.history, call),
+            "G8: {} joins a thread, from a start hook or another thread's ending",
+            words::call(call.what)
+        );
+        Ok(())
+    })
 }
 
 /// Reasons must not go round in a circle. They end at a closed latch, or at a wait by a pool's
 /// thread or task that G13 leaves to the user: one with a limit, one for another pool, or one for a task
-/// that has been handed back.
+/// that has been handed back or kept.
 pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
     let is_the_users = |call: &Call| {
-        let target = match call.what {
-            What::Submit(task, _) => history.tasks[task].pool,
-            What::Handle(job, _) => history.task_at(job, now).pool,
-            What::Map(pool) | What::Pool(pool, _) => pool,
-            _ => return true,
-        };
+        let Some(target) = history.target(call, now) else { return true };
         let is_around = |outer: &Call| {
             outer.thread == call.thread
                 && outer.span.begin < call.span.begin
@@ -42,9 +52,11 @@ pub fn no_self_deadlock(history: &History, now: Tick) -> Verdict {
     let stuck = blocked().filter(|what| !matches!(what, What::Pool(_, PoolOp::WaitTerminated(_))));
     let stuck: Vec<_> = stuck.map(words::call).collect();
     let disposes = |call: &Call| matches!(call.what, What::Dispose(..)) && call.span.covers(now);
+    let is_kept = |task: &Task| task.is_kept && task.offer.begin < now && now < task.over();
     require!(
         stuck.is_empty()
             || history.calls.iter().any(disposes)
+            || history.tasks.iter().any(is_kept)
             || history.blocked(now).any(|(_, call)| is_the_users(call)),
         "G13: the pool has deadlocked itself, in {}",
         stuck.join(" and ")
@@ -92,8 +104,14 @@ fn idle_workers_leave(pool: &Census, rest: &Rest) -> Verdict {
     Ok(())
 }
 
+/// A panic in housekeeping after a spike may wait for the queue's next use, or for the pool's end.
 fn queue_panics_are_reported(pool: &Census, now: Tick) -> Verdict {
-    let mut panics = pool.history.queue_panics.iter();
+    let may_be_late = pool.settings.queue.has_labels() && now < pool.last_rest(NEVER);
+    let is_due = |panic: &QueuePanic| match panic.method {
+        Some(Method::Len | Method::ShrinkTo | Method::Salvage) => !may_be_late,
+        _ => true,
+    };
+    let mut panics = pool.history.queue_panics.iter().filter(|panic| is_due(panic));
     let is_unreported = panics.any(|panic| panic.pool == pool.id && panic.span.covers(now));
     let is_held_up = |call: &Call| call.site == Some(Site::OnPanic) && call.span.covers(now);
     require!(
@@ -103,18 +121,19 @@ fn queue_panics_are_reported(pool: &Census, now: Tick) -> Verdict {
     Ok(())
 }
 
-fn has_reason_to_block(pool: &Census, id: usize, now: Tick) -> Verdict {
-    let call = &pool.history.calls[id];
+fn has_reason_to_block(pool: &Census, id: usize, rest: &Rest) -> Verdict {
+    let (call, now) = (&pool.history.calls[id], rest.at);
     let stay = |task| pool.stays.iter().find(|stay| stay.id == task);
     let threads_left = pool.count_threads(|t| t.start.begin < now && now < t.gone) > 0;
     match call.what {
         What::Submit(task, form) => {
-            stay(task).map_or(Ok(()), |stay| submit(pool, stay, form, now))?
+            stay(task).map_or(Ok(()), |stay| submit(pool, stay, form, rest))?
         }
         What::Map(of) if of == pool.id => {
             let mut items =
                 pool.stays.iter().filter(|s| s.task.call == id && s.task.offer.begin < now);
-            require!(items.any(|item| now < item.task.over()), "G2: a map waits for no item");
+            let is_pending = |item: &Stay| now < pool.history.settled(item.task);
+            require!(items.any(is_pending), "G2: a map waits for no item");
         }
         What::Handle(job, op) if pool.history.task_at(job, now).pool == pool.id => {
             handle(pool, pool.history.decisive(job), call, op, now)?
@@ -136,20 +155,12 @@ fn has_reason_to_block(pool: &Census, id: usize, now: Tick) -> Verdict {
     Ok(())
 }
 
-fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
-    let (id, call) = (stay.id, pool.offer(stay));
+fn submit(pool: &Census, stay: &Stay, form: Form, rest: &Rest) -> Verdict {
+    let (id, call, now) = (stay.id, pool.offer(stay), rest.at);
     let own_start = |t: &Worker| t.task == Some(id);
     let awaits_own_start = pool.count_threads(|t| own_start(t) && t.start.covers(now)) > 0;
     let start_failed = pool.a_start_failed(Span { begin: 0, end: now });
-    // After a failed spawn, it joins the threads that have left, whose stacks may be in the way.
-    let is_ending = |&(thread, t): &(WorkerId, &Worker)| {
-        let runs = |s: &Stay| s.task.worker == Some(thread) && s.task.run.covers(now);
-        let stranded = pool.count_tasks(|s| runs(s) && s.task.within.is_none());
-        t.left() < now && now < t.gone && stranded == 0
-    };
-    let joins = pool.count_threads(|t| own_start(t) && t.fails_to_start()) > 0
-        && !pool.is_own(call)
-        && pool.threads.iter().any(is_ending);
+    let joins = joins::may_wait_for_a_stack(pool, stay, now);
     let had_a_worker = pool.fewest_workers(Span { begin: call.span.begin, end: now }) > 0;
     if (awaits_own_start || joins) && !had_a_worker {
         return Ok(());
@@ -162,6 +173,7 @@ fn submit(pool: &Census, stay: &Stay, form: Form, now: Tick) -> Verdict {
         return Ok(());
     }
     require!(form.patience() != Patience::Try, "G9: a try to submit task {id} waits for room");
+    require!(!is_up(call, rest), "G9: the time to submit task {id} is up, and it still waits");
     require!(
         form.patience() != Patience::Block || !pool.is_own(call),
         "G13: the submit of task {id} waits for room on one of the pool's own threads"

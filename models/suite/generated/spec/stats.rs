@@ -5,7 +5,6 @@ use super::fates::Fate;
 use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{Answer, NEVER, Span, Tick};
-use crate::program::Ending;
 use selvedge::Stats;
 
 pub fn judge(pool: &Census) -> Verdict {
@@ -44,10 +43,10 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
     let completed = |s: &Stay| ran(s) && s.fate != Fate::Rescued && s.kept && s.task.run.end < rest;
     let may_be_completed =
         |s: &Stay| (ran(s) || s.fate == Fate::Spent) && s.task.run.end < span.end;
-    let panics = |s: &Stay| s.task.ending == Ending::Panics;
+    let panics = |s: &Stay| s.task.panics();
     count("completed", stats.completed, &completed, &may_be_completed)?;
     count("panicked", stats.panicked, &|s| panics(s) && completed(s), &|s| {
-        panics(s) && s.task.run.end < span.end
+        (panics(s) || s.task.has_spoilt_result) && s.task.run.end < span.end
     })?;
     let (cancelled, refused) =
         (|s: &Stay| s.fate == Fate::Cancelled, |s: &Stay| s.fate == Fate::Refused);

@@ -70,7 +70,7 @@ impl<'a> Census<'a> {
         let (earliest, latest) = match fate {
             Fate::Refused if carried => (0, task.offer.end),
             Fate::RunBySubmitter if carried => (0, task.run.begin),
-            Fate::Refused | Fate::RunBySubmitter => (0, 0),
+            Fate::Refused | Fate::RunBySubmitter | Fate::Kept => (0, 0),
             Fate::RunByWorker | Fate::Lost => (task.run.begin, task.run.begin),
             Fate::RunByJoin => (within.begin.min(unseen_exit), task.run.begin),
             Fate::Rescued => (0, task.run.begin),
@@ -88,7 +88,8 @@ impl<'a> Census<'a> {
         let surely = Span { begin: task.offer.end, end: earliest };
         let maybe = Span { begin: offered, end: latest };
         let kept = match fate {
-            Fate::Refused | Fate::Spent | Fate::Discarded | Fate::HandedBack(_) => false,
+            Fate::Refused | Fate::Spent | Fate::Discarded => false,
+            Fate::HandedBack(_) | Fate::Kept => false,
             Fate::RunByJoin | Fate::Cancelled => latest <= unseen_exit,
             _ => true,
         };

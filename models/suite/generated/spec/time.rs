@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Verdict;
-use crate::history::{Answer, Call, History, Rest, What, Worker};
+use crate::history::{Answer, Call, History, Rest, What};
 use crate::program::{HandleOp, LatchOp, Patience, Pause, PoolOp};
 use selvedge::{Reason, WaitError};
 
@@ -47,31 +47,27 @@ pub fn timeouts_are_on_time(history: &History) -> Verdict {
     Ok(())
 }
 
+/// Whether a call that is blocked at a rest has had all of its time.
+pub fn is_up(call: &Call, rest: &Rest) -> bool {
+    rest.after == Pause::Long && limit(call).is_some_and(|limit| limit != Duration::MAX)
+}
+
 pub fn timeouts_fire(history: &History, rest: &Rest) -> Verdict {
     let now = rest.at;
-    let blocked = history.calls.iter().filter(|call| call.span.covers(now));
-    for call in blocked.filter(|call| {
-        rest.after == Pause::Long && limit(call).is_some_and(|limit| limit != Duration::MAX)
-    }) {
-        // A wait for a thread to start, or for one that has left to end, has no limit.
+    for (_, call) in history.blocked(now).filter(|(_, call)| is_up(call, rest)) {
         let threads =
             |pool| history.workers.iter().filter(move |t| t.pool == pool && t.start.begin < now);
-        let is_ending = |thread: &Worker| thread.left() < now && now < thread.gone;
         let excused = match call.what {
-            What::Submit(task, _) => {
-                threads(history.tasks[task].pool).any(|t| t.start.covers(now) || is_ending(t))
-            }
+            // It is now a `try_` call, and `rests` says what those may wait for.
+            What::Submit(..) => true,
+            // No limit covers its final joins.
             What::Pool(pool, PoolOp::WaitTerminated(_)) => {
-                threads(pool).any(is_ending)
+                threads(pool).any(|t| t.is_ending(now))
                     && threads(pool).all(|t| t.fails_to_start() || t.stop.end < now)
             }
             _ => false,
         };
-        require!(
-            excused || has_inner_call(history, call),
-            "G9: the time of {:?} is up, and it still waits",
-            call.what
-        );
+        require!(excused, "G9: the time of {:?} is up, and it still waits", call.what);
     }
     Ok(())
 }

@@ -48,6 +48,12 @@ pub enum Theme {
     Drops,
     /// Queues of large tasks that outgrow their storage, and shrink while more tasks wait or arrive.
     Spikes,
+    /// Threads that retire and are slow to end, while others start and stop.
+    Endings,
+    /// Pools that G15 covers, with few of its exceptions.
+    Fixed,
+    /// Users' queues that panic, while they hold what withdrawn jobs have left, or after a spike.
+    Queues,
 }
 
 /// A size, and a weight for each kind of operation.
@@ -55,6 +61,8 @@ pub enum Theme {
 pub struct Mix {
     size: Size,
     theme: Theme,
+    /// The size of a pool that the theme has made fixed.
+    fixed_workers: usize,
     submits: u32,
     bursts: u32,
     maps: u32,
@@ -64,13 +72,12 @@ pub struct Mix {
     waits: u32,
     resizes: u32,
     shutdowns: u32,
-    /// These four are weighed against 4 for a plain task, thread or disposal.
+    /// These five are weighed against 4 for a plain task, thread or disposal.
     blocked_tasks: u32,
+    slow_code: u32,
     nested_calls: u32,
     faults: u32,
     resubmits: u32,
-    /// Whether `spawn_with` and the hooks make no calls.
-    has_bare_hooks: bool,
 }
 
 /// Where an operation is, which limits what it may be.
@@ -84,11 +91,12 @@ enum Place {
 }
 
 pub fn mixes(size: Size, theme: Theme) -> impl Strategy<Value = Mix> {
-    let weights = prop::array::uniform13(select(&[0, 0, 1, 4][..]));
-    weights
-        .prop_map(move |[a, b, c, d, e, f, g, h, i, j, k, l, m]| Mix {
+    let weights = prop::array::uniform14(select(&[0, 0, 1, 4][..]));
+    (weights, 1..=size.workers)
+        .prop_map(move |([a, b, c, d, e, f, g, h, i, j, k, l, m, n], fixed_workers)| Mix {
             size,
             theme,
+            fixed_workers,
             submits: 4 + a,
             bursts: b,
             maps: c / 2,
@@ -99,10 +107,10 @@ pub fn mixes(size: Size, theme: Theme) -> impl Strategy<Value = Mix> {
             resizes: h,
             shutdowns: i.min(2),
             blocked_tasks: 2 * j,
+            slow_code: n,
             nested_calls: k,
             faults: l,
             resubmits: 2 * m,
-            has_bare_hooks: false,
         })
         .prop_map(Mix::with_its_theme)
 }
@@ -147,11 +155,13 @@ fn patience() -> impl Strategy<Value = Patience> {
     ]
 }
 
-fn handle_op() -> impl Strategy<Value = HandleOp> {
+/// A slow waker needs a poll.
+fn handle_op(polls: u32) -> impl Strategy<Value = HandleOp> {
     prop_oneof![
         3 => Just(HandleOp::Join),
         3 => Just(HandleOp::Cancel),
-        2 => select(&[HandleOp::IsFinished, HandleOp::Poll, HandleOp::Drop][..]),
+        2 => select(&[HandleOp::IsFinished, HandleOp::Drop][..]),
+        1 + polls => Just(HandleOp::Poll),
         1 => limit().prop_map(HandleOp::Wait),
     ]
 }
@@ -172,17 +182,40 @@ impl Mix {
     fn with_its_theme(self) -> Self {
         match self.theme {
             Theme::Everything => self,
-            Theme::Threads => Self {
-                nested_calls: 8,
-                faults: 3,
-                maps: 0,
-                has_bare_hooks: self.latches == 0,
+            Theme::Threads => Self { nested_calls: 8, faults: 3, maps: 0, ..self },
+            Theme::Handles => Self {
+                handles: 12,
+                resubmits: 16,
+                blocked_tasks: 4,
+                slow_code: 3,
+                resizes: 0,
                 ..self
             },
-            Theme::Handles => {
-                Self { handles: 10, resubmits: 16, blocked_tasks: 4, resizes: 0, ..self }
-            }
             Theme::Spikes => Self { bursts: 8, blocked_tasks: 4, latches: 4, resizes: 3, ..self },
+            Theme::Endings => Self {
+                slow_code: 6,
+                nested_calls: 6,
+                resizes: 2,
+                shutdowns: 1,
+                blocked_tasks: 1,
+                latches: self.latches.min(1),
+                ..self
+            },
+            Theme::Fixed => Self {
+                faults: 0,
+                maps: 0,
+                shutdowns: self.shutdowns.max(1),
+                handles: self.handles.min(2),
+                ..self
+            },
+            Theme::Queues => Self {
+                bursts: 8,
+                blocked_tasks: 4,
+                handles: 10,
+                latches: 3,
+                nested_calls: self.nested_calls.min(1),
+                ..self
+            },
             Theme::Drops => Self {
                 shutdowns: 4,
                 nested_calls: 8,
@@ -200,10 +233,14 @@ impl Mix {
         let pause = select(&[Pause::None, Pause::None, Pause::Brief, Pause::Long][..]);
         let round = (callers, pause).prop_map(|(callers, then)| Round { callers, then });
         let pools: Vec<_> = (0..pools).map(|pool| self.settings(pool)).collect();
-        let locals = prop_oneof![3 => Just(Locals::Orderly), 1 => Just(Locals::Disorderly)];
+        let disorder = u32::from(self.theme != Theme::Fixed);
+        let locals = weighted([
+            (3, Just(Locals::Orderly).boxed()),
+            (disorder, Just(Locals::Disorderly).boxed()),
+        ]);
         (vec(round, 1..=rounds), pools, vec(1..=2usize, LATCHES), locals).prop_map(
             |(rounds, pools, latches, locals)| {
-                Program { locals, pools, latches, rounds }.without_slow_destructors()
+                Program { locals, pools, latches, rounds }.without_cycles()
             },
         )
     }
@@ -225,10 +262,20 @@ impl Mix {
             (self.faults, select(&[Ending::Panics, Ending::PanicsIfDropped][..]).boxed()),
         ]);
         let call = Union::new((0..self.size.pools).map(|pool| self.brief_call(pool)));
-        let if_cancelled = prop_oneof![5 => Just(Vec::new()), 1 => vec(call, 1)];
-        (weighted(ops), self.key(), ending, if_cancelled)
-            .prop_map(|(ops, key, ending, if_cancelled)| {
-                Arc::new(Script { key, ops, ending, if_cancelled })
+        let destructor = weighted([
+            (20, Just(Vec::new()).boxed()),
+            (3, vec(call, 1).boxed()),
+            (self.slow_code, vec(closed_latch(), 1).boxed()),
+        ]);
+        let remains = (destructor.clone(), prop::bool::weighted(f64::from(self.faults) / 25.0))
+            .prop_map(|(calls, panics)| Callback { calls, panics });
+        let manner = weighted([
+            (40, Just(Manner::Runs).boxed()),
+            (self.resubmits, select(&[Manner::Drops, Manner::Keeps][..]).boxed()),
+        ]);
+        (weighted(ops), self.key(), ending, manner, destructor, remains)
+            .prop_map(|(ops, key, ending, manner, if_cancelled, remains)| {
+                Arc::new(Script { key, ops, ending, manner, if_cancelled, remains })
             })
             .boxed()
     }
@@ -253,7 +300,12 @@ impl Mix {
 
     fn resize(&self) -> BoxedStrategy<PoolOp> {
         let workers = self.size.workers;
-        (0..=workers, 0..=workers + 1).prop_map(|(core, max)| PoolOp::Resize { core, max }).boxed()
+        let any = (0..=workers, 0..=workers + 1);
+        let same = Just((self.fixed_workers, self.fixed_workers));
+        let keeps_it_fixed = if self.theme == Theme::Fixed { 8 } else { 0 };
+        weighted([(1, any.boxed()), (keeps_it_fixed, same.boxed())])
+            .prop_map(|(core, max)| PoolOp::Resize { core, max })
+            .boxed()
     }
 
     fn op(&self, place: Place) -> BoxedStrategy<Op> {
@@ -283,7 +335,7 @@ impl Mix {
         let query = select(&[PoolOp::Stats, PoolOp::State][..]);
         let shutdown = prop_oneof![
             2 => Just(PoolOp::Shutdown),
-            3 => disposal.prop_map(PoolOp::ShutdownNow),
+            3 => disposal.clone().prop_map(PoolOp::ShutdownNow),
             if self.theme == Theme::Drops { 20 } else { 1 } => Just(PoolOp::Drop),
         ];
         let mut ops = vec![
@@ -301,16 +353,19 @@ impl Mix {
             let shape = (0..=burst, 1..=3usize, window, results).prop_map(
                 |(items, stride, window, results)| MapShape { items, stride, window, results },
             );
-            let map = (0..pools, script.clone(), shape).prop_map(|(pool, task, shape)| Op::Map {
-                pool,
-                task,
-                shape,
+            let map = (0..pools, script.clone(), shape).prop_map(|(pool, mut task, shape)| {
+                // The panic would reach the caller, or not, as the map or a worker drops the result.
+                Arc::make_mut(&mut task).remains.panics = false;
+                Op::Map { pool, task, shape }
             });
             let nth = prop_oneof![Just(0), 0..=burst];
             ops.extend([
                 (self.bursts, submit(burst)),
                 (self.waits, on_pool(wait.boxed())),
-                (self.handles, (nth, handle_op()).prop_map(|(n, op)| Op::Handle(n, op)).boxed()),
+                (
+                    self.handles,
+                    (nth, handle_op(self.slow_code)).prop_map(|(n, op)| Op::Handle(n, op)).boxed(),
+                ),
                 (
                     self.latches,
                     (0..LATCHES, latch_op()).prop_map(|(n, op)| Op::Latch(n, op)).boxed(),
@@ -318,6 +373,9 @@ impl Mix {
                 (self.shutdowns, Just(Op::StopRequested).boxed()),
                 (self.maps, map.boxed()),
             ]);
+        }
+        if place == Place::Caller {
+            ops.push((self.resubmits / 8, disposal.prop_map(Op::Kept).boxed()));
         }
         weighted(ops)
     }

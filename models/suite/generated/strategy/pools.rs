@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
+use harness::SHORT;
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
@@ -16,16 +17,19 @@ use selvedge::Growth;
 impl Mix {
     pub(super) fn settings(&self, pool: usize) -> impl Strategy<Value = Settings> + use<> {
         use Launch::*;
-        let bounded = if self.theme == Theme::Spikes { 0.3 } else { 0.9 };
+        let retires = matches!(self.theme, Theme::Threads | Theme::Endings);
+        let bounded = if matches!(self.theme, Theme::Spikes | Theme::Queues) { 0.3 } else { 0.9 };
         let limits = (
             1..=self.size.workers,
-            0..=if self.theme == Theme::Threads { 0 } else { self.size.workers },
+            0..=if retires { 0 } else { self.size.workers },
             option::weighted(bounded, 0..=self.size.capacity),
             select(&[Growth::WorkersFirst, Growth::WorkersFirst, Growth::QueueFirst][..]),
         );
+        // The first pool. The other calls it, from threads that come and go.
+        let fixed = (self.theme == Theme::Fixed && pool == 0).then_some(self.fixed_workers);
         let launch = prop_oneof![15 => Just(Prestart), 15 => Just(Lazy), 1 => Just(Inline)];
         let hooks = select(&[Hooks::Unset, Hooks::Set, Hooks::Set][..]);
-        let fewest = if self.theme == Theme::Threads { 2 } else { 0 };
+        let fewest = if retires { 2 } else { 0 };
         let lives = vec(self.life(pool), fewest..=self.size.workers + 1);
         let wrapped = if self.theme == Theme::Threads { 4 } else { 1 };
         let spawner = prop_oneof![1 => Just(Spawner::Os), wrapped => Just(Spawner::User)];
@@ -33,15 +37,18 @@ impl Mix {
             (6, Just(None).boxed()),
             (self.faults, (1..=self.size.workers).prop_map(Some).boxed()),
         ]);
-        let brief_calls = vec(self.brief_call(pool), 0..=2);
-        let on_wake = (brief_calls.clone(), prop::bool::weighted(0.2))
-            .prop_map(|(calls, panics)| OnWake { calls, panics });
-        let code = (lives, spawner, stacks, hooks, brief_calls, on_wake);
-        (code, limits, launch, limit(), self.queue(), self.held()).prop_map(
-            |(code, limits, launch, keep_alive, queue, held)| {
+        let call = weighted([(6, self.brief_call(pool)), (self.slow_code, closed_latch().boxed())]);
+        let calls = vec(call, 0..=2);
+        let on_wake = (calls.clone(), prop::bool::weighted(0.2))
+            .prop_map(|(calls, panics)| Callback { calls, panics });
+        let code = (lives, spawner, stacks, hooks, calls, on_wake);
+        let short = if self.theme == Theme::Endings { 3 } else { 0 };
+        let keep_alive = weighted([(1, limit().boxed()), (short, Just(SHORT).boxed())]);
+        (code, limits, launch, keep_alive, self.queue(), self.held(), prop::bool::weighted(0.2))
+            .prop_map(move |(code, limits, launch, keep_alive, queue, held, shells_panic)| {
                 let (lives, spawner, stacks, hooks, on_panic, on_wake) = code;
                 let (max, core, capacity, growth) = limits;
-                made_legal(Settings {
+                let settings = Settings {
                     core,
                     max,
                     capacity,
@@ -50,28 +57,38 @@ impl Mix {
                     keep_alive,
                     queue,
                     held,
+                    shells_panic,
                     spawner,
                     stacks,
                     hooks,
                     on_panic,
                     on_wake,
                     lives,
+                };
+                made_legal(match fixed {
+                    Some(workers) => made_fixed(settings, workers),
+                    None => settings,
                 })
-            },
-        )
+            })
     }
 
     fn queue(&self) -> impl Strategy<Value = Order> + use<> {
+        let weight = |theme, weight| if self.theme == theme { weight } else { 0 };
+        let (handles, spikes) = (weight(Theme::Handles, 7), weight(Theme::Spikes, 40));
         let calls = 0..=self.size.burst.min(4);
-        let theme = if self.theme == Theme::Handles { 8 } else { 1 };
-        let spikes = if self.theme == Theme::Spikes { 40 } else { 0 };
+        let flaw = prop_oneof![
+            1 => Just(Flaw::None),
+            3 + weight(Theme::Queues, 20) => panics(),
+            1 => calls.clone().prop_map(Flaw::LosesAfter),
+            1 + handles => calls.prop_map(Flaw::SticksAfter),
+        ];
         prop_oneof![
             6 => Just(Order::Fifo),
-            3 * theme + spikes => Just(Order::TypedFifo),
-            4 => select(&[Flaw::None, Flaw::Flaky, Flaw::Fumbles, Flaw::Miscounts][..]).prop_map(Order::Stack),
-            1 => calls.clone().prop_map(|pushes| Order::Stack(Flaw::LosesAfter(pushes))),
-            theme => calls.prop_map(|pops| Order::Stack(Flaw::SticksAfter(pops))),
-            2 + spikes => Just(Order::Heap),
+            4 + 3 * handles => Just(Order::TypedFifo),
+            1 + spikes => Just(Order::BulkyFifo),
+            4 + handles + weight(Theme::Queues, 20) => flaw.clone().prop_map(Order::Stack),
+            1 + weight(Theme::Queues, 100) => flaw.prop_map(Order::TypedStack),
+            1 + spikes => Just(Order::Heap),
             2 => Just(Order::Ranked),
         ]
     }
@@ -83,8 +100,8 @@ impl Mix {
         prop_oneof![6 => Just(Vec::new()), 1 => vec(task, 1..=self.size.burst + 1)]
     }
 
-    /// The history takes a worker in `on_panic` or in a waker for idle. So those must not wait or
-    /// run a task: they leave other pools alone, and their tasks are empty.
+    /// A call for `on_panic`, a waker or a destructor. Any thread may be running those, so it waits
+    /// for no task.
     pub(super) fn brief_call(&self, pool: usize) -> BoxedStrategy<Op> {
         let disposal = Disposal::Drop;
         let submit =
@@ -122,23 +139,20 @@ impl Mix {
                 (self.nested_calls, vec(call, 1..=2).boxed()),
             ])
         };
-        // Destructors may submit only in a program whose hooks make no calls.
-        let unless_bare =
-            |calls| if self.has_bare_hooks { Just(Vec::new()).boxed() } else { calls };
         let edge = self.op(Place::Edge);
-        let hook = unless_bare(calls(self.op(Place::Inside(0)), self.latches));
-        let on_exit = calls(edge.clone(), self.latches);
-        let early = self.call_before_body(pool);
-        let wrapper = (calls(early, self.latches), on_exit.clone(), calls(edge.clone(), 0));
-        (self.fault(), unless_bare(calls(edge, 0)), wrapper, hook.clone(), hook, on_exit).prop_map(
-            |(
-                fault,
-                on_spawn,
-                (before_body, after_body, on_wrapper_exit),
-                on_start,
-                on_stop,
-                on_exit,
-            )| Life {
+        let hook = calls(self.op(Place::Inside(0)), self.latches);
+        let early = calls(self.call_before_body(pool), self.latches);
+        let late = calls(edge.clone(), self.slow_code);
+        let in_c_library = weighted([
+            (8, Just(Vec::new()).boxed()),
+            (self.slow_code, vec(closed_latch(), 1).boxed()),
+        ]);
+        let start = (calls(edge, 0), early, hook.clone());
+        let end = (hook, late.clone(), late.clone(), late, in_c_library);
+        (self.fault(), start, end).prop_map(|(fault, start, end)| {
+            let (on_spawn, before_body, on_start) = start;
+            let (on_stop, after_body, on_exit, on_wrapper_exit, in_c_library) = end;
+            Life {
                 fault,
                 on_spawn,
                 before_body,
@@ -147,8 +161,9 @@ impl Mix {
                 on_stop,
                 on_exit,
                 on_wrapper_exit,
-            },
-        )
+                in_c_library,
+            }
+        })
     }
 
     fn fault(&self) -> BoxedStrategy<Option<Fault>> {
@@ -160,6 +175,28 @@ impl Mix {
             2 => select(&[StopHookPanics, WrapperPanics][..]),
         ];
         weighted([(4, Just(None).boxed()), (self.faults, fault.prop_map(Some).boxed())])
+    }
+}
+
+/// Each method panics never, once in eight calls, or often. No `pop` is given up.
+fn panics() -> impl Strategy<Value = Flaw> + Clone {
+    let calls = prop_oneof![2 => Just(0), 1 => (0..8).prop_map(|nth| 1_u8 << nth), 1 => 0..u8::MAX];
+    (prop::array::uniform5(calls), select(&[0, 1, 2, usize::MAX][..]))
+        .prop_map(|(calls, salvages)| Flaw::Panics { calls, salvages })
+}
+
+/// The nearest pool that G15 covers.
+fn made_fixed(pool: Settings, workers: usize) -> Settings {
+    Settings {
+        core: workers,
+        max: workers,
+        capacity: pool.capacity.or(Some(1)),
+        launch: Launch::Prestart,
+        queue: match pool.queue {
+            Order::Heap | Order::TypedFifo | Order::BulkyFifo => pool.queue,
+            _ => Order::Fifo,
+        },
+        ..pool
     }
 }
 
@@ -175,24 +212,32 @@ fn made_legal(mut pool: Settings) -> Settings {
         // They run in the build, on the thread that opens the latches.
         pool.held.retain(|held| held.script.ops.is_empty());
     }
-    // A submit may spawn, and `spawn_with` may run tasks, which a brief call must not.
-    if pool.lives.iter().any(|life| !life.on_spawn.is_empty()) {
-        pool.on_panic.retain(|op| op.submits_to().is_none());
-        pool.on_wake.calls.retain(|op| op.submits_to().is_none());
+    pool.shells_panic &= pool.queue.has_labels();
+    // Nobody sees which task a thread has in hand while it reports a queue's panic. So that report
+    // must not wait, as a submit may when it spawns.
+    if pool.queue.flaw() != Flaw::None || pool.shells_panic {
+        let is_quick = |life: &Life| life.on_spawn.is_empty() && life.last_calls().next().is_none();
+        let may_submit = pool.lives.iter().all(is_quick);
+        pool.on_panic.retain(|op| match op {
+            Op::Latch(..) => false,
+            Op::Submit { .. } => may_submit,
+            _ => true,
+        });
     }
     // A queue must not call the pool, and a job that it drops runs its waker and `on_panic`.
     if pool.queue.loses_tasks() {
         (pool.on_panic, pool.on_wake) = Default::default();
     }
     match pool.queue {
-        Order::Fifo | Order::TypedFifo | Order::Stack(Flaw::None) => {}
+        Order::Fifo | Order::TypedFifo | Order::BulkyFifo => {}
+        Order::Stack(Flaw::None) | Order::TypedStack(Flaw::None) => {}
         Order::Heap => {
             pool.held.retain(|held| held.script.key.0.is_some());
             pool.held.sort_by_key(|held| Reverse(held.script.key));
             pool.held.dedup_by_key(|held| held.script.key);
         }
         // A queue's panic in a build reaches the caller, and only a build makes a `RankedQueue`.
-        Order::Stack(_) | Order::Ranked => pool.held.clear(),
+        Order::Stack(_) | Order::TypedStack(_) | Order::Ranked => pool.held.clear(),
     }
     pool
 }

@@ -1,38 +1,26 @@
-//! The harness as a back end that, like std's, neither polls nor seems to allocate.
+//! The harness's types, with the meter paused inside each. So, like std's, they do not allocate.
 
-#![deny(unsafe_code)]
-
-pub mod meter;
-
+use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
-use std::{hint, io, mem};
+use std::{hint, mem};
 
-pub use harness::{ThreadId, cpus, current, orderly_locals, spin};
-
-use meter::{counted, uncounted};
-
-pub fn polls() -> bool {
-    false
-}
-
-pub fn poll(_ready: impl Fn() -> bool) {}
+use crate::meter::{self, pause};
 
 pub struct Mutex<T>(harness::Mutex<T>);
 
 impl<T> Mutex<T> {
+    #[track_caller]
     pub fn new(value: T) -> Self {
-        Self(uncounted(|| harness::Mutex::new(value)))
+        let _paused = pause();
+        Self(harness::Mutex::new(value))
     }
 
-    // The closure of `uncounted` would hide the caller's line from the trace.
     #[track_caller]
     pub fn lock(&self) -> Guard<'_, T> {
-        let outer = meter::replace_flag(false);
-        let guard = self.0.lock();
-        meter::replace_flag(outer);
-        Guard(Some(guard))
+        let _paused = pause();
+        Guard(Some(self.0.lock()))
     }
 }
 
@@ -60,45 +48,56 @@ impl<T> DerefMut for Guard<'_, T> {
 
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
-        uncounted(|| self.0 = None);
+        let _paused = pause();
+        self.0 = None;
     }
 }
 
 pub struct Condvar(harness::Condvar);
 
 impl Default for Condvar {
+    #[track_caller]
     fn default() -> Self {
-        Self(uncounted(harness::Condvar::default))
+        let _paused = pause();
+        Self(harness::Condvar::default())
     }
 }
 
 impl Condvar {
+    #[track_caller]
     pub fn wait<'a, T>(&self, mut guard: Guard<'a, T>, limit: Option<Duration>) -> Guard<'a, T> {
-        Guard(uncounted(|| guard.0.take().map(|guard| self.0.wait(guard, limit))))
+        let _paused = pause();
+        Guard(Some(self.0.wait(guard.0.take().unwrap(), limit)))
     }
 
     pub fn notify_one(&self) {
-        uncounted(|| self.0.notify_one());
+        let _paused = pause();
+        self.0.notify_one();
     }
 
     pub fn notify_all(&self) {
-        uncounted(|| self.0.notify_all());
+        let _paused = pause();
+        self.0.notify_all();
     }
 }
 
 pub struct AtomicU32(harness::AtomicU32);
 
 impl AtomicU32 {
+    #[track_caller]
     pub fn new(value: u32) -> Self {
-        Self(uncounted(|| harness::AtomicU32::new(value)))
+        let _paused = pause();
+        Self(harness::AtomicU32::new(value))
     }
 
     pub fn load(&self, order: Ordering) -> u32 {
-        uncounted(|| self.0.load(order))
+        let _paused = pause();
+        self.0.load(order)
     }
 
     pub fn store(&self, value: u32, order: Ordering) {
-        uncounted(|| self.0.store(value, order));
+        let _paused = pause();
+        self.0.store(value, order);
     }
 
     pub fn compare_exchange(
@@ -108,7 +107,8 @@ impl AtomicU32 {
         success: Ordering,
         failure: Ordering,
     ) -> Result<u32, u32> {
-        uncounted(|| self.0.compare_exchange(current, new, success, failure))
+        let _paused = pause();
+        self.0.compare_exchange(current, new, success, failure)
     }
 }
 
@@ -120,33 +120,12 @@ impl Instant {
     }
 
     pub fn elapsed(&self) -> Duration {
-        uncounted(|| self.0.elapsed())
+        let _paused = pause();
+        self.0.elapsed()
     }
 }
 
-#[derive(Default)]
-pub struct Builder;
-
-impl Builder {
-    pub fn new() -> Self {
-        Self
-    }
-
-    pub fn name(self, _: String) -> Self {
-        self
-    }
-
-    pub fn stack_size(self, _: usize) -> Self {
-        self
-    }
-
-    /// A spawn after the build fails as an allocation, since the pool boxes the body.
-    pub fn spawn(self, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
-        uncounted(|| harness::Builder::new().spawn(|| counted(body)).map(JoinHandle))
-    }
-}
-
-pub struct JoinHandle<T>(harness::JoinHandle<T>);
+pub struct JoinHandle<T>(pub(crate) harness::JoinHandle<T>);
 
 impl<T> JoinHandle<T> {
     pub fn thread(&self) -> &harness::Thread {
@@ -154,7 +133,8 @@ impl<T> JoinHandle<T> {
     }
 
     pub fn join(self) -> std::thread::Result<T> {
-        uncounted(|| self.0.join())
+        let _paused = pause();
+        self.0.join()
     }
 }
 
@@ -163,28 +143,30 @@ macro_rules! thread_local {
     ($($(#[$meta:meta])* static $name:ident: $type:ty = const $value:block;)+) => {$(
         $(#[$meta])*
         static $name: $crate::LocalKey<$type> = {
-            ::harness::thread_local!(static KEY: $type = $crate::first_use($value));
+            use ::std::cell::Cell;
+            $crate::plain_thread_local!(static KEY: ($type, Cell<bool>) = ($value, Cell::new(false)));
             $crate::LocalKey(&KEY)
         };
     )+};
 }
 
-/// Allocates to register a thread-local's destructor, as glibc does.
-pub fn first_use<T>(value: T) -> T {
-    if mem::needs_drop::<T>() {
-        counted(|| drop(hint::black_box(Box::new(0_usize))));
-    }
-    value
-}
-
-pub struct LocalKey<T: 'static>(pub &'static harness::LocalKey<T>);
+/// Beside the value is whether the thread has used it.
+pub struct LocalKey<T: 'static>(pub &'static harness::LocalKey<(T, Cell<bool>)>);
 
 impl<T> LocalKey<T> {
     pub fn with<R>(&self, f: impl FnOnce(&T) -> R) -> R {
-        self.try_with(f).expect("the thread-local is alive")
+        self.try_with(f).expect("a thread-local is used during or after its destruction")
     }
 
     pub fn try_with<R>(&self, f: impl FnOnce(&T) -> R) -> Result<R, harness::AccessError> {
-        uncounted(|| self.0.try_with(|value| counted(|| f(value))))
+        let outer = pause();
+        self.0.try_with(|(value, is_used)| {
+            let _resumed = meter::replace(outer.0);
+            // To register a destructor, glibc allocates.
+            if mem::needs_drop::<T>() && !is_used.replace(true) {
+                drop(hint::black_box(Box::new(0_usize)));
+            }
+            f(value)
+        })
     }
 }

@@ -1,0 +1,76 @@
+//! Who may wait for a thread that has left its pool, while that thread is slow to end (G8, G9).
+
+use harness::Locals;
+
+use super::Verdict;
+use super::census::Census;
+use super::stays::Stay;
+use crate::history::{Call, CallId, History, Site, Tick, What, Worker, WorkerId};
+use crate::program::PoolOp;
+
+/// No thread's ending waits for another's, C libraries' destructors apart. So one that has yet to
+/// end is in a call of its own.
+pub fn endings_are_independent(pool: &Census, now: Tick) -> Verdict {
+    for (id, thread) in pool.threads.iter().filter(|(_, thread)| thread.is_ending(now)) {
+        require!(
+            calls_on(pool.history, thread, now).next().is_some()
+                || is_any_held(pool, now, |site| site == Site::CLibrary),
+            "G8: the ending of worker {id} waits for another's"
+        );
+    }
+    Ok(())
+}
+
+/// A spawn or a resize joins retired threads, and so can wait for the destructors of a wrapper or
+/// a C library, or outside Linux for any. Whether that explains why a call is blocked.
+pub fn is_behind_a_destructor(pool: &Census, id: CallId, now: Tick) -> bool {
+    let call = &pool.history.calls[id];
+    let resizes = matches!(call.what, What::Pool(of, PoolOp::Resize { .. }) if of == pool.id);
+    let has_spawned = pool.asked_for_by(id).any(|(_, thread)| thread.start.begin < now);
+    let is_late = |site| match site {
+        Site::WrapperLocal | Site::CLibrary => true,
+        Site::HookLocal => pool.locals == Locals::Disorderly,
+        _ => false,
+    };
+    (resizes || has_spawned) && is_any_held(pool, now, is_late)
+}
+
+/// With no worker, a submit whose spawn has failed may wait for any thread that has left, since its
+/// stack may be in the way. But it waits for no task that another's failure has stranded.
+pub fn may_wait_for_a_stack(pool: &Census, stay: &Stay, now: Tick) -> bool {
+    let call = pool.offer(stay);
+    let has_failed = pool.count_threads(|t| t.task == Some(stay.id) && t.fails_to_start()) > 0;
+    let is_in_the_way = |&(id, thread): &(WorkerId, &Worker)| {
+        let runs = |s: &Stay| s.task.worker == Some(id) && s.task.run.covers(now);
+        thread.is_ending(now) && pool.count_tasks(|s| runs(s) && s.task.within.is_none()) == 0
+    };
+    has_failed
+        && !pool.is_own(call)
+        && may_join(pool.history, call)
+        && pool.threads.iter().any(is_in_the_way)
+}
+
+/// A call from any pool thread's start hook, or from any part of its ending, joins no thread.
+pub fn may_join(history: &History, call: &Call) -> bool {
+    let began = call.span.begin;
+    history.worker_on(call.thread).map(|id| &history.workers[id]).is_none_or(|thread| {
+        let is_in_start_hook = thread.ran_start_hook && thread.start.covers(began);
+        !is_in_start_hook && began < thread.left()
+    })
+}
+
+/// Whether one of the pool's threads is held up at such a site.
+fn is_any_held(pool: &Census, now: Tick, which: impl Fn(Site) -> bool) -> bool {
+    let mut calls = pool.threads.iter().flat_map(|(_, t)| calls_on(pool.history, t, now));
+    calls.any(|call| call.site.is_some_and(&which))
+}
+
+/// The calls that a thread is in.
+fn calls_on<'a>(
+    history: &'a History,
+    worker: &Worker,
+    now: Tick,
+) -> impl Iterator<Item = &'a Call> + use<'a> {
+    let thread = worker.thread;
+    history.calls.iter().filter(move |call| Some(call.thread) == thread && call.span.covers(now))
+}
