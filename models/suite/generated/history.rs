@@ -71,6 +71,7 @@ pub struct Call {
 /// The user's code that a call comes from, where that is no caller, task or worker's hook.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Site {
+    SpawnWith,
     BeforeBody,
     AfterBody,
     /// The destructors of a thread-local that a start hook sets, and of one that a wrapper does.
@@ -216,6 +217,8 @@ pub struct Worker {
     /// From the call of `spawn_with` until that fails or the start hook returns. After a start hook
     /// that panics, it lasts until the end of the stop hook.
     pub start: Span,
+    /// When its spawn succeeded.
+    pub spawned: Tick,
     pub ran_start_hook: bool,
     /// How many panics of its spawn and its hooks have yet to reach `on_panic`.
     pub unreported: isize,
@@ -431,6 +434,10 @@ impl Worker {
     /// By when it was neither starting nor a worker.
     pub fn left(&self) -> Tick {
         if self.fails_to_start() { self.start.end } else { self.stop.begin }
+    }
+
+    pub fn is_being_spawned(&self, tick: Tick) -> bool {
+        self.start.covers(tick) && tick < self.spawned
     }
 
     /// Whether it has left, and its thread is still there.

@@ -59,14 +59,17 @@ pub fn spawn(
     let _paused = meter::pause();
     let thread = Thread::new(world, pool, index);
     trace::note(format!("asks for worker {}", thread.id));
-    world.visit(pool, || thread.perform(&thread.life.on_spawn));
+    world.at_site(Site::SpawnWith, || world.visit(pool, || thread.perform(&thread.life.on_spawn)));
     match thread.life.fault {
         Some(fault @ (Fault::SpawnFails(_) | Fault::SpawnPanics)) => {
             thread.mark(|worker, now| (worker.start.end, worker.gone) = (now, now));
             let Fault::SpawnFails(kind) = fault else { thread.panic() };
             Err(kind.into())
         }
-        _ => harness::start_worker(move || thread.live(body)),
+        _ => {
+            thread.mark(|worker, now| worker.spawned = now);
+            harness::start_worker(move || thread.live(body))
+        }
     }
 }
 
@@ -158,6 +161,7 @@ impl Thread {
                 .iter()
                 .rposition(|t| Some(t.call) == offers && t.offer.end == NEVER),
             start: Span::from(history.tick()),
+            spawned: NEVER,
             ran_start_hook: false,
             unreported: 0,
             stop: Span::NEVER,

@@ -128,7 +128,7 @@ const SEARCHES: [Search; 13] = [
         theme: Theme::Queues,
         ..Search::new(
             "queues",
-            Size { capacity: 6, burst: 16, callers: 2, rounds: 3, ..SMALL },
+            Size { capacity: 6, burst: 16, callers: 2, rounds: 2, ..SMALL },
             1_000,
         )
     },

@@ -7,7 +7,7 @@ use harness::{Checker, LONG, Role};
 
 use crate::history::{Answer, TaskId, What};
 use crate::pools::{AnyPool, waited};
-use crate::program::{LatchOp, Life, Op, PoolOp};
+use crate::program::{HandleOp, LatchOp, Life, Op, PoolOp};
 use crate::world::World;
 use selvedge::stop_requested;
 
@@ -43,6 +43,9 @@ impl<'a> Performer<'a> {
                 Op::Map { pool, task, shape } => self.map(*pool, task, *shape),
                 Op::Pool(pool, op) => self.on_pool(*pool, *op),
                 Op::Handle(nth, op) => self.on_handle(*nth, *op),
+                Op::CancelEach(nths) => {
+                    nths.clone().for_each(|nth| self.on_handle(nth, HandleOp::Cancel));
+                }
                 Op::Latch(latch, op) => self.on_latch(*latch, *op),
                 Op::Kept(disposal) => self.dispose_of_kept(*disposal),
                 // The rustdoc does not say what a hook is told.

@@ -3,6 +3,7 @@
 //! Every program is legal, and can be brought to an end. One that blocks for a good reason, such as
 //! a closed latch, is left blocked from round to round: that is how pools get full.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -55,6 +56,8 @@ pub enum Op {
     Pool(usize, PoolOp),
     /// Acts on the nth newest of the handles, which all threads share. With none, it does nothing.
     Handle(usize, HandleOp),
+    /// Cancels through each of these handles, which can leave enough in a queue for a sweep.
+    CancelEach(Range<usize>),
     Latch(usize, LatchOp),
     StopRequested,
     /// Disposes of every job that a task has kept.

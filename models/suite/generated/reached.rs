@@ -31,6 +31,7 @@ fn expected(theme: Theme) -> &'static [Kind] {
             ("slow", "payload", "blocks"),
         ],
         Theme::Endings => &[
+            ("slow", "spawn_with", "blocks"),
             ("slow", "before the body", "blocks"),
             ("slow", "after the body", "blocks"),
             ("slow", "a hook's local", "blocks"),
@@ -220,6 +221,7 @@ impl fmt::Display for Reached {
 
 fn place(site: Site) -> &'static str {
     match site {
+        Site::SpawnWith => "spawn_with",
         Site::BeforeBody => "before the body",
         Site::AfterBody => "after the body",
         Site::HookLocal => "a hook's local",

@@ -112,6 +112,7 @@ impl AtomicU32 {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instant(harness::Instant);
 
 impl Instant {

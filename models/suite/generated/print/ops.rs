@@ -85,6 +85,9 @@ impl Program {
                     format!("use_handle({nth}, |handle| handle.wait_timeout({}));", limit(time))
                 }
             },
+            Op::CancelEach(ref nths) => {
+                format!("({nths:?}).for_each(|nth| use_handle(nth, Handle::cancel));")
+            }
             Op::Latch(latch, LatchOp::Wait(Some(time))) => {
                 format!("_ = LATCH{latch}.wait_timeout({});", limit(time))
             }

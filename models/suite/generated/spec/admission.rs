@@ -77,7 +77,7 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
 }
 
 /// A submit whose spawn finds no stack joins the threads that have ended, and tries again. A pool's
-/// thread may not, and one that races another's `spawn_with` cannot tell that it is none.
+/// thread may not. Nor does one that races another's `spawn_with`, if the pool has a worker.
 fn no_ended_thread_is_the_cause(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
     let (id, call) = (stay.id, pool.offer(stay));
     let Some((_, last)) = pool.asked_for_by(stay.task.call).last() else { return Ok(()) };
@@ -87,9 +87,13 @@ fn no_ended_thread_is_the_cause(pool: &Census, stay: &Stay, reason: Reason) -> V
     let rest = pool.last_rest(call.span.begin);
     let around = Span { begin: rest, end: pool.next_rest(call.span.end) };
     let has_rival = pool.count_threads(|t| t.call != last.call && t.start.overlaps(around)) > 0;
+    let may_be_worker =
+        |t: &Worker| !t.fails_to_start() && t.start.end < call.span.end && rest < t.left();
+    let may_give_way =
+        pool.settings.spawner == Spawner::User && pool.count_threads(may_be_worker) > 0;
     // A rival or a resize may also leave the pool full before the next try.
-    let is_raced = has_rival && pool.settings.spawner == Spawner::User
-        || reason == Reason::Full && (has_rival || pool.resized(around));
+    let is_raced =
+        has_rival && may_give_way || reason == Reason::Full && (has_rival || pool.resized(around));
     let may_have_a_stack = |t: &&Worker| {
         let is_spawned = !matches!(t.fault, Some(Fault::SpawnFails(_) | Fault::SpawnPanics));
         is_spawned && t.start.begin < last.start.begin && (t.pool != pool.id || rest < t.gone)

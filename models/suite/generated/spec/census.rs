@@ -150,6 +150,13 @@ impl<'a> Census<'a> {
         self.count_threads(|thread| thread.start.covers(tick))
     }
 
+    /// Whether it may have so many workers, counting those to come. A resize asks for its threads
+    /// one by one, so nobody sees those that wait behind a slow spawn.
+    pub fn may_have_reserved(&self, workers: usize, rest: Tick) -> bool {
+        self.workers(rest) + self.starting(rest) >= workers
+            || self.count_threads(|t| t.task.is_none() && t.is_being_spawned(rest)) > 0
+    }
+
     /// Exact at a rest.
     pub fn idle(&self, tick: Tick) -> usize {
         self.workers(tick).saturating_sub(self.busy(tick))

@@ -5,8 +5,9 @@ use harness::Locals;
 use super::Verdict;
 use super::census::Census;
 use super::stays::Stay;
-use crate::history::{Call, CallId, History, Site, Tick, What, Worker, WorkerId};
+use crate::history::{Call, CallId, History, Site, Span, Tick, What, Worker, WorkerId};
 use crate::program::PoolOp;
+use crate::words;
 
 /// No thread's ending waits for another's, C libraries' destructors apart. So one that has yet to
 /// end is in a call of its own.
@@ -36,7 +37,8 @@ pub fn is_behind_a_destructor(pool: &Census, id: CallId, now: Tick) -> bool {
 }
 
 /// With no worker, a submit whose spawn has failed may wait for any thread that has left, since its
-/// stack may be in the way. But it waits for no task that another's failure has stranded.
+/// stack may be in the way. First it may wait for other spawns. But it waits for no task that
+/// another's failure has stranded.
 pub fn may_wait_for_a_stack(pool: &Census, stay: &Stay, now: Tick) -> bool {
     let call = pool.offer(stay);
     let has_failed = pool.count_threads(|t| t.task == Some(stay.id) && t.fails_to_start()) > 0;
@@ -44,14 +46,34 @@ pub fn may_wait_for_a_stack(pool: &Census, stay: &Stay, now: Tick) -> bool {
         let runs = |s: &Stay| s.task.worker == Some(id) && s.task.run.covers(now);
         thread.is_ending(now) && pool.count_tasks(|s| runs(s) && s.task.within.is_none()) == 0
     };
+    let awaits_a_spawn = pool.count_threads(|thread| thread.is_being_spawned(now)) > 0;
     has_failed
         && !pool.is_own(call)
         && may_join(pool.history, call)
-        && pool.threads.iter().any(is_in_the_way)
+        && (awaits_a_spawn || pool.threads.iter().any(is_in_the_way))
+}
+
+/// Judges a call that only [a destructor](is_behind_a_destructor) can be holding up.
+pub fn join_is_allowed(pool: &Census, call: &Call, now: Tick) -> Verdict {
+    let name = || words::call(call.what);
+    require!(
+        may_join(pool.history, call),
+        "G8: {} joins a thread, from a start hook or another thread's ending",
+        name()
+    );
+    let span = Span { begin: call.span.begin, end: now };
+    let is_rival = |t: &Worker| t.is_being_spawned(span.begin) && t.is_being_spawned(now);
+    let is_raced = pool.count_threads(is_rival) > 0 && pool.fewest_workers(span) > 0;
+    require!(
+        !is_raced || !matches!(call.what, What::Submit(..)),
+        "G8: {} joins a thread while it races another's spawn_with",
+        name()
+    );
+    Ok(())
 }
 
 /// A call from any pool thread's start hook, or from any part of its ending, joins no thread.
-pub fn may_join(history: &History, call: &Call) -> bool {
+fn may_join(history: &History, call: &Call) -> bool {
     let began = call.span.begin;
     history.worker_on(call.thread).map(|id| &history.workers[id]).is_none_or(|thread| {
         let is_in_start_hook = thread.ran_start_hook && thread.start.covers(began);

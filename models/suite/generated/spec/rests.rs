@@ -21,15 +21,10 @@ pub fn judge(pool: &Census, rest: &Rest) -> Verdict {
     joins::endings_are_independent(pool, rest.at)?;
     pool.history.blocked(rest.at).try_for_each(|(id, call)| {
         let verdict = has_reason_to_block(pool, id, rest);
-        if verdict.is_ok() || !joins::is_behind_a_destructor(pool, id, rest.at) {
-            return verdict;
+        if verdict.is_err() && joins::is_behind_a_destructor(pool, id, rest.at) {
+            return joins::join_is_allowed(pool, call, rest.at);
         }
-        require!(
-            joins::may_join(pool.history, call),
-            "G8: {} joins a thread, from a start hook or another thread's ending",
-            words::call(call.what)
-        );
-        Ok(())
+        verdict
     })
 }
 
@@ -81,7 +76,9 @@ fn tasks_have_workers(pool: &Census, now: Tick) -> Verdict {
     };
     let all_have_threads = pool.surely_waiting(now) <= pool.starting(now);
     require!(
-        threads >= wanted || all_have_threads || pool.a_start_failed(Span { begin: 0, end: now }),
+        pool.may_have_reserved(wanted, now)
+            || all_have_threads
+            || pool.a_start_failed(Span { begin: 0, end: now }),
         "G4: task {id} waits, and the pool has only {threads} of {wanted} workers"
     );
     Ok(())
@@ -178,7 +175,7 @@ fn submit(pool: &Census, stay: &Stay, form: Form, rest: &Rest) -> Verdict {
         form.patience() != Patience::Block || !pool.is_own(call),
         "G13: the submit of task {id} waits for room on one of the pool's own threads"
     );
-    let at_max = pool.workers(now) + pool.starting(now) >= pool.bounds_at(now).max.least;
+    let at_max = pool.may_have_reserved(pool.bounds_at(now).max.least, now);
     require!(
         pool.maybe_waiting(now) >= pool.capacity()
             && pool.free(now) == 0

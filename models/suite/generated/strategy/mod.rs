@@ -198,6 +198,7 @@ impl Mix {
                 resizes: 2,
                 shutdowns: 1,
                 blocked_tasks: 1,
+                faults: self.faults.max(2),
                 latches: self.latches.min(1),
                 ..self
             },
@@ -213,6 +214,7 @@ impl Mix {
                 blocked_tasks: 4,
                 handles: 10,
                 latches: 3,
+                shutdowns: 2 * self.shutdowns,
                 nested_calls: self.nested_calls.min(1),
                 ..self
             },
@@ -238,11 +240,26 @@ impl Mix {
             (3, Just(Locals::Orderly).boxed()),
             (disorder, Just(Locals::Disorderly).boxed()),
         ]);
-        (vec(round, 1..=rounds), pools, vec(1..=2usize, LATCHES), locals).prop_map(
-            |(rounds, pools, latches, locals)| {
+        (self.opening(), vec(round, 1..=rounds), pools, vec(1..=2usize, LATCHES), locals).prop_map(
+            |(opening, rounds, pools, latches, locals)| {
+                let rounds = opening.into_iter().chain(rounds).collect();
                 Program { locals, pools, latches, rounds }.without_cycles()
             },
         )
+    }
+
+    /// A first round that leaves a backlog of jobs with handles, if the theme needs one.
+    fn opening(&self) -> BoxedStrategy<Option<Round>> {
+        if self.theme != Theme::Queues {
+            return Just(None).boxed();
+        }
+        let backlog = (closed_latch(), 1..=self.size.burst).prop_map(|(wait, times)| {
+            let task = Arc::new(Script { ops: vec![wait], ..Script::default() });
+            let (form, disposal) = (Form::Submit(Patience::Try), Disposal::Drop);
+            let submit = Op::Submit { pool: 0, form, task, times, disposal };
+            Round { callers: vec![vec![submit]], then: Pause::None }
+        });
+        option::weighted(0.8, backlog).boxed()
     }
 
     /// A task that is submitted from `place`.
@@ -333,10 +350,15 @@ impl Mix {
             (0..pools, op).prop_map(|(pool, op)| Op::Pool(pool, op)).boxed()
         };
         let query = select(&[PoolOp::Stats, PoolOp::State][..]);
+        let drops = match self.theme {
+            Theme::Drops => 20,
+            Theme::Queues => 8,
+            _ => 1,
+        };
         let shutdown = prop_oneof![
             2 => Just(PoolOp::Shutdown),
             3 => disposal.clone().prop_map(PoolOp::ShutdownNow),
-            if self.theme == Theme::Drops { 20 } else { 1 } => Just(PoolOp::Drop),
+            drops => Just(PoolOp::Drop),
         ];
         let mut ops = vec![
             (self.submits, submit(1)),
@@ -359,7 +381,9 @@ impl Mix {
                 Op::Map { pool, task, shape }
             });
             let nth = prop_oneof![Just(0), 0..=burst];
+            let nths = (0..=burst / 2, 1..=burst).prop_map(|(first, count)| first..first + count);
             ops.extend([
+                (self.handles * self.bursts / 16, nths.prop_map(Op::CancelEach).boxed()),
                 (self.bursts, submit(burst)),
                 (self.waits, on_pool(wait.boxed())),
                 (

@@ -147,7 +147,7 @@ impl Mix {
             (8, Just(Vec::new()).boxed()),
             (self.slow_code, vec(closed_latch(), 1).boxed()),
         ]);
-        let start = (calls(edge, 0), early, hook.clone());
+        let start = (calls(edge, self.slow_code / 2), early, hook.clone());
         let end = (hook, late.clone(), late.clone(), late, in_c_library);
         (self.fault(), start, end).prop_map(|(fault, start, end)| {
             let (on_spawn, before_body, on_start) = start;
@@ -181,7 +181,7 @@ impl Mix {
 /// Each method panics never, once in eight calls, or often. No `pop` is given up.
 fn panics() -> impl Strategy<Value = Flaw> + Clone {
     let calls = prop_oneof![2 => Just(0), 1 => (0..8).prop_map(|nth| 1_u8 << nth), 1 => 0..u8::MAX];
-    (prop::array::uniform5(calls), select(&[0, 1, 2, usize::MAX][..]))
+    (prop::array::uniform5(calls), select(&[0, 0, 1, 2, usize::MAX][..]))
         .prop_map(|(calls, salvages)| Flaw::Panics { calls, salvages })
 }
 
