@@ -7,10 +7,13 @@ mod support;
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_ulong, c_void};
+use std::pin::Pin;
 use std::ptr;
+use std::sync::Mutex;
+use std::task::{Context, Waker};
 use std::time::Duration;
 
-use selvedge::{Pool, State, Task};
+use selvedge::{Builder, Job, Latch, Pool, State, Task, stop_requested};
 
 unsafe extern "C" {
     fn __libc_malloc(size: usize) -> *mut c_void;
@@ -55,13 +58,17 @@ impl Task for Nothing {
     fn run(self) {}
 }
 
+fn builders() -> [Builder; 2] {
+    let wrapped = Pool::builder().spawn_with(|_, thread, body| thread.spawn(body));
+    [Pool::builder(), wrapped].map(|builder| builder.workers(2).queue_capacity(0))
+}
+
 #[test]
 fn no_call_allocates() {
     let _watchdog = support::watchdog();
     assert!(allocations(&|| _ = std::thread::current()) > 0, "the count sees nothing");
-    let wrapped = Pool::builder().spawn_with(|_, thread, body| thread.spawn(body));
-    for builder in [Pool::builder(), wrapped] {
-        let pool = builder.workers(2).queue_capacity(0).build_for::<Nothing>().unwrap();
+    for builder in builders() {
+        let pool = builder.build_for::<Nothing>().unwrap();
         let calls = || {
             _ = (pool.execute(Nothing), pool.try_execute(Nothing), pool.force_execute(Nothing));
             _ = (pool.execute_timeout(Nothing, Duration::ZERO), pool.execute_or_run(Nothing));
@@ -79,5 +86,34 @@ fn no_call_allocates() {
             calls();
         };
         assert_eq!(allocations(&whole_life), 0, "G15: a call from a C thread allocates");
+    }
+}
+
+/// The job is made beforehand. The C thread decides its fate, and asks its handle in every way.
+#[test]
+fn no_call_on_a_handle_or_a_latch_allocates() {
+    let _watchdog = support::watchdog();
+    let fates: [fn(&Pool, Job); 4] = [
+        |pool, job| pool.execute(job).unwrap(),
+        |pool, job| pool.execute_or_run(job).unwrap(),
+        |_, job| job.run(),
+        |_, job| drop(job),
+    ];
+    let briefly = Duration::from_micros(100);
+    for pool in builders().map(|builder| builder.build().unwrap()) {
+        for (fate, cancels) in fates.into_iter().flat_map(|fate| [(fate, false), (fate, true)]) {
+            let made = Mutex::new(Some(Job::with_handle(stop_requested)));
+            let calls = || {
+                let (job, mut handle) = made.lock().unwrap().take().unwrap();
+                _ = (handle.is_finished(), handle.wait_timeout(briefly));
+                _ = Pin::new(&mut handle).poll(&mut Context::from_waker(Waker::noop()));
+                assert!(!cancels || handle.cancel());
+                fate(&pool, job);
+                _ = handle.join();
+                let latch = Latch::new(1);
+                _ = (latch.wait_timeout(briefly), latch.count_down(), latch.wait(), latch.count());
+            };
+            assert_eq!(allocations(&calls), 0, "G15: a call from a C thread allocates");
+        }
     }
 }

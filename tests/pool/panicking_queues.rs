@@ -161,7 +161,7 @@ enum Popper {
 }
 
 /// G10, G12, G14: seven panics in a row lose nothing. With no end to them the queue is dropped, and
-/// the pool goes on without it, oldest first.
+/// the pool goes on without it, oldest first. A worker's join still runs what no other will (G13).
 #[test]
 fn a_broken_queue_is_replaced() {
     let poppers = [Popper::Worker, Popper::Sweep, Popper::ShutdownNow];
@@ -188,6 +188,12 @@ fn a_broken_queue_is_replaced() {
             (0..3).for_each(|n| faulty.pool.execute(ran.task(n)).unwrap());
             gate.open();
             assert_eq!(ran.wait_for(3), if faults > 7 { [0, 1, 2] } else { [2, 1, 0] });
+            on_worker(&faulty.pool, |pool| {
+                let [queued, handed_back] = [1, 2].map(|n| pool.submit(move || n).unwrap());
+                assert_eq!(queued.join().unwrap(), 1);
+                let _jobs = pool.shutdown_now();
+                assert_eq!(handed_back.join().unwrap(), 2);
+            });
         }
     });
 }

@@ -3,7 +3,7 @@
 use std::collections::{BinaryHeap, TryReserveError, VecDeque};
 use std::iter::from_fn;
 
-use selvedge::{BuildError, Builder, Job, Queue, Reason, Task};
+use selvedge::{BuildError, Builder, Growth, Job, Queue, Reason, Task};
 
 use crate::cases::{check_each, product};
 use crate::custom::{Scored, Stack};
@@ -99,11 +99,16 @@ fn a_queue_may_come_with_tasks() {
 fn a_failed_build_hands_the_queues_tasks_back() {
     let _watchdog = watchdog();
     for (builder, cause) in [
+        (fixed(0, 1), "at least one worker"),
         (elastic(2, 1), "above max_workers"),
+        (elastic(0, usize::MAX), "too large"),
+        (elastic(1, 2).growth(Growth::QueueFirst).unbounded_queue(), "never reaches"),
+        (fixed(1, 1).name("a\0b"), "contains a NUL"),
         (fixed(1, usize::MAX / 2), "cannot reserve"),
         (Spawns::limit(elastic(2, 2), 1).0, "cannot spawn"),
         (Spawns::limit(elastic(0, 1), 0).0, "cannot spawn"),
         (elastic(1, 1).on_worker_start(|_| fail("oops")), "start hook panicked"),
+        (fixed(1, 0).inline().on_worker_start(|_| fail("oops")), "start hook panicked"),
         (elastic(0, 1).on_worker_start(|_| fail("oops")), "cannot spawn"),
     ] {
         let ran = Log::new();
@@ -112,7 +117,7 @@ fn a_failed_build_hands_the_queues_tasks_back() {
         assert_eq!(ran.entries(), []);
         let message = rejected.to_string();
         rejected.into_task().into_iter().for_each(Task::run);
-        assert_eq!(ran.entries(), [3, 2, 1]);
+        assert_eq!(ran.entries(), [3, 2, 1], "G1: a failed build loses tasks: {message}");
         assert!(message.contains(cause), "{message:?} does not say {cause:?}");
     }
 }

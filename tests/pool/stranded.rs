@@ -77,6 +77,8 @@ struct Case {
     /// The first spawn has queued the tasks, and then the resize has come to its own.
     milestones: Log<()>,
     submit_returned: Log<()>,
+    /// The destructor of the first task's thread-local has begun, and then it may return.
+    ending: Log<()>,
 }
 
 impl Case {
@@ -96,6 +98,8 @@ impl Case {
     fn first_task(&self) {
         if !self.failure.is_the_spawners() {
             self.submit_returned.wait_for(1);
+            let ending = self.ending.clone();
+            at_thread_exit(move || _ = (ending.push(()), ending.wait_for(2)));
         }
         self.look(0);
         let (pool, mut handles) = (self.later.pool(), self.handles.lock().unwrap());
@@ -200,6 +204,7 @@ fn check(((call, failure), act): ((Call, Failure), Act)) {
         failed_on: Log::new(),
         milestones: Log::new(),
         submit_returned: Log::new(),
+        ending: Log::new(),
     });
     let pool = case.later.start(case.builder());
     thread::scope(|scope| {
@@ -211,6 +216,12 @@ fn check(((call, failure), act): ((Call, Failure), Act)) {
         (call == Call::Resize).then(|| pool.resize(0, 2).unwrap());
     });
     pool.wait_idle().unwrap();
+    if !failure.is_the_spawners() {
+        // G9: that thread-local is no wrapper's, so a resize does not wait for it.
+        case.ending.wait_for(1);
+        _ = pool.resize(0, pool.stats().max_workers);
+        case.ending.push(());
+    }
 
     let order: &[usize] = match act {
         Act::CancelsTheNext => &[0, 2, 3],

@@ -11,7 +11,7 @@ use std::time::Duration;
 use harness::{DUE, Locals, pass_time, unjoined, until_quiet};
 
 use super::prelude::*;
-use crate::{Builder, WaitError};
+use crate::{Builder, Pool, WaitError};
 
 pub fn scenarios() -> Vec<Scenario> {
     let all = |locals: Locals| {
@@ -33,7 +33,12 @@ pub fn scenarios() -> Vec<Scenario> {
             Scenario::new(&name("destructor-drops-pool"), "G13 G8", destructor_drops_pool),
             Scenario::new(&name("destructor-joins"), "G13 G14", destructor_joins),
             submits.failing_spawns(1),
-            Scenario::new(&name("destructor-in-another-pool"), "G8", destructor_in_another_pool),
+            Scenario::each(
+                &name("destructor-in-another-pool"),
+                "G8",
+                FirstUse::ALL,
+                in_another_pool,
+            ),
             Scenario::each(&name("submit-frees-a-stack"), "G8", workers, submit_frees_a_stack)
                 .failing_spawns(1)
                 .waits(0)
@@ -197,19 +202,60 @@ fn destructor_submits() {
     set_up(|| rig.release());
 }
 
+/// Where a thread first uses a thread-local. That decides which of the pool's own it outlasts.
+#[derive(Clone, Copy, Debug)]
+enum FirstUse {
+    Task,
+    /// A wrapper that has already called a pool, so it comes between two of the pool's.
+    BeforeTheBody,
+    AfterDroppingTheBody,
+}
+
+impl FirstUse {
+    const ALL: [Self; 3] = [Self::Task, Self::BeforeTheBody, Self::AfterDroppingTheBody];
+
+    /// A pool whose only thread calls `f` there, and ends once it may. A wrapper calls `other` first.
+    fn start(
+        self,
+        other: &Arc<Pool>,
+        may_end: Gate,
+        f: impl Fn() + Clone + Send + Sync + 'static,
+    ) -> Rig {
+        let (settings, other) =
+            (unwrapped(0, 1, 0).keep_alive(Duration::ZERO), Arc::downgrade(other));
+        if let Self::Task = self {
+            let rig = Rig::build(settings).unwrap();
+            rig.execute(move || _ = (f(), may_end.wait()));
+            return rig;
+        }
+        let rig = Rig::build(settings.spawn_with(move |_, thread, body| {
+            let (other, f) = (other.clone(), f.clone());
+            thread.spawn(move || {
+                other.upgrade().unwrap().resize(0, 1).unwrap();
+                match self {
+                    Self::BeforeTheBody => _ = (f(), body()),
+                    _ => _ = (drop(body), f(), may_end.wait()),
+                }
+            })
+        }));
+        let rig = rig.unwrap();
+        _ = rig.pool.execute(move || may_end.wait());
+        rig
+    }
+}
+
 /// A destructor resizes another pool, whose retired thread is waiting for it in a destructor too.
-fn destructor_in_another_pool() {
+fn in_another_pool(first_use: FirstUse) {
     let (may_resize, resized) = (Gate::new(), Gate::new());
     let (rig, other) = set_up(|| {
-        let rig = Rig::build(unwrapped(0, 1, 0).keep_alive(Duration::ZERO)).unwrap();
         let other = Arc::new(unwrapped(0, 1, 0).keep_alive(Duration::ZERO).build().unwrap());
-        let shared = other.clone();
+        let shared = Arc::downgrade(&other);
         let resize = move || {
-            shared.resize(0, 2).unwrap();
-            drop(shared);
+            shared.upgrade().unwrap().resize(0, 2).unwrap();
             resized.open();
         };
-        rig.execute(move || _ = (at_thread_end(resize), may_resize.wait()));
+        let rig = first_use.start(&other, may_resize, move || at_thread_end(resize.clone()));
+        until_quiet();
         other.execute(move || at_thread_end(move || resized.wait())).unwrap();
         until_quiet();
         (rig, other)

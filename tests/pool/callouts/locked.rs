@@ -53,6 +53,8 @@ struct Trial {
     fuse: Arc<AtomicIsize>,
     thrown: Log<&'static str>,
     reported: Log<&'static str>,
+    /// If this is set, each report first submits a task, which adds to it.
+    follow_ups: Option<Log<()>>,
     ran: Log<usize>,
     exits: Log<(usize, Exit)>,
     dropped: Log<()>,
@@ -65,6 +67,7 @@ impl Trial {
             fuse: Arc::new(AtomicIsize::new(isize::MAX)),
             thrown: Log::new(),
             reported: Log::new(),
+            follow_ups: None,
             ran: Log::new(),
             exits: Log::new(),
             dropped: Log::new(),
@@ -73,7 +76,7 @@ impl Trial {
 
     fn start(&self, builder: Builder, order: Order, fault: Fault) -> Arc<Pool<Numbered, Faulty>> {
         let ((faulty, times), salvage) = fault;
-        let Self { later, fuse, thrown, reported, dropped, .. } = self.clone();
+        let Self { later, fuse, thrown, reported, follow_ups, dropped, .. } = self.clone();
         let mut queue = Faulty::new(order, move |method, _| {
             let message = match method {
                 Method::Drop => return dropped.push(()),
@@ -96,6 +99,9 @@ impl Trial {
         });
         let builder = builder.on_panic(move |payload| {
             let _no_lock_is_held = later.pool().stats();
+            if let Some(log) = &follow_ups {
+                later.pool().execute(Job::from(log.task(()))).unwrap();
+            }
             reported.push(*payload.downcast().unwrap());
         });
         let pool = start_with(builder, queue);
@@ -219,12 +225,14 @@ fn any_call_of_a_queue_can_panic() {
     });
 }
 
-/// G12: after a spike, the pool asks a queue how much it holds, and then to shrink.
+/// G2, G12: after a spike, a worker on its way to sleep asks a queue how much it holds, and then to
+/// shrink. Whenever a panic there is reported, a task that arrives meanwhile is run.
 #[test]
 fn any_call_after_a_spike_can_panic() {
     let methods = [(Method::Len, 1), (Method::Len, 2), (Method::ShrinkTo, 1)];
     check_each(product(methods, SALVAGES), |fault| {
-        let trial = Trial::new();
+        let follow_ups = Log::new();
+        let trial = Trial { follow_ups: Some(follow_ups.clone()), ..Trial::new() };
         let pool = trial.start(fixed(1, 5), Order::OldestFirst, fault);
         let fuse = trial.fuse.clone();
         let own = pool.clone();
@@ -233,6 +241,10 @@ fn any_call_after_a_spike_can_panic() {
             own.execute(Job::from(move || fuse.store(0, SeqCst))).unwrap();
         };
         pool.execute(Job::from(spike)).unwrap();
+        // Any call on the pool could make up for a lost wake-up, so none comes before this wait.
+        trial.thrown.wait_for(1);
+        std::thread::sleep(MOMENT);
+        follow_ups.wait_for(trial.reported.entries().len());
         pool.wait_idle().unwrap();
         let later = trial.submit(0);
         pool.wait_idle().unwrap();

@@ -12,7 +12,7 @@ use std::thread;
 use selvedge::{Pool, WaitError};
 
 use crate::cases::{check_each, product};
-use crate::contexts::Thread;
+use crate::contexts::{Frame, Thread};
 use crate::fixtures::*;
 use stage::{Place, Stage, cause_a_failed_spawn, spawn_bound_for};
 
@@ -120,7 +120,7 @@ struct Crowd {
     ended: usize,
 }
 
-fn check_joins((caller, call): (Caller, Call), crowd: Crowd) {
+fn check_joins((caller, call): (Caller, Call), frame: Frame, crowd: Crowd) {
     use Place::*;
     const SLOW: [Place; 4] = [StopHook, AfterTheBody, AfterDroppingTheBody, Destructor];
     let (stage, other) = (Stage::new(CAPACITY), Stage::new(CAPACITY));
@@ -139,11 +139,11 @@ fn check_joins((caller, call): (Caller, Call), crowd: Crowd) {
     let job = move || {
         pass();
         take_passing_roles();
-        match call {
+        frame.run(move || match call {
             Call::Spawn => spawn_bound_for(&pool, StopHook, stay),
             Call::FailedSpawn => cause_a_failed_spawn(&pool),
             Call::Resize => pool.resize(1, 1).unwrap(),
-        }
+        });
         log(joins());
     };
     match caller {
@@ -163,25 +163,31 @@ fn check_joins((caller, call): (Caller, Call), crowd: Crowd) {
 const CALLS: [Call; 3] = [Call::Spawn, Call::FailedSpawn, Call::Resize];
 
 /// G8, G9: a call joins every thread that has ended and waits for no other, unless its own thread
-/// may be starting or ending. Then it joins none.
+/// may be starting or ending. Then it joins none, even from inside a task that it runs there.
 #[test]
 fn a_call_joins_all_ended_threads_or_none() {
     let crowd = Crowd { slow: 8, ended: 6 };
-    check_each(product(Caller::all(), CALLS), |case| check_joins(case, crowd));
+    let nested = product([Call::Spawn], [Frame::Unwinding, Frame::StoppedPoolsTask]);
+    let calls = product(CALLS, [Frame::Plain]).into_iter().chain(nested);
+    check_each(product(Caller::all(), calls), |(caller, (call, frame))| {
+        check_joins((caller, call), frame, crowd);
+    });
 }
 
 /// G8: whoever submits, no more than the pile are left.
 #[test]
 fn any_submit_joins_what_is_beyond_the_pile() {
     let crowd = Crowd { slow: 1, ended: PILE + 2 };
-    check_each(product(Caller::all(), [Call::Spawn]), |case| check_joins(case, crowd));
+    check_each(product(Caller::all(), [Call::Spawn]), |case| {
+        check_joins(case, Frame::Plain, crowd)
+    });
 }
 
 /// G8: no number of slow threads hides those that have ended.
 #[test]
 fn a_call_finds_every_ended_thread_in_a_crowd() {
     let crowd = Crowd { slow: PILE + 2, ended: PILE + 2 };
-    check_each(product([Caller::Outside], CALLS), |case| check_joins(case, crowd));
+    check_each(product([Caller::Outside], CALLS), |case| check_joins(case, Frame::Plain, crowd));
 }
 
 const SHUTDOWNS: [fn(&Pool); 2] = [Pool::shutdown, |pool| drop(pool.shutdown_now())];
