@@ -366,7 +366,11 @@ impl Builder {
             kernel.contain(|| kernel.hooks.on_start(0));
         }
         let start_panic = kernel.hooks.start_panic.lock().take();
-        start_panic.map_or(Ok(()), |message| Err(BuildError::StartHookPanicked(message)))?;
+        if let Some(message) = start_panic {
+            // A spawn may have failed too, and its error may own a user's value (G12).
+            kernel.contain(|| drop(started));
+            return Err(BuildError::StartHookPanicked(message));
+        }
         started.map_err(BuildError::SpawnFailed)?;
         Ok(pool)
     }

@@ -114,6 +114,23 @@ fn a_huge_queue_and_a_nul_are_refused() {
     assert!(matches!(error(fixed(1, 1).name("a\0b").prestart(false)), BuildError::NulInName));
 }
 
+/// G12: only one cause is returned, and the other may own a user's value.
+#[test]
+fn a_build_that_fails_twice_does_not_unwind() {
+    let _watchdog = watchdog();
+    let stopped = Log::new();
+    let builder = fixed(2, 0).on_worker_start(|_| fail("hook")).on_worker_stop(stopped.hook());
+    let (builder, panics) = reporting(builder.spawn_with(move |index, thread, body| {
+        if index == 0 && stopped.entries().is_empty() {
+            return thread.spawn(body);
+        }
+        stopped.wait_for(1);
+        Err(error_owning(on_drop(|| fail("error"))))
+    }));
+    assert!(matches!(error(builder), BuildError::StartHookPanicked(_)));
+    assert_eq!(panics.entries(), ["hook", "error"]);
+}
+
 /// G4: `build` waits for every start hook, and then each core worker counts as idle.
 #[test]
 fn prestart_waits_for_the_start_hooks() {
