@@ -40,6 +40,7 @@ impl<H: Hooks> Kernel<H> {
             let mut handle = thread.handle.lock();
             let panic = handle.take().and_then(|handle| handle.join().err());
             drop(handle);
+            Mark::erase(thread.id);
             if let Some(payload) = panic {
                 report(|| self.hooks.on_panic(payload));
             }

@@ -15,6 +15,8 @@ macro_rules! cfg {
 #[path = "../../src/kernel/sync/mod.rs"]
 mod facade;
 
+use facade::{Mark, current_thread};
+
 /// G8, G13: QNX and Android destroy every thread-local.
 #[test]
 fn an_unknown_platform_is_not_taken_to_be_orderly() {
@@ -24,7 +26,6 @@ fn an_unknown_platform_is_not_taken_to_be_orderly() {
 /// G8: no checker sees the lock around the marks, so real threads contend for it here.
 #[test]
 fn a_threads_mark_does_not_depend_on_other_threads() {
-    use facade::Mark;
     const THREADS: usize = 4;
     let (_watchdog, together) = (watchdog(), Barrier::new(THREADS));
     let is_always = |marked| (0..1_000).all(|_| Mark::is_on_caller() == marked);
@@ -33,9 +34,26 @@ fn a_threads_mark_does_not_depend_on_other_threads() {
         for _ in 0..20 {
             let mark = Mark::caller();
             assert!(is_always(true), "G8: a thread misses its own mark");
+            Mark::erase(current_thread());
             drop(mark);
             assert!(is_always(false), "G8: a thread that has no mark finds one");
         }
     };
     thread::scope(|scope| (0..THREADS).for_each(|_| _ = scope.spawn(look)));
+}
+
+/// G8: its destructors may still be running, but the set must not grow for ever. No other test
+/// leaves a mark unerased.
+#[test]
+fn a_detached_thread_stays_marked_until_many_more_have_ended() {
+    let _watchdog = watchdog();
+    let end_others = |threads: usize, end: fn(Mark)| {
+        (0..threads).for_each(|_| thread::spawn(move || end(Mark::caller())).join().unwrap());
+    };
+    drop(Mark::caller());
+    end_others(10, |_mark| Mark::erase(current_thread()));
+    end_others(1_023, drop);
+    assert!(Mark::is_on_caller(), "G8: a detached thread loses its mark");
+    end_others(1, drop);
+    assert!(!Mark::is_on_caller(), "marks pile up");
 }

@@ -21,9 +21,11 @@ const ALLOWED: &[(&str, &str)] = &[
     // Defaults.
     ("api/builder.rs", "1024 60"),
     ("jobs/map.rs", "1024 4"),
-    // Thresholds: a queue's tries and the bytes that it keeps, and the pile of ended threads.
+    // Thresholds: a queue's tries and the bytes that it keeps, the pile of ended threads, and
+    // the detached ones that stay marked.
     ("api/store.rs", "8 256 1024"),
     ("kernel/reap.rs", "64"),
+    ("kernel/sync/mark.rs", "1024"),
     // These affect only speed.
     ("api/context.rs", "128"),
     ("jobs/job.rs", "16 6"),

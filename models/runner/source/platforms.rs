@@ -17,7 +17,7 @@ const ALLOWED: &[(&str, &str)] = &[
     // An import, and whether a retiring worker may join others.
     ("kernel/worker.rs", "orderly_locals orderly_locals"),
     // An import, and whether threads are marked.
-    ("kernel/sync/mark.rs", "orderly_locals orderly_locals"),
+    ("kernel/sync/mark.rs", "orderly_locals orderly_locals orderly_locals"),
     // The answer, and the facade's name for it.
     ("kernel/sync/os.rs", "orderly_locals"),
     ("kernel/sync/mod.rs", "orderly_locals"),

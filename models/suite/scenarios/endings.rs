@@ -39,6 +39,7 @@ pub fn scenarios() -> Vec<Scenario> {
                 FirstUse::ALL,
                 in_another_pool,
             ),
+            Scenario::new(&name("detached-in-another-pool"), "G8", detached_in_another_pool),
             Scenario::each(&name("submit-frees-a-stack"), "G8", workers, submit_frees_a_stack)
                 .failing_spawns(1)
                 .waits(0)
@@ -263,6 +264,28 @@ fn in_another_pool(first_use: FirstUse) {
     may_resize.open();
     resized.wait();
     set_up(|| _ = (drop(other), rig.release()));
+}
+
+/// The same on a thread whose task has dropped its pool, so that no list has it.
+fn detached_in_another_pool() {
+    let (may_drop, resized) = (Gate::new(), Gate::new());
+    let other = set_up(|| {
+        let rig = Rig::build(unwrapped(0, 1, 0)).unwrap();
+        let other = Arc::new(unwrapped(0, 1, 0).keep_alive(Duration::ZERO).build().unwrap());
+        let (shared, inner) = (Arc::downgrade(&other), rig.clone());
+        let resize = move || {
+            shared.upgrade().unwrap().resize(0, 2).unwrap();
+            resized.open();
+        };
+        rig.execute(move || _ = (at_thread_end(resize), may_drop.wait(), inner.release()));
+        rig.release();
+        other.execute(move || at_thread_end(move || resized.wait())).unwrap();
+        until_quiet();
+        other
+    });
+    may_drop.open();
+    resized.wait();
+    set_up(|| _ = (until_quiet(), drop(other)));
 }
 
 /// A destructor's submit waits for a start whose body has been dropped. The spawner must fail that
