@@ -100,9 +100,11 @@ impl Scenario {
         self
     }
 
-    pub fn locals(mut self, locals: Locals) -> Self {
-        self.locals = locals;
-        self
+    /// One for each way in which platforms destroy thread-locals. Only the checkers can choose.
+    pub fn on_each_platform(self) -> [Self; 2] {
+        let orderly = self.checkers_only();
+        let name = format!("{}-disorderly", orderly.name);
+        [orderly.clone(), Self { name, locals: Locals::Disorderly, ..orderly }]
     }
 
     /// Under loom too, threads poll before they sleep.

@@ -2,12 +2,14 @@
 
 mod calls;
 mod cases;
+mod destructors;
 mod handles;
 mod settings;
 mod states;
 
 pub use calls::Rig;
 pub use cases::{Capacity, Form, Limit, Shutdown, Startup, Workers, product};
+pub use destructors::at_thread_end;
 pub use handles::Accepted;
 pub use settings::{SetUpFailure, fail_set_ups, fixed, pool, start_hook, unwrapped};
 

@@ -20,8 +20,10 @@ mod retirement;
 mod set_ups;
 mod shutdown;
 mod spawns;
+mod stacks;
 mod timeouts;
 mod turns;
+mod two_pools;
 mod visibility;
 mod wakeups;
 mod wrappers;
@@ -66,6 +68,8 @@ pub fn all() -> Vec<Scenario> {
         ("timeouts", timeouts::scenarios()),
         ("retirement", retirement::scenarios()),
         ("endings", endings::scenarios()),
+        ("two-pools", two_pools::scenarios()),
+        ("stacks", stacks::scenarios()),
         ("piles", piles::scenarios()),
         ("spawns", spawns::scenarios()),
         ("set-ups", set_ups::scenarios()),

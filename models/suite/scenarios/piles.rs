@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use harness::{Locals, orderly_locals, unjoined, until_quiet};
+use harness::{orderly_locals, unjoined, until_quiet};
 
 use super::prelude::*;
 
@@ -12,15 +12,8 @@ use super::prelude::*;
 const LIMIT: usize = 64;
 
 pub fn scenarios() -> Vec<Scenario> {
-    let names = [("limit", Locals::Orderly), ("limit-disorderly", Locals::Disorderly)];
-    let scenario = |(name, locals)| {
-        Scenario::each(name, "G8", [Spawner::Os, Spawner::User], limit)
-            .locals(locals)
-            .large()
-            .checkers_only()
-            .samples(12, 0)
-    };
-    names.map(scenario).into()
+    let scenario = Scenario::each("limit", "G8", [Spawner::Os, Spawner::User], limit);
+    scenario.large().samples(12, 0).on_each_platform().into()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

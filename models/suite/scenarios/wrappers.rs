@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use harness::until_quiet;
 
-use super::endings::{at_thread_end, retiring};
+use super::endings::retiring;
 use super::prelude::*;
 use crate::{Pool, WaitError};
 
