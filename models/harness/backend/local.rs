@@ -15,13 +15,20 @@ pub enum Locals {
     /// As on QNX and Android: all of them, and a later use makes one anew. The oldest goes first,
     /// or by a wait fault another.
     Disorderly,
+    /// The same, but the newest goes first.
+    DisorderlyNewestFirst,
 }
 
 /// Whether thread-locals are destroyed as [`Locals::Orderly`] says.
 pub fn orderly_locals() -> bool {
+    locals() == Locals::Orderly
+}
+
+fn locals() -> Locals {
     match engine::current() {
-        Some(_) => execution::with(|execution| execution.run.check.locals == Locals::Orderly),
-        None => cfg!(target_os = "linux"),
+        Some(_) => execution::with(|execution| execution.run.check.locals),
+        None if cfg!(target_os = "linux") => Locals::Orderly,
+        None => Locals::Disorderly,
     }
 }
 
@@ -109,20 +116,23 @@ fn find(thread: usize, key: usize) -> Option<Option<Rc<dyn Any>>> {
 
 /// Destroys the calling thread's locals, and any that their destructors make.
 pub(super) fn destroy() {
-    let (thread, orderly) = (execution::me(), orderly_locals());
-    while let Some((key, value)) = SLOTS.with_borrow_mut(|slots| take_next(slots, orderly)) {
+    let (thread, locals) = (execution::me(), locals());
+    while let Some((key, value)) = SLOTS.with_borrow_mut(|slots| take_next(slots, locals)) {
         drop(value);
-        if !orderly {
+        if locals != Locals::Orderly {
             SLOTS.with_borrow_mut(|all| all.retain(|one| (one.thread, one.key) != (thread, key)));
         }
     }
     SLOTS.with_borrow_mut(|slots| slots.retain(|slot| slot.thread != thread));
 }
 
-fn take_next(slots: &mut [Slot], orderly: bool) -> Option<(usize, Rc<dyn Any>)> {
+fn take_next(slots: &mut [Slot], locals: Locals) -> Option<(usize, Rc<dyn Any>)> {
     let mine = |slot: &&mut Slot| slot.thread == execution::me() && slot.value.is_some();
     let mut alive: Vec<_> = slots.iter_mut().filter(mine).collect();
-    let next = if orderly {
+    if locals == Locals::DisorderlyNewestFirst {
+        alive.reverse();
+    }
+    let next = if locals == Locals::Orderly {
         alive.iter().rposition(|slot| slot.has_destructor)?
     } else {
         let strikes = |_: &usize| execution::with(|execution| execution.strikes(Fault::Wait));

@@ -113,7 +113,13 @@ fn disorderly_locals(checker: Checker, seed: u64) -> u64 {
         assert_eq!(destructors(), [("older", false), ("newer", false)], "another order");
     }
     let disorderly = check(checker, seed).locals(Locals::Disorderly);
-    passes(disorderly, program) + fails(disorderly.faults(waits(1)), "another order", program)
+    let newest_first = passes(disorderly.locals(Locals::DisorderlyNewestFirst), || {
+        assert!(!harness::orderly_locals());
+        assert_eq!(destructors().iter().map(|run| run.0).collect::<Vec<_>>(), ["newer", "older"]);
+    });
+    newest_first
+        + passes(disorderly, program)
+        + fails(disorderly.faults(waits(1)), "another order", program)
 }
 
 fn locking_while_unwinding(checker: Checker, seed: u64) -> u64 {

@@ -3,25 +3,29 @@
 use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
-use crate::history::{Answer, BuildFailure, CallId, What};
-use crate::life;
+use crate::history::{Answer, BuildFailure, CallId, Hook, What};
 use crate::parcel::{Parcel, Returned, Wrapper};
 use crate::perform::Performer;
 use crate::pools::AnyPool;
 use crate::probe::{self, Probe};
-use crate::program::{Disposal, Flaw, Hooks, Launch, Order, Spawner};
+use crate::program::{Disposal, Flaw, Launch, Order, Spawner};
 use crate::queues::Stack;
+use crate::spelling::Setter;
 use crate::world::World;
+use crate::{inline, life};
 use selvedge::{BuildError, Builder, Pool, Queue};
 
 /// Why a build failed, and the tasks that it returned.
 type Failed = (BuildFailure, Vec<Returned>);
 
-/// A failed `build` uses up a life that fails, so one succeeds in the end.
+/// A failed `build` uses up a mistake or a life that fails, so one succeeds in the end.
 pub fn build(world: &Arc<World>, id: usize) {
+    let settings = &world.program.pools[id];
+    let mut mistaken = settings.mistaken_setters(id).map(|(setters, _)| setters);
     while world.pool(id).is_none() {
+        let builder = builder(world, id, mistaken.take().unwrap_or_else(|| settings.setters(id)));
         let mut returned = Vec::new();
-        let call = world.call(What::Build(id), |call| match attempt(world, id, call) {
+        let call = world.call(What::Build(id), |call| match attempt(world, id, call, builder) {
             Ok(pool) => {
                 world.pools.lock().unwrap()[id] = Some(Arc::new(pool));
                 Answer::Done
@@ -35,7 +39,12 @@ pub fn build(world: &Arc<World>, id: usize) {
     }
 }
 
-fn attempt(world: &Arc<World>, id: usize, call: CallId) -> Result<AnyPool, Failed> {
+fn attempt(
+    world: &Arc<World>,
+    id: usize,
+    call: CallId,
+    builder: Builder,
+) -> Result<AnyPool, Failed> {
     let (mut parcels, mut handles) = (Vec::new(), Vec::new());
     for held in &world.program.pools[id].held {
         let probe = Probe::new(world, id, call, &held.script);
@@ -48,7 +57,7 @@ fn attempt(world: &Arc<World>, id: usize, call: CallId) -> Result<AnyPool, Faile
         }
     }
     let tasks: Vec<_> = parcels.iter().map(|parcel| parcel.label.task).collect();
-    let pool = build_with(world, id, parcels);
+    let pool = build_with(world, id, builder, parcels);
     tasks.into_iter().for_each(|task| world.history().end_offer(task));
     if pool.is_ok() {
         handles.into_iter().for_each(|(job, handle)| world.keep_handle(job, handle));
@@ -56,8 +65,12 @@ fn attempt(world: &Arc<World>, id: usize, call: CallId) -> Result<AnyPool, Faile
     pool
 }
 
-fn build_with(world: &Arc<World>, id: usize, held: Vec<Parcel>) -> Result<AnyPool, Failed> {
-    let builder = builder(world, id);
+fn build_with(
+    world: &Arc<World>,
+    id: usize,
+    builder: Builder,
+    held: Vec<Parcel>,
+) -> Result<AnyPool, Failed> {
     let failed = |error| (failure(&error), Vec::new());
     Ok(match world.program.pools[id].queue {
         Order::Fifo if held.is_empty() => AnyPool::Fifo(builder.build().map_err(failed)?),
@@ -70,6 +83,7 @@ fn build_with(world: &Arc<World>, id: usize, held: Vec<Parcel>) -> Result<AnyPoo
         }
         Order::Heap => AnyPool::Heap(with_queue(builder, held, BinaryHeap::from)?),
         Order::Ranked => AnyPool::Ranked(builder.build_ranked().map_err(failed)?),
+        Order::BulkyRanked => AnyPool::BulkyRanked(builder.build_ranked().map_err(failed)?),
     })
 }
 
@@ -96,40 +110,62 @@ fn with_queue<T: Wrapper, Q: Queue<T>>(
 }
 
 fn failure(error: &BuildError) -> BuildFailure {
-    match error {
-        BuildError::SpawnFailed(error) => BuildFailure::Spawn(error.kind()),
+    match *error {
+        BuildError::SpawnFailed(ref error) => BuildFailure::Spawn(error.kind()),
         BuildError::StartHookPanicked(_) => BuildFailure::StartHook,
-        error => panic!("G9: a build with good settings failed with {error:?}"),
+        BuildError::NoWorkers => BuildFailure::NoWorkers,
+        BuildError::MaxTooLarge(max) => BuildFailure::MaxTooLarge(max),
+        BuildError::CoreAboveMax { core, max } => BuildFailure::CoreAboveMax { core, max },
+        BuildError::UnreachableMax => BuildFailure::UnreachableMax,
+        BuildError::QueueTooLarge(_) => BuildFailure::QueueTooLarge,
+        BuildError::NulInName => BuildFailure::NulInName,
+        _ => panic!("G9: a build failed with {error:?}"),
     }
 }
 
-fn builder(world: &Arc<World>, id: usize) -> Builder {
+fn builder(world: &Arc<World>, id: usize, setters: Vec<Setter>) -> Builder {
     let settings = &world.program.pools[id];
-    let [for_spawn, for_panic, for_start, for_stop] = [(); 4].map(|()| world.clone());
-    let mut builder = Pool::builder()
-        .core_workers(settings.core)
-        .max_workers(settings.max)
-        .growth(settings.growth)
-        .keep_alive(settings.keep_alive)
-        .name(id.to_string())
-        .on_panic(move |payload| probe::report(&for_panic, id, &*payload));
-    builder = match settings.capacity {
-        Some(capacity) => builder.queue_capacity(capacity),
-        None => builder.unbounded_queue(),
+    let [for_spawn, for_panic] = [(); 2].map(|()| world.clone());
+    let hook = |hook| {
+        let world = world.clone();
+        move |index| match hook {
+            _ if world.program.pools[id].launch == Launch::Inline => {
+                inline::on_hook(&world, id, hook, index)
+            }
+            Hook::Start => life::on_start(&world, index),
+            Hook::Stop => life::on_stop(&world, index),
+        }
     };
-    builder = match settings.launch {
-        Launch::Prestart => builder,
-        Launch::Lazy => builder.prestart(false),
-        Launch::Inline => builder.inline(),
-    };
-    if settings.hooks == Hooks::Set {
-        builder = builder
-            .on_worker_start(move |index| life::on_start(&for_start, index))
-            .on_worker_stop(move |index| life::on_stop(&for_stop, index));
+    let mut builder = setters.into_iter().fold(Pool::builder(), set);
+    if settings.hooks.start {
+        builder = builder.on_worker_start(hook(Hook::Start));
+    }
+    if settings.hooks.stop {
+        builder = builder.on_worker_stop(hook(Hook::Stop));
+    }
+    if settings.hooks.panic {
+        builder = builder.on_panic(move |payload| probe::report(&for_panic, id, &*payload));
     }
     if settings.spawner == Spawner::User {
-        builder =
-            builder.spawn_with(move |index, _, body| life::spawn(&for_spawn, id, index, body));
+        builder = builder.spawn_with(move |index, thread, body| {
+            life::spawn(&for_spawn, id, index, &thread, body)
+        });
     }
     builder
+}
+
+fn set(builder: Builder, setter: Setter) -> Builder {
+    match setter {
+        Setter::Workers(workers) => builder.workers(workers),
+        Setter::Core(core) => builder.core_workers(core),
+        Setter::Max(max) => builder.max_workers(max),
+        Setter::Capacity(Some(capacity)) => builder.queue_capacity(capacity),
+        Setter::Capacity(None) => builder.unbounded_queue(),
+        Setter::Growth(growth) => builder.growth(growth),
+        Setter::KeepAlive(idle) => builder.keep_alive(idle),
+        Setter::Prestart(prestart) => builder.prestart(prestart),
+        Setter::Inline => builder.inline(),
+        Setter::Name(name) => builder.name(name),
+        Setter::StackSize(bytes) => builder.stack_size(bytes),
+    }
 }

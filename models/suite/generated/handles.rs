@@ -16,6 +16,8 @@ use crate::pools::{outcome, waited};
 use crate::probe::{PanickedBeside, after_task, panic_beside};
 use crate::program::HandleOp;
 use crate::remains::Value;
+use crate::spec::{Fate, fate};
+use crate::text::debug;
 use crate::world::{World, assert_unlocked};
 use selvedge::Handle;
 
@@ -27,9 +29,19 @@ impl Performer<'_> {
         let owns = matches!(op, HandleOp::Join | HandleOp::Poll | HandleOp::Drop);
         let oldest = self.oldest.filter(|_| matches!(op, HandleOp::Join | HandleOp::Wait(_)));
         let pins = op == HandleOp::Join && self.oldest.is_some();
+        // A worker may also join an older job of its pool, if that has yet to begin. But no thread
+        // may be starting: it may have that job, and its hook may be waiting for this task.
+        let is_any_starting = history.workers.iter().any(|worker| worker.start.end == NEVER);
+        let task = self
+            .task
+            .filter(|&task| pins && !is_any_starting && fate(&history, task) == Fate::RunByWorker);
+        let is_unbegun = |job| {
+            let other = &history.tasks[history.decisive(job)];
+            other.run.begin == NEVER && task.is_some_and(|id| history.tasks[id].pool == other.pool)
+        };
         let allowed = |&at: &usize| {
             let (job, handle) = &handles[at];
-            Some(*job) >= oldest
+            (Some(*job) >= oldest || is_unbegun(*job))
                 && (!owns || Arc::strong_count(handle) == 1)
                 && (!pins || history.has_reached_its_pool(*job))
         };
@@ -50,6 +62,7 @@ impl Performer<'_> {
             HandleOp::Join => Answer::Joined(outcome(own(handle).join())),
             HandleOp::Cancel => yes_or_no(handle.cancel()),
             HandleOp::IsFinished => yes_or_no(handle.is_finished()),
+            HandleOp::Debug => yes_or_no(debug(&handle).contains("true")),
             HandleOp::Wait(limit) => waited(handle.wait_timeout(limit)),
             HandleOp::Poll => self.poll(job, call, own(handle)).map_or(Answer::No, Answer::Joined),
             HandleOp::Drop => {

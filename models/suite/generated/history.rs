@@ -37,6 +37,7 @@ pub struct History {
     pub calls: Vec<Call>,
     pub tasks: Vec<Task>,
     pub workers: Vec<Worker>,
+    pub inline_hooks: Vec<InlineHook>,
     pub rests: Vec<Rest>,
     /// A queue drops tasks, or is given up. Nobody sees when that is, so each begins at a rest.
     pub losses: Vec<Loss>,
@@ -74,7 +75,7 @@ pub enum Site {
     SpawnWith,
     BeforeBody,
     AfterBody,
-    /// The destructors of a thread-local that a start hook sets, and of one that a wrapper does.
+    /// The destructors of a thread-local that a start hook or a task sets, and of a wrapper's.
     HookLocal,
     WrapperLocal,
     /// A destructor that runs after all of Rust's.
@@ -127,6 +128,12 @@ pub enum Answer {
 pub enum BuildFailure {
     Spawn(ErrorKind),
     StartHook,
+    NoWorkers,
+    MaxTooLarge(usize),
+    CoreAboveMax { core: usize, max: usize },
+    UnreachableMax,
+    QueueTooLarge,
+    NulInName,
 }
 
 /// A task returns its id, or panics with it.
@@ -215,11 +222,13 @@ pub struct Worker {
     pub call: Option<CallId>,
     pub task: Option<TaskId>,
     /// From the call of `spawn_with` until that fails or the start hook returns. After a start hook
-    /// that panics, it lasts until the end of the stop hook.
+    /// that panics, it lasts until the end of the stop hook or, with none, of the report.
     pub start: Span,
     /// When its spawn succeeded.
     pub spawned: Tick,
     pub ran_start_hook: bool,
+    /// Whether its pool has a stop hook, and it has come far enough to have to run that.
+    pub owes_stop_hook: bool,
     /// How many panics of its spawn and its hooks have yet to reach `on_panic`.
     pub unreported: isize,
     /// The stop hook, and the report of its panic. With none, both ends are the return of the
@@ -230,6 +239,20 @@ pub struct Worker {
     /// Its own clock when it last ended a task or its start hook, and when it began to stop.
     pub idle_since: Duration,
     pub idle_until: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    Start,
+    Stop,
+}
+
+/// One run of a hook of an inline pool.
+pub struct InlineHook {
+    pub pool: usize,
+    pub hook: Hook,
+    pub within: Option<CallId>,
+    pub panics: bool,
 }
 
 /// A moment when every thread is blocked or has ended.

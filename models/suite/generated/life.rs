@@ -8,17 +8,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness::meter::{self, Payer};
-use harness::{Body, JoinHandle, trace};
+use harness::{Body, Builder, JoinHandle, trace};
 
 use crate::history::{NEVER, Site, Span, What, Worker, WorkerId};
 use crate::perform::Performer;
 use crate::program::{Fault, Hooks, Life, Op};
+use crate::spelling::NAMES;
 use crate::world::{World, assert_unlocked};
+use selvedge::Pool;
 
 harness::thread_local! {
     /// Set around the worker's body.
     static OUTER: RefCell<Option<Local>> = const { RefCell::new(None) };
-    /// Set by the start hook.
+    /// Set by the start hook, or else by the first task.
     static INNER: RefCell<Option<Local>> = const { RefCell::new(None) };
 }
 
@@ -30,6 +32,7 @@ struct Local {
     world: Arc<World>,
     site: Site,
     calls: Vec<Op>,
+    is_in_a_task: bool,
 }
 
 /// One thread that a pool has asked for.
@@ -40,13 +43,14 @@ struct Thread {
     life: Life,
 }
 
-/// Spawns the threads of pools that have no `spawn_with`. Their names are `{pool}-{index}`.
+/// Spawns the threads of pools that have no `spawn_with`. Their names are `{name}-{index}`.
 pub fn stand_in_for_the_os(world: &Arc<World>) {
     let world = Arc::downgrade(world);
-    harness::stand_in_for_the_os(move |name, body| {
-        let (pool, index) = name.split_once('-').expect("a thread's name has its index");
+    harness::stand_in_for_the_os(move |builder, body| {
+        let (name, index) = builder.name.rsplit_once('-').expect("a thread's name has its index");
+        let pool = NAMES.iter().position(|&own| own == name).expect("a thread has its pool's name");
         let world = world.upgrade().expect("the world outlives its pools");
-        spawn(&world, pool.parse().unwrap(), index.parse().unwrap(), body)
+        spawn(&world, pool, index.parse().unwrap(), builder, body)
     });
 }
 
@@ -54,9 +58,15 @@ pub fn spawn(
     world: &Arc<World>,
     pool: usize,
     index: usize,
+    builder: &Builder,
     body: Body,
 ) -> io::Result<JoinHandle<()>> {
     let _paused = meter::pause();
+    assert!(
+        builder.name == format!("{}-{index}", NAMES[pool])
+            && builder.stack_size == world.program.pools[pool].stack_size,
+        "a thread does not have its pool's settings: {builder:?}"
+    );
     let thread = Thread::new(world, pool, index);
     trace::note(format!("asks for worker {}", thread.id));
     world.at_site(Site::SpawnWith, || world.visit(pool, || thread.perform(&thread.life.on_spawn)));
@@ -77,13 +87,24 @@ pub fn on_start(world: &Arc<World>, index: usize) {
     let _paused = meter::pause();
     let thread = Thread::current(world, index);
     thread.mark(|worker, _| worker.ran_start_hook = true);
-    INNER.with(|local| local.replace(Some(thread.local(Site::HookLocal, &thread.life.on_exit))));
+    thread.use_inner_local();
     thread.perform(&thread.life.on_start);
     harness::pause();
     if thread.life.fault == Some(Fault::StartHookPanics) {
+        if !thread.hooks().stop {
+            thread.end_start();
+        }
         thread.panic();
     }
     thread.end_start();
+}
+
+/// Called by each task that a pool's thread runs outside any call.
+pub fn on_task(world: &Arc<World>, worker: WorkerId) {
+    let Worker { index, ran_start_hook, .. } = world.history().workers[worker];
+    if !ran_start_hook && INNER.with(|local| local.borrow().is_none()) {
+        Thread::current(world, index).use_inner_local();
+    }
 }
 
 pub fn on_stop(world: &Arc<World>, index: usize) {
@@ -109,6 +130,7 @@ pub fn report(world: &World, id: WorkerId, calls: impl FnOnce()) {
         let worker = &mut world.history().workers[id];
         match fault {
             Some(Fault::SpawnPanics) => (worker.start.end, worker.gone) = (end, end),
+            Some(Fault::StartHookPanics) if !worker.owes_stop_hook => worker.start.end = end,
             Some(Fault::StopHookPanics) => worker.stop.end = end,
             _ => {}
         }
@@ -123,15 +145,21 @@ pub fn report(world: &World, id: WorkerId, calls: impl FnOnce()) {
     mark_end(now);
 }
 
-fn perform(world: &Arc<World>, ops: &[Op]) {
-    if world.is_built() {
-        Performer::inside(world, None).perform(ops);
+fn perform(world: &Arc<World>, ops: &[Op], is_in_a_task: bool) {
+    if ops.is_empty() || !world.is_built() {
+        return;
     }
+    if !is_in_a_task {
+        return Performer::inside(world, None).perform(ops);
+    }
+    let pool = Pool::builder().queue_capacity(0).inline().build().expect("the settings are good");
+    let (world, ops) = (world.clone(), ops.to_vec());
+    pool.execute(move || perform(&world, &ops, false)).expect("the pool is running");
 }
 
 impl Drop for Local {
     fn drop(&mut self) {
-        self.world.at_site(self.site, || perform(&self.world, &self.calls));
+        self.world.at_site(self.site, || perform(&self.world, &self.calls, self.is_in_a_task));
         harness::pause();
     }
 }
@@ -163,6 +191,7 @@ impl Thread {
             start: Span::from(history.tick()),
             spawned: NEVER,
             ran_start_hook: false,
+            owes_stop_hook: false,
             unreported: 0,
             stop: Span::NEVER,
             gone: NEVER,
@@ -198,18 +227,12 @@ impl Thread {
         self.mark(|worker, _| worker.thread = Some(harness::current().id()));
         let outer = self.local(Site::WrapperLocal, &self.life.on_wrapper_exit);
         OUTER.with(|local| local.replace(Some(outer)));
-        let has_hooks = self.world.program.pools[self.pool].hooks == Hooks::Set;
         self.world.at_site(Site::BeforeBody, || self.perform(&self.life.before_body));
         if self.life.fault == Some(Fault::BodyDropped) {
             self.end_start();
             drop(body);
-        } else if has_hooks {
-            meter::charge(Payer::Worker(self.id), body);
         } else {
-            self.end_start();
-            meter::charge(Payer::Worker(self.id), body);
-            self.begin_stop();
-            self.mark(|worker, now| worker.stop.end = now);
+            self.run(body);
         }
         self.world.at_site(Site::AfterBody, || self.perform(&self.life.after_body));
         if self.life.fault == Some(Fault::WrapperPanics) {
@@ -217,12 +240,39 @@ impl Thread {
         }
     }
 
+    /// Runs the worker's body, and records what the pool has no hook to tell.
+    fn run(&self, body: Body) {
+        let hooks = self.hooks();
+        self.mark(|worker, _| worker.owes_stop_hook = hooks.stop);
+        if !hooks.start {
+            self.end_start();
+        }
+        meter::charge(Payer::Worker(self.id), body);
+        if !hooks.stop {
+            self.begin_stop();
+            self.mark(|worker, now| worker.stop.end = now);
+        }
+    }
+
+    fn hooks(&self) -> Hooks {
+        self.world.program.pools[self.pool].hooks
+    }
+
+    fn use_inner_local(&self) {
+        INNER.with(|local| local.replace(Some(self.local(Site::HookLocal, &self.life.on_exit))));
+    }
+
     fn local(&self, site: Site, calls: &[Op]) -> Local {
-        Local { world: self.world.clone(), site, calls: calls.to_vec() }
+        Local {
+            world: self.world.clone(),
+            site,
+            calls: calls.to_vec(),
+            is_in_a_task: self.life.is_in_a_task,
+        }
     }
 
     fn perform(&self, ops: &[Op]) {
-        perform(&self.world, ops);
+        perform(&self.world, ops, self.life.is_in_a_task);
     }
 
     fn panic(&self) -> ! {

@@ -3,11 +3,11 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `program`, `settings`, `strategy` | What a program is, and how it is drawn |
+//! | `program`, `settings`, `spelling`, `strategy` | What a program is, and how it is drawn |
 //! | `print`, `words` | How it and its history are shown |
-//! | `run`, `building`, `life` | Running it: rounds, builds and hooks |
+//! | `run`, `building`, `life`, `inline` | Running it: rounds, builds and hooks |
 //! | `probe`, `remains`, `label` | Its tasks: their bodies, their results and their wrappers |
-//! | `perform`, `submits`, `handles`, `map` | Making its calls |
+//! | `perform`, `submits`, `handles`, `map`, `text` | Making its calls |
 //! | `pools`, `queues`, `parcel` | The kinds of pool that it runs on |
 //! | `backend` | Their platform, which sees each spawn and each allocation |
 //! | `world`, `history` | What its threads share, and the record that they leave |
@@ -20,6 +20,7 @@ extern crate selvedge_backend as harness;
 mod building;
 mod handles;
 mod history;
+mod inline;
 mod label;
 mod life;
 mod map;
@@ -35,8 +36,10 @@ mod remains;
 mod run;
 mod settings;
 mod spec;
+mod spelling;
 mod strategy;
 mod submits;
+mod text;
 mod visibility;
 mod words;
 mod world;

@@ -8,6 +8,7 @@ use crate::history::{CallId, Outcome};
 use crate::pools::outcome;
 use crate::probe::Probe;
 use crate::program::{MapShape, Script};
+use crate::text::debug;
 use crate::world::World;
 use selvedge::{Job, Pool, Queue};
 
@@ -39,7 +40,7 @@ impl MapCall<'_> {
                 taken.set(taken.get() + 1);
                 let in_flight = taken.get() - results.borrow().len();
                 assert!(
-                    window.is_none_or(|most| in_flight <= most),
+                    window.is_none_or(|most| in_flight <= most.max(1)),
                     "G5: a map overran its window"
                 );
                 let script = if is_scripted { self.script } else { &Arc::default() };
@@ -58,6 +59,7 @@ impl MapCall<'_> {
             if wanted.is_some_and(|wanted| wanted <= results.borrow().len()) && !is_refused {
                 break;
             }
+            debug(&map);
             let Some(result) = map.next() else { break };
             end_last_offer();
             results.borrow_mut().push(outcome(result));

@@ -56,9 +56,9 @@ impl<B: Default + Send + 'static> Wrapper for Labelled<B> {
     }
 }
 
-impl Wrapper for Ranked<Key> {
+impl<K: From<Key> + Send + 'static> Wrapper for Ranked<K> {
     fn wrap(parcel: Parcel) -> Self {
-        Self::new(parcel.key, Job::wrap(parcel))
+        Self::new(parcel.key.into(), Job::wrap(parcel))
     }
 
     fn unwrap(self) -> Returned {

@@ -8,20 +8,21 @@ use harness::{Checker, LONG, Role};
 use crate::history::{Answer, TaskId, What};
 use crate::pools::{AnyPool, waited};
 use crate::program::{HandleOp, LatchOp, Life, Op, PoolOp};
+use crate::text::debug;
 use crate::world::World;
 use selvedge::stop_requested;
 
 /// A caller, a task or a hook.
 ///
 /// Cycles of waits among tasks are the user's to avoid (G13), and three rules avoid them. Tasks and
-/// hooks join only tasks that were submitted after they began. And they wait for another pool to be
+/// hooks join only tasks that begin after they did. And they wait for another pool to be
 /// idle or terminated, or for a task that they will not run, only with a limit. A join
 /// decides once whether to run its job, so they join only a job that is in its last pool.
 pub struct Performer<'a> {
     pub world: &'a Arc<World>,
-    /// The oldest task that it may join. `None` for a caller, which nobody waits for.
+    /// It may join this task and any later one. `None` for a caller, which nobody waits for.
     pub oldest: Option<TaskId>,
-    task: Option<TaskId>,
+    pub task: Option<TaskId>,
 }
 
 impl<'a> Performer<'a> {
@@ -103,6 +104,10 @@ impl<'a> Performer<'a> {
             match op {
                 LatchOp::Wait(Some(limit)) => return waited(latch.wait_timeout(limit)),
                 LatchOp::Count => return Answer::Count(latch.count()),
+                LatchOp::Debug => {
+                    let count = debug(latch).trim_matches(|c: char| !c.is_numeric()).parse();
+                    return Answer::Count(count.expect("a latch shows its count"));
+                }
                 LatchOp::Wait(None) => latch.wait(),
                 LatchOp::CountDown => latch.count_down(),
             }

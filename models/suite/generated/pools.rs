@@ -1,4 +1,4 @@
-//! The seven kinds of pool behind one type, so that the rest is compiled once.
+//! The eight kinds of pool behind one type, so that the rest is compiled once.
 
 use std::collections::BinaryHeap;
 
@@ -9,8 +9,9 @@ use crate::map::{MapCall, Mapped};
 use crate::parcel::{Labelled, Parcel, Returned, Wrapper};
 use crate::probe::Probe;
 use crate::program::{Form, Key, Patience, PoolOp};
-use crate::queues::Stack;
+use crate::queues::{BulkyKey, Stack};
 use crate::remains::{Panicked, Value};
+use crate::text::{debug, log};
 use selvedge::{
     Handle, Job, JoinError, Pool, Queue, RankedPool, Reason, Rejected, ResizeError, Stats,
     WaitError,
@@ -31,6 +32,7 @@ pub enum AnyPool {
     TypedStack(Pool<Labelled, Stack<Labelled>>),
     Heap(Pool<Labelled, BinaryHeap<Labelled>>),
     Ranked(RankedPool<Key>),
+    BulkyRanked(RankedPool<BulkyKey>),
 }
 
 impl AnyPool {
@@ -47,6 +49,7 @@ impl AnyPool {
             Self::TypedStack(pool) => execute(pool, form, parcel),
             Self::Heap(pool) => execute(pool, form, parcel),
             Self::Ranked(pool) => execute(pool, form, parcel),
+            Self::BulkyRanked(pool) => execute(pool, form, parcel),
         })
     }
 
@@ -55,6 +58,7 @@ impl AnyPool {
             Self::Fifo(pool) => submit(pool, patience, probe),
             Self::Stack(pool) => submit(pool, patience, probe),
             Self::Ranked(pool) => submit_ranked(pool, patience, probe),
+            Self::BulkyRanked(pool) => submit_ranked(pool, patience, probe),
             _ => unreachable!("a pool of a user's own tasks has no `submit`"),
         }
     }
@@ -69,6 +73,7 @@ impl AnyPool {
             Self::TypedStack(pool) => answer(pool, op, returned),
             Self::Heap(pool) => answer(pool, op, returned),
             Self::Ranked(pool) => answer(pool, op, returned),
+            Self::BulkyRanked(pool) => answer(pool, op, returned),
         }
     }
 
@@ -96,8 +101,11 @@ fn force<T: Wrapper>(pool: &Pool<T>, parcel: Parcel) -> Offered {
     }
 }
 
-fn submit_ranked(pool: &RankedPool<Key>, patience: Patience, probe: Probe) -> Offered {
-    let key = probe.script.key;
+fn submit_ranked<K>(pool: &RankedPool<K>, patience: Patience, probe: Probe) -> Offered
+where
+    K: From<Key> + Ord + Send + 'static,
+{
+    let key = probe.script.key.into();
     let task = || probe.perform();
     submitted(match patience {
         Patience::Block => pool.submit_ranked(key, task),
@@ -139,6 +147,7 @@ fn execute<T: Wrapper, Q: Queue<T>>(pool: &Pool<T, Q>, form: Form, parcel: Parce
 }
 
 fn refused(rejected: Rejected<impl Wrapper>) -> Offered {
+    log(&rejected);
     Offered::Refused(rejected.reason(), rejected.into_task().unwrap().job)
 }
 
@@ -150,11 +159,15 @@ fn answer<T: Wrapper, Q: Queue<T>>(
     match op {
         PoolOp::Stats => Answer::Stats(pool.stats()),
         PoolOp::State => Answer::State(pool.state()),
+        PoolOp::Debug => {
+            debug(pool);
+            Answer::Done
+        }
         PoolOp::WaitIdle(None) => waited(pool.wait_idle()),
         PoolOp::WaitIdle(Some(limit)) => waited(pool.wait_idle_timeout(limit)),
         PoolOp::WaitTerminated(None) => waited(pool.wait_terminated()),
         PoolOp::WaitTerminated(Some(limit)) => waited(pool.wait_terminated_timeout(limit)),
-        PoolOp::Resize { core, max } => match pool.resize(core, max) {
+        PoolOp::Resize { core, max } => match pool.resize(core, max).inspect_err(log) {
             Ok(()) => Answer::Done,
             Err(ResizeError::Bounds(_)) => Answer::BadBounds,
             Err(ResizeError::ShutDown) => Answer::Refused(Reason::ShutDown),
@@ -173,11 +186,11 @@ fn answer<T: Wrapper, Q: Queue<T>>(
 }
 
 pub fn waited(result: Result<(), WaitError>) -> Answer {
-    result.map_or_else(Answer::GaveUp, |()| Answer::Done)
+    result.inspect_err(log).map_or_else(Answer::GaveUp, |()| Answer::Done)
 }
 
 pub fn outcome(result: Result<Value, JoinError>) -> Outcome {
-    match result {
+    match result.inspect_err(log) {
         Ok(value) => Outcome::Value(value.0.claim()),
         Err(JoinError::Cancelled) => Outcome::Cancelled,
         Err(JoinError::Refused(reason)) => Outcome::Refused(reason),

@@ -101,7 +101,7 @@ impl Drop for Probe {
 }
 
 /// Records `body` as the run of a task.
-pub fn run_as(world: &World, id: TaskId, body: impl FnOnce()) {
+pub fn run_as(world: &Arc<World>, id: TaskId, body: impl FnOnce()) {
     assert_unlocked();
     trace::note(format!("begins task {id}"));
     let thread = harness::current().id();
@@ -113,6 +113,9 @@ pub fn run_as(world: &World, id: TaskId, body: impl FnOnce()) {
     history.tasks[id].within = within;
     let (pool, fate) = (history.tasks[id].pool, fate(&history, id));
     drop(history);
+    if let (Some(worker), None) = (worker, within) {
+        life::on_task(world, worker);
+    }
 
     harness::pause();
     match fate {

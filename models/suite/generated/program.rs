@@ -159,6 +159,7 @@ pub struct Resubmit {
 pub enum PoolOp {
     Stats,
     State,
+    Debug,
     WaitIdle(Option<Duration>),
     WaitTerminated(Option<Duration>),
     Resize {
@@ -176,6 +177,7 @@ pub enum HandleOp {
     Join,
     Cancel,
     IsFinished,
+    Debug,
     Wait(Duration),
     Poll,
     Drop,
@@ -186,6 +188,7 @@ pub enum LatchOp {
     Wait(Option<Duration>),
     CountDown,
     Count,
+    Debug,
 }
 
 impl Program {
@@ -195,7 +198,7 @@ impl Program {
         let is_allowed = |op: &Op| !matches!(op, Op::Pool(_, PoolOp::ShutdownNow(Disposal::Run)));
         for life in self.pools.iter_mut().flat_map(|pool| &mut pool.lives) {
             life.on_wrapper_exit.retain(is_allowed);
-            if self.locals == Locals::Disorderly {
+            if self.locals != Locals::Orderly {
                 life.on_exit.retain(is_allowed);
             }
         }

@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 use std::cmp::Ordering;
+use std::collections::TryReserveError;
 use std::mem::MaybeUninit;
 use std::panic::resume_unwind;
 
@@ -110,6 +111,10 @@ impl<T: Send + 'static> Queue<T> for Stack<T> {
         self.tasks.len()
     }
 
+    fn reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
+        self.tasks.try_reserve_exact(additional)
+    }
+
     fn shrink_to(&mut self, slots: usize) {
         self.call(Method::ShrinkTo);
         self.tasks.shrink_to(slots);
@@ -156,6 +161,44 @@ impl PartialOrd for Key {
         Some(self.cmp(other))
     }
 }
+
+/// Two keys that a [`BulkyKey`] can compare with any but each other.
+pub const CLASHING: [Key; 2] = [Key(Some(4)), Key(Some(5))];
+
+/// A large priority, whose comparisons can panic once it is in a queue.
+pub struct BulkyKey {
+    key: Key,
+    _bulk: Bulk,
+}
+
+impl From<Key> for BulkyKey {
+    fn from(key: Key) -> Self {
+        Self { key, _bulk: Bulk::default() }
+    }
+}
+
+impl Ord for BulkyKey {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if CLASHING.iter().all(|key| [self.key, other.key].contains(key)) {
+            resume_unwind(Box::new("two keys have no order"));
+        }
+        self.key.cmp(&other.key)
+    }
+}
+
+impl PartialOrd for BulkyKey {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for BulkyKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Eq for BulkyKey {}
 
 /// A job that is ordered by its key. To run it is to give the job to its runner.
 pub struct Keyed<R, B = Bulk> {

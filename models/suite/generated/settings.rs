@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::program::{Callback, Op, Script};
 use crate::queues::Flaw;
+use crate::spelling::Spelling;
 use selvedge::Growth;
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,9 @@ pub struct Settings {
     pub growth: Growth,
     pub launch: Launch,
     pub keep_alive: Duration,
+    pub stack_size: Option<usize>,
+    /// How the builder is told all of the above.
+    pub spelling: Spelling,
     pub queue: Order,
     /// The tasks that the queue holds before the build, in the order in which they come out.
     pub held: Vec<Held>,
@@ -58,7 +62,9 @@ pub enum Order {
     TypedStack(Flaw),
     /// A `BinaryHeap` of the large type.
     Heap,
+    /// A `RankedPool`, with a small key, and with a large one that cannot order every pair.
     Ranked,
+    BulkyRanked,
 }
 
 /// Who makes the pool's threads.
@@ -69,11 +75,12 @@ pub enum Spawner {
     User,
 }
 
-/// Whether the pool has a start hook and a stop hook.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hooks {
-    Unset,
-    Set,
+/// Which hooks the pool has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Hooks {
+    pub start: bool,
+    pub stop: bool,
+    pub panic: bool,
 }
 
 /// The user's code around one worker.
@@ -87,12 +94,15 @@ pub struct Life {
     pub after_body: Vec<Op>,
     pub on_start: Vec<Op>,
     pub on_stop: Vec<Op>,
-    /// Calls made by the destructor of a thread-local that the start hook sets.
+    /// Calls made by the destructor of a thread-local that the start hook sets. If the thread
+    /// runs none, its first task does.
     pub on_exit: Vec<Op>,
     /// The same for one that the wrapper sets.
     pub on_wrapper_exit: Vec<Op>,
     /// Calls made by a C library's destructor, which runs after all of Rust's.
     pub in_c_library: Vec<Op>,
+    /// Whether all of these calls come from a task that is run in place, by an inline pool.
+    pub is_in_a_task: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,7 +119,11 @@ pub enum Fault {
 
 impl Order {
     pub fn has_keys(self) -> bool {
-        matches!(self, Self::Heap | Self::Ranked)
+        self == Self::Heap || self.is_ranked()
+    }
+
+    pub fn is_ranked(self) -> bool {
+        matches!(self, Self::Ranked | Self::BulkyRanked)
     }
 
     pub fn has_map(self) -> bool {
@@ -130,6 +144,11 @@ impl Order {
             Self::Stack(flaw) | Self::TypedStack(flaw) => flaw,
             _ => Flaw::None,
         }
+    }
+
+    /// Whether it may panic under the pool's lock.
+    pub fn may_panic(self) -> bool {
+        self.flaw() != Flaw::None || self == Self::BulkyRanked
     }
 
     pub fn loses_tasks(self) -> bool {
@@ -175,12 +194,16 @@ impl Settings {
                 Default::default();
             life.fault.take_if(|fault| matches!(fault, SpawnPanics | BodyDropped | WrapperPanics));
         }
-        if self.hooks == Hooks::Unset {
-            (life.on_start, life.on_stop, life.on_exit) = Default::default();
-            life.fault.take_if(|fault| matches!(fault, StartHookPanics | StopHookPanics));
+        if !self.hooks.start {
+            life.on_start.clear();
+            life.fault.take_if(|fault| *fault == StartHookPanics);
+        }
+        if !self.hooks.stop {
+            life.on_stop.clear();
+            life.fault.take_if(|fault| *fault == StopHookPanics);
         }
         // Only a stop hook shows that a worker has left before it joins another.
-        if (self.spawner, self.hooks) == (Spawner::Os, Hooks::Unset) {
+        if self.spawner == Spawner::Os && !self.hooks.stop {
             life.in_c_library.clear();
         }
         if life.fault == Some(BodyDropped) {

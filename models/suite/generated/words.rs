@@ -25,6 +25,7 @@ pub fn method(what: What) -> &'static str {
         What::Pool(_, op) => match op {
             PoolOp::Stats => "stats",
             PoolOp::State => "state",
+            PoolOp::Debug => "fmt",
             PoolOp::WaitIdle(None) => "wait_idle",
             PoolOp::WaitIdle(Some(_)) => "wait_idle_timeout",
             PoolOp::WaitTerminated(None) => "wait_terminated",
@@ -38,6 +39,7 @@ pub fn method(what: What) -> &'static str {
             HandleOp::Join => "join",
             HandleOp::Cancel => "cancel",
             HandleOp::IsFinished => "is_finished",
+            HandleOp::Debug => "fmt",
             HandleOp::Wait(_) => "wait_timeout",
             HandleOp::Poll => "poll",
             HandleOp::Drop => "drop",
@@ -47,6 +49,7 @@ pub fn method(what: What) -> &'static str {
             LatchOp::Wait(Some(_)) => "wait_timeout",
             LatchOp::CountDown => "count_down",
             LatchOp::Count => "count",
+            LatchOp::Debug => "fmt",
         },
     }
 }

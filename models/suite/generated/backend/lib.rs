@@ -9,8 +9,9 @@
 pub mod meter;
 mod unmetered;
 
-use std::io;
+use std::cell::Cell;
 use std::sync::OnceLock;
+use std::{hint, io};
 
 #[doc(hidden)]
 pub use harness::thread_local as plain_thread_local;
@@ -19,23 +20,45 @@ pub use unmetered::{AtomicU32, Condvar, Guard, Instant, JoinHandle, LocalKey, Mu
 
 /// All that a thread does.
 pub type Body = Box<dyn FnOnce() + Send>;
-type Spawn = Box<dyn Fn(&str, Body) -> io::Result<JoinHandle<()>> + Send + Sync>;
+type Spawn = Box<dyn Fn(&Builder, Body) -> io::Result<JoinHandle<()>> + Send + Sync>;
 
-/// Has `spawn` make every thread of this execution that a [`Builder`] asks for, given its name.
+/// Has `spawn` make every thread of this execution that a [`Builder`] asks for.
 pub fn stand_in_for_the_os(
-    spawn: impl Fn(&str, Body) -> io::Result<JoinHandle<()>> + Send + Sync + 'static,
+    spawn: impl Fn(&Builder, Body) -> io::Result<JoinHandle<()>> + Send + Sync + 'static,
 ) {
     shared::<OnceLock<Spawn>>().get_or_init(|| Box::new(spawn));
 }
 
 /// Starts a worker, with no fault and no stand-in.
 pub fn start_worker(body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    let body = || {
+        IS_FROM_STD.with(|is| is.set(true));
+        body();
+    };
     harness::Builder::new().spawn(body).map(JoinHandle)
 }
 
-/// A thread's settings, of which a checker has use only for the name.
+harness::thread_local! {
+    static IS_FROM_STD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Any thread but a worker may be one that C started, where std allocates for the first such call.
+pub fn current() -> Thread {
+    let outer = meter::pause();
+    if let Some(payer) = outer.0
+        && !IS_FROM_STD.with(Cell::get)
+    {
+        meter::charge(payer, || drop(hint::black_box(Box::new(0_usize))));
+    }
+    harness::current()
+}
+
+/// A thread's settings.
 #[derive(Debug, Default)]
-pub struct Builder(String);
+pub struct Builder {
+    pub name: String,
+    pub stack_size: Option<usize>,
+}
 
 impl Builder {
     pub fn new() -> Self {
@@ -43,16 +66,16 @@ impl Builder {
     }
 
     pub fn name(self, name: String) -> Self {
-        Self(name)
+        Self { name, ..self }
     }
 
-    pub fn stack_size(self, _: usize) -> Self {
-        self
+    pub fn stack_size(self, bytes: usize) -> Self {
+        Self { stack_size: Some(bytes), ..self }
     }
 
     pub fn spawn(self, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
         let _paused = meter::pause();
         let os = shared::<OnceLock<Spawn>>();
-        os.get().expect("a program stands in for the OS")(&self.0, Box::new(body))
+        os.get().expect("a program stands in for the OS")(&self, Box::new(body))
     }
 }

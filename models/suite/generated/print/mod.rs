@@ -11,6 +11,7 @@ use std::time::Duration;
 use harness::{LONG, Locals, SHORT};
 
 use crate::program::{Pause, Program};
+use crate::spelling::DEFAULT_KEEP_ALIVE;
 
 /// From the root of the project.
 const PRELUDE: &str = "models/suite/generated/print/prelude.rs";
@@ -23,8 +24,8 @@ impl fmt::Display for Program {
             "// Saved under examples/, this runs on real threads.".to_owned(),
             format!("#[path = \"../{PRELUDE}\"]\nmod prelude;\nuse prelude::*;\n"),
         ];
-        if self.locals == Locals::Disorderly {
-            lines.push("// The platform destroys thread-locals in any order.".to_owned());
+        if self.locals != Locals::Orderly {
+            lines.push(format!("// The platform's thread-locals are {:?}.", self.locals));
         }
         for (id, count) in self.latches.iter().enumerate() {
             let latch = format!("LazyLock::new(|| Latch::new({count}))");
@@ -80,6 +81,7 @@ fn limit(limit: Duration) -> &'static str {
     match limit {
         LONG => "LONG",
         SHORT => "SHORT",
+        DEFAULT_KEEP_ALIVE => "Duration::from_secs(60)",
         Duration::ZERO => "Duration::ZERO",
         _ => "Duration::MAX",
     }

@@ -58,6 +58,7 @@ impl Program {
                 return self.task(&before, task, &after);
             }
             Op::Pool(pool, PoolOp::Drop) => format!("POOL{pool}.release();"),
+            Op::Pool(pool, PoolOp::Debug) => format!("POOL{pool}.with(show);"),
             Op::Pool(pool, PoolOp::ShutdownNow(disposal)) => {
                 let disposal = disposal.from(self.pools[pool].queue);
                 return self.disposing(pool, disposal, |open| {
@@ -81,6 +82,7 @@ impl Program {
                 HandleOp::Drop => format!("take_handle({nth}, drop);"),
                 HandleOp::Cancel => format!("use_handle({nth}, Handle::cancel);"),
                 HandleOp::IsFinished => format!("use_handle({nth}, Handle::is_finished);"),
+                HandleOp::Debug => format!("use_handle({nth}, show);"),
                 HandleOp::Wait(time) => {
                     format!("use_handle({nth}, |handle| handle.wait_timeout({}));", limit(time))
                 }
@@ -91,6 +93,7 @@ impl Program {
             Op::Latch(latch, LatchOp::Wait(Some(time))) => {
                 format!("_ = LATCH{latch}.wait_timeout({});", limit(time))
             }
+            Op::Latch(latch, LatchOp::Debug) => format!("show(&*LATCH{latch});"),
             Op::Latch(latch, op) => format!("LATCH{latch}.{}();", method(What::Latch(latch, op))),
             Op::StopRequested => "stop_requested();".to_owned(),
             Op::Kept(disposal) => format!("// For each job that a task has kept: {disposal:?}"),
@@ -104,8 +107,9 @@ impl Program {
         let (before, after) = match form {
             Form::Submit(_) => {
                 let mut method = method(What::Submit(0, form)).to_owned() + "(";
-                if queue == Order::Ranked {
-                    method = method.replace("submit", "submit_ranked") + &format!("{key:?}, ");
+                if queue.is_ranked() {
+                    method =
+                        method.replace("submit", "submit_ranked") + &format!("{key:?}.into(), ");
                 }
                 (format!("keep(pool.{method}"), format!("{}))", time(form)))
             }
@@ -165,6 +169,6 @@ pub(super) fn wrapper(queue: Order, key: Key) -> (String, &'static str) {
         Order::TypedFifo | Order::BulkyFifo | Order::TypedStack(_) | Order::Heap => {
             (format!("keyed({key:?}, "), ")")
         }
-        Order::Ranked => (format!("Ranked::new({key:?}, "), ")"),
+        Order::Ranked | Order::BulkyRanked => (format!("Ranked::new({key:?}.into(), "), ")"),
     }
 }

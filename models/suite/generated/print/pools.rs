@@ -2,7 +2,8 @@
 
 use super::ops::wrapper;
 use super::{Lines, aside, block, indented, limit};
-use crate::program::{Fault, Hooks, Launch, Life, Op, Order, Program, Settings, Spawner};
+use crate::program::{Fault, Life, Op, Order, Program, Settings, Spawner};
+use crate::spelling::Setter;
 
 impl Program {
     pub(super) fn declaration(&self, id: usize) -> String {
@@ -13,39 +14,35 @@ impl Program {
             Order::TypedStack(_) => "Pool<Keyed<()>, Stack<Keyed<()>>>",
             Order::Heap => "Pool<Keyed<()>, BinaryHeap<Keyed<()>>>",
             Order::Ranked => "RankedPool<Key>",
+            Order::BulkyRanked => "RankedPool<BulkyKey>",
         };
         format!("static POOL{id}: Shared<{pool}> = Shared::new();")
     }
 
     pub(super) fn build(&self, id: usize) -> Lines {
         let settings = &self.pools[id];
-        let Settings { core, max, growth, .. } = settings;
-        let mut lines = vec![
-            format!(".core_workers({core}).max_workers({max}).growth(Growth::{growth:?})"),
-            settings
-                .capacity
-                .map_or(".unbounded_queue()".to_owned(), |n| format!(".queue_capacity({n})")),
-            format!(".keep_alive({})", limit(settings.keep_alive)),
-        ];
-        lines.extend(match settings.launch {
-            Launch::Prestart => None,
-            Launch::Lazy => Some(".prestart(false)".to_owned()),
-            Launch::Inline => Some(".inline()".to_owned()),
-        });
+        let mut lines: Lines = settings.setters(id).into_iter().map(call).collect();
+        if let Some((mistaken, _)) = settings.mistaken_setters(id) {
+            let last = mistaken.last().copied().map(call);
+            lines.extend(aside("A first build fails, as it also has", Vec::from_iter(last)));
+        }
         let stacks = |n| format!("// A spawn fails while {n} workers are unjoined.");
         lines.extend(settings.stacks.map(stacks));
         let shells = "// A task whose job has been withdrawn panics in its destructor.";
         lines.extend(settings.shells_panic.then(|| shells.to_owned()));
+        let nested =
+            |nth| format!("// Thread {nth}'s own calls come from a task of an inline pool.");
+        let lives = settings.lives.iter().enumerate();
+        lines.extend(lives.filter(|(_, life)| life.is_in_a_task).map(|(nth, _)| nested(nth)));
         let last_calls = self.by_thread(id, "nth", |life| self.ops(&life.in_c_library));
         lines.extend(aside("A C library's destructor, on the nth thread", last_calls));
         lines.extend(self.spawner(id));
-        if settings.hooks == Hooks::Set {
-            lines.extend(self.hooks(id));
-        }
-        if !settings.on_panic.is_empty() {
+        lines.extend(self.hooks(id));
+        if settings.hooks.panic {
             let first = format!("if POOL{id}.is_first_report() {{");
-            let calls = block(&first, self.ops(&settings.on_panic), "}");
-            lines.extend(block(".on_panic(|_| {", calls, "})"));
+            let calls = (!settings.on_panic.is_empty())
+                .then(|| block(&first, self.ops(&settings.on_panic), "}"));
+            lines.extend(block(".on_panic(|_| {", calls.unwrap_or_default(), "})"));
         }
         lines.extend(self.last_call(id));
         let builder = [vec!["Pool::builder()".to_owned()], indented(lines)].concat();
@@ -60,7 +57,7 @@ impl Program {
             Order::TypedFifo | Order::BulkyFifo if held.is_empty() => {
                 return vec![".build_for()".to_owned()];
             }
-            Order::Ranked => return vec![".build_ranked()".to_owned()],
+            Order::Ranked | Order::BulkyRanked => return vec![".build_ranked()".to_owned()],
             Order::Fifo | Order::TypedFifo | Order::BulkyFifo => ("VecDeque::from", String::new()),
             Order::Stack(flaw) | Order::TypedStack(flaw) => {
                 ("Stack::new", format!(", Flaw::{flaw:?}, |_| ()"))
@@ -141,8 +138,15 @@ impl Program {
         let stop = self.by_thread(id, &nth, |life| {
             self.ops(&life.on_stop).into_iter().chain(panic(life, Fault::StopHookPanics)).collect()
         });
-        [block(".on_worker_start(|_| {", start, "})"), block(".on_worker_stop(|_| {", stop, "})")]
-            .concat()
+        let hooks = self.pools[id].hooks;
+        let mut lines = match hooks.start {
+            true => block(".on_worker_start(|_| {", start, "})"),
+            false => aside("In each thread's first task", start),
+        };
+        if hooks.stop {
+            lines.extend(block(".on_worker_stop(|_| {", stop, "})"));
+        }
+        lines
     }
 
     /// Sets one of the prelude's thread-locals, if its destructor has calls to make.
@@ -166,4 +170,20 @@ impl Program {
 
 fn panic(life: &Life, fault: Fault) -> Option<String> {
     (life.fault == Some(fault)).then(|| "panic!();".to_owned())
+}
+
+fn call(setter: Setter) -> String {
+    match setter {
+        Setter::Workers(workers) => format!(".workers({workers})"),
+        Setter::Core(core) => format!(".core_workers({core})"),
+        Setter::Max(max) => format!(".max_workers({max})"),
+        Setter::Capacity(Some(capacity)) => format!(".queue_capacity({capacity})"),
+        Setter::Capacity(None) => ".unbounded_queue()".to_owned(),
+        Setter::Growth(growth) => format!(".growth(Growth::{growth:?})"),
+        Setter::KeepAlive(idle) => format!(".keep_alive({})", limit(idle)),
+        Setter::Prestart(prestart) => format!(".prestart({prestart})"),
+        Setter::Inline => ".inline()".to_owned(),
+        Setter::Name(name) => format!(".name({name:?})"),
+        Setter::StackSize(bytes) => format!(".stack_size({bytes})"),
+    }
 }

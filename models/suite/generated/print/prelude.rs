@@ -173,6 +173,10 @@ impl Wake for OnWake {
     }
 }
 
+pub fn show(value: &impl std::fmt::Debug) {
+    println!("{value:?}");
+}
+
 pub fn keyed(key: Key, job: impl Into<Job>) -> Keyed<()> {
     Keyed { key, job: job.into(), runner: (), _bulk: Bulk::default() }
 }
@@ -200,7 +204,7 @@ impl Jobs for Keyed<()> {
     }
 }
 
-impl Jobs for Ranked<Key> {
+impl<K> Jobs for Ranked<K> {
     fn jobs(self) -> Vec<Job> {
         vec![self.job]
     }

@@ -8,18 +8,20 @@ use super::fates::Fate;
 use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{Allocation, Answer, Call, NEVER, Outcome, Span, Tick, What};
-use crate::program::{Form, HandleOp, Launch, Order, Patience, PoolOp};
+use crate::program::{Form, HandleOp, Launch, Patience, PoolOp};
 use crate::words;
 
 pub fn judge(pool: &Census) -> Verdict {
     let covered = covered(pool);
+    let upsets = if covered.begin == NEVER { Vec::new() } else { upsets(pool) };
+    let is_covered = |at| covered.covers(at) && !upsets.iter().any(|upset| upset.covers(at));
     for &Allocation { payer, bytes, at } in &pool.history.allocations {
         let call = match payer {
             Payer::Call(call) => Some(&pool.history.calls[call]),
             Payer::Worker(_) => None,
         };
         let is_forbidden = match pool.history.pool_of(payer) {
-            Some(id) => id == pool.id && covered.covers(at) && !call.is_some_and(is_excepted),
+            Some(id) => id == pool.id && is_covered(at) && !call.is_some_and(is_excepted),
             // A latch, or `stop_requested`.
             None => true,
         };
@@ -36,16 +38,14 @@ pub fn judge(pool: &Census) -> Verdict {
     Ok(())
 }
 
-/// From the end of the build until the first exception that may leave work for later calls.
+/// From the end of the build until the pool is resized, or its queue outgrows its storage.
 fn covered(pool: &Census) -> Span {
     let settings = pool.settings;
     let is_fixed = settings.launch == Launch::Prestart
         && settings.core == settings.max
         && settings.capacity.is_some_and(|capacity| settings.held.len() <= capacity)
-        && matches!(
-            settings.queue,
-            Order::Fifo | Order::TypedFifo | Order::BulkyFifo | Order::Heap
-        )
+        && !settings.queue.is_ranked()
+        && !settings.queue.may_panic()
         && pool.locals == Locals::Orderly;
     let build = pool.history.calls.iter().rfind(|call| call.what == What::Build(pool.id));
     let Some(build) = build.filter(|_| is_fixed) else { return Span::NEVER };
@@ -53,9 +53,22 @@ fn covered(pool: &Census) -> Span {
         PoolOp::Resize { core, max } if [core, max] != [settings.max; 2] => Some(call.span.begin),
         _ => None,
     });
-    let tasks = pool.stays.iter().map(|stay| withdrawal(pool, stay).min(overflow(pool, stay)));
+    let overflows = pool.stays.iter().map(|stay| overflow(pool, stay));
+    Span { begin: build.span.end, end: resizes.chain(overflows).min().unwrap_or(NEVER) }
+}
+
+/// A panic or a withdrawal may leave work for later calls, until the pool has nothing left to do.
+fn upsets(pool: &Census) -> Vec<Span> {
+    let is_calm = |at| {
+        pool.maybe_waiting(at) + pool.running(at) == 0 && pool.history.blocked(at).next().is_none()
+    };
+    let until_calm = |begin| {
+        let mut rests = pool.history.rests.iter().map(|rest| rest.at);
+        Span { begin, end: rests.find(|&at| begin < at && is_calm(at)).unwrap_or(NEVER) }
+    };
+    let withdrawals = pool.stays.iter().map(|stay| withdrawal(pool, stay));
     let panics = pool.history.panics.iter().filter(|panic| panic.0 == pool.id).map(|panic| panic.1);
-    Span { begin: build.span.end, end: resizes.chain(tasks).chain(panics).min().unwrap_or(NEVER) }
+    withdrawals.chain(panics).map(until_calm).collect()
 }
 
 /// The `Vec` from `shutdown_now`, and the message of a panic, which may be another pool's.

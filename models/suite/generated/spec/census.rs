@@ -102,7 +102,10 @@ impl<'a> Census<'a> {
     /// A tick at which the worker that ran this task had surely not taken it.
     pub fn taken_after(&self, stay: &Stay) -> Tick {
         let began = stay.task.run.begin;
-        let by_its_worker = self.stays.iter().filter(|other| other.task.worker == stay.task.worker);
+        // A task that runs inside a call may do so while the worker has the next in hand.
+        let is_its_workers =
+            |other: &&Stay| other.task.worker == stay.task.worker && other.task.within.is_none();
+        let by_its_worker = self.stays.iter().filter(is_its_workers);
         let ends = by_its_worker.map(|other| other.task.run.end).filter(|&end| end < began);
         ends.chain([self.last_rest(began), stay.maybe.begin]).max().unwrap_or(0)
     }

@@ -30,7 +30,7 @@ pub fn is_behind_a_destructor(pool: &Census, id: CallId, now: Tick) -> bool {
     let has_spawned = pool.asked_for_by(id).any(|(_, thread)| thread.start.begin < now);
     let is_late = |site| match site {
         Site::WrapperLocal | Site::CLibrary => true,
-        Site::HookLocal => pool.locals == Locals::Disorderly,
+        Site::HookLocal => pool.locals != Locals::Orderly,
         _ => false,
     };
     (resizes || has_spawned) && is_any_held(pool, now, is_late)

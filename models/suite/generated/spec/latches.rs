@@ -15,7 +15,7 @@ pub fn judge(history: &History, counts: &[usize]) -> Verdict {
             |t: Tick| counts[latch].saturating_sub(downs().filter(|c| c.span.begin < t).count());
         let possible = least(call.span.end)..=most(call.span.begin);
         let is_true = match (op, &call.answer) {
-            (LatchOp::Count, Answer::Count(count)) => possible.contains(count),
+            (_, Answer::Count(count)) => possible.contains(count),
             (LatchOp::Wait(_), Answer::Done) => possible.contains(&0),
             (LatchOp::Wait(_), Answer::GaveUp(_)) => *possible.end() > 0,
             _ => true,

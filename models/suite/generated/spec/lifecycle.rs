@@ -4,7 +4,8 @@ use super::census::Census;
 use super::fates::Fate;
 use super::{Verdict, by};
 use crate::history::{Answer, Call, NEVER, Span, Tick, What};
-use crate::program::{Hooks, PoolOp};
+use crate::program::PoolOp;
+use crate::spelling::MOST_WORKERS;
 use selvedge::{Growth, Reason, State, WaitError};
 
 pub fn judge(pool: &Census) -> Verdict {
@@ -51,7 +52,7 @@ fn wait(pool: &Census, op: PoolOp, call: &Call) -> Verdict {
     let since_rest = Span { begin: pool.last_rest(begin), end };
     match (op, &call.answer) {
         (PoolOp::WaitIdle(_), Answer::Done) => {
-            let in_start_hook = |t| pool.settings.hooks == Hooks::Set && pool.starting(t) > 0;
+            let in_start_hook = |t| pool.settings.hooks.start && pool.starting(t) > 0;
             let may_be_idle = |t| unfinished(pool, t) == 0 && !in_start_hook(t);
             require!(
                 pool.ticks(call.span).any(may_be_idle),
@@ -114,7 +115,7 @@ fn state(pool: &Census, span: Span, state: State) -> Verdict {
 fn terminated(pool: &Census, tick: Tick) -> Verdict {
     require!(pool.shutdown.begin < tick, "G6: a pool that nobody shut down is terminated");
     require!(unfinished(pool, tick) == 0, "G6: a pool is terminated, and a task has not ended");
-    let unstopped = pool.count_threads(|thread| thread.ran_start_hook && tick < thread.stop.end);
+    let unstopped = pool.count_threads(|thread| thread.owes_stop_hook && tick < thread.stop.end);
     require!(unstopped == 0, "G8: a pool is terminated before a stop hook has returned");
     Ok(())
 }
@@ -135,7 +136,10 @@ pub fn all_joined(pool: &Census, tick: Tick) -> Verdict {
 fn resize(pool: &Census, call: &Call, core: usize, max: usize) -> Verdict {
     let never_grows =
         pool.settings.growth == Growth::QueueFirst && pool.settings.capacity.is_none();
-    let valid = core <= max && (max > 0 || pool.is_inline()) && !(never_grows && max > core.max(1));
+    let valid = core <= max
+        && max <= MOST_WORKERS
+        && (max > 0 || pool.is_inline())
+        && !(never_grows && max > core.max(1));
     let is_true = match call.answer {
         Answer::BadBounds => !valid,
         Answer::Refused(Reason::ShutDown) => pool.shutdown.begin < call.span.end,

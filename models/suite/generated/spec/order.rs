@@ -6,6 +6,7 @@ use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{NEVER, Span, Tick, What};
 use crate::program::{Flaw, Order, PoolOp};
+use crate::queues::CLASHING;
 
 pub fn judge(pool: &Census) -> Verdict {
     for stay in pool.stays.iter().filter(|stay| !stay.carried) {
@@ -51,9 +52,15 @@ fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
         }
         Order::Stack(_) | Order::TypedStack(_) => newer && b.salvaged == NEVER && !is_blind,
         Order::Heap => a.key.0 > b.key.0,
-        Order::Ranked => a.key.0 > b.key.0 || a.key == b.key && older,
+        // A comparison that panics has the queue salvaged, unseen.
+        Order::BulkyRanked if keys_have_clashed(pool) => false,
+        Order::Ranked | Order::BulkyRanked => a.key.0 > b.key.0 || a.key == b.key && older,
     };
     ahead && !first.carried && (older || a.offer.end < taken.max(second.maybe.begin))
+}
+
+fn keys_have_clashed(pool: &Census) -> bool {
+    CLASHING.iter().all(|&key| pool.stays.iter().any(|stay| stay.task.key == key))
 }
 
 fn taken_in_order(pool: &Census, stay: &Stay) -> Verdict {

@@ -88,8 +88,9 @@ fn panics_are_seen(pool: &Census, stay: &Stay) -> Verdict {
     let seen = task.reports.len() + calls.iter().filter(claims).count();
     let panics = usize::from(outcome(id, task) == Outcome::Panicked(id));
     let is_owners = !stay.kept;
+    let may_be_unseen = is_owners || !pool.settings.hooks.panic;
     require!(
-        seen == panics || is_owners && seen < panics,
+        seen == panics || may_be_unseen && seen < panics,
         "G12: the panic of task {id} was seen {seen} times"
     );
     require!(
@@ -97,7 +98,7 @@ fn panics_are_seen(pool: &Census, stay: &Stay) -> Verdict {
         "G12: the panic of task {id} was reported to another pool"
     );
     require!(
-        is_owners || task.unreported == 0,
+        may_be_unseen || task.unreported == 0,
         "G12: a panic in a destructor or the waker of task {id} was not reported once"
     );
     let offer = pool.offer(stay);

@@ -112,7 +112,7 @@ fn queue_panics_are_reported(pool: &Census, now: Tick) -> Verdict {
     let is_unreported = panics.any(|panic| panic.pool == pool.id && panic.span.covers(now));
     let is_held_up = |call: &Call| call.site == Some(Site::OnPanic) && call.span.covers(now);
     require!(
-        !is_unreported || pool.history.calls.iter().any(is_held_up),
+        !is_unreported || !pool.settings.hooks.panic || pool.history.calls.iter().any(is_held_up),
         "G12: a panic in the queue has not been reported"
     );
     Ok(())

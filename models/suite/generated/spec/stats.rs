@@ -55,13 +55,16 @@ fn totals(pool: &Census, span: Span, stats: Stats) -> Verdict {
         let is_kept = s.over() < pool.unknown_hand_back && !pool.settings.queue.loses_tasks();
         s.fate == Fate::Spent && s.task.run.begin == NEVER && is_kept && s.over() <= rest
     };
+    // So does what is left of one that was joined, if a failed start had already taken it to run.
+    let may_leave_a_shell =
+        |s: &Stay| s.fate == Fate::Spent || s.fate == Fate::RunByJoin && !s.kept;
     count(
         "cancelled",
         stats.cancelled,
         &|s| cancelled(s) && !s.carried && s.kept && s.maybe.end < rest || emptied(s),
         &|s| {
             cancelled(s) && s.surely.end < span.end
-                || s.fate == Fate::Spent && s.task.offer.begin < span.end
+                || may_leave_a_shell(s) && s.task.offer.begin < span.end
         },
     )?;
     count("rejected", stats.rejected, &|s| refused(s) && s.task.offer.end < span.begin, &|s| {

@@ -5,7 +5,7 @@ use super::fates::Fate;
 use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{Answer, NEVER, Span, Worker, WorkerId};
-use crate::program::{Fault, Hooks, PoolOp};
+use crate::program::{Fault, PoolOp};
 use selvedge::Growth;
 
 pub fn judge(pool: &Census) -> Verdict {
@@ -14,9 +14,8 @@ pub fn judge(pool: &Census) -> Verdict {
         if !thread.fails_to_start() {
             may_leave(pool, id, thread).map_err(by(thread.stop.begin))?;
         }
-        let has_stop_hook = pool.settings.hooks == Hooks::Set && thread.ran_start_hook;
         require!(
-            !has_stop_hook || thread.stop.end != NEVER,
+            !thread.owes_stop_hook || thread.stop.end != NEVER,
             "G8: worker {id} did not run its stop hook"
         );
         // A wrapper's panic is found by joining its thread, which a pool cannot do from inside.
@@ -24,7 +23,7 @@ pub fn judge(pool: &Census) -> Verdict {
         let is_unseen =
             thread.fault == Some(Fault::WrapperPanics) && pool.calls.iter().any(dropped_inside);
         require!(
-            thread.unreported == 0 || is_unseen,
+            thread.unreported == 0 || is_unseen || !pool.settings.hooks.panic,
             "G12: a panic around worker {id} was not reported once"
         );
     }
@@ -63,7 +62,7 @@ fn is_needed(pool: &Census, id: WorkerId, thread: &Worker) -> Verdict {
     let in_use = |&(other, t): &(WorkerId, &Worker)| {
         other < id
             && t.index == thread.index
-            && asked < if t.ran_start_hook { t.stop.end } else { t.start.end }
+            && asked < if t.owes_stop_hook { t.stop.end } else { t.start.end }
     };
     require!(
         !pool.threads.iter().any(in_use),

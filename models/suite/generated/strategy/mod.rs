@@ -5,6 +5,7 @@
 //! operation out and favours others. This is swarm testing.
 
 mod pools;
+mod spelling;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +18,8 @@ use proptest::sample::select;
 use proptest::strategy::Union;
 
 use crate::program::*;
+use crate::queues::CLASHING;
+use crate::spelling::MOST_WORKERS;
 
 const LATCHES: usize = 3;
 /// `SHORT` runs out in every wait. `LONG` does so as a fault, or in a pause between rounds.
@@ -84,9 +87,9 @@ pub struct Mix {
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Caller,
-    /// A task or a hook, with this many levels of tasks that make calls below it.
+    /// A task or a worker's hook, with this many levels of tasks that make calls below it.
     Inside(usize),
-    /// `spawn_with` or a thread-local's destructor, which wait for no task.
+    /// `spawn_with` or a thread-local's destructor, which wait for no task but one that they run.
     Edge,
 }
 
@@ -128,7 +131,8 @@ fn limit() -> impl Strategy<Value = Duration> {
 
 fn form(place: Place) -> BoxedStrategy<Form> {
     if place == Place::Edge {
-        return select(&[Form::Execute(Patience::Try), Form::Submit(Patience::Try)][..]).boxed();
+        let tries = select(&[Form::Execute(Patience::Try), Form::Submit(Patience::Try)][..]);
+        return prop_oneof![3 => tries, 1 => select(&[Form::OrRun, Form::Force][..])].boxed();
     }
     let shared = (patience(), prop::bool::weighted(0.2));
     prop_oneof![
@@ -160,7 +164,7 @@ fn handle_op(polls: u32) -> impl Strategy<Value = HandleOp> {
     prop_oneof![
         3 => Just(HandleOp::Join),
         3 => Just(HandleOp::Cancel),
-        2 => select(&[HandleOp::IsFinished, HandleOp::Drop][..]),
+        2 => select(&[HandleOp::IsFinished, HandleOp::Drop, HandleOp::Debug][..]),
         1 + polls => Just(HandleOp::Poll),
         1 => limit().prop_map(HandleOp::Wait),
     ]
@@ -169,7 +173,7 @@ fn handle_op(polls: u32) -> impl Strategy<Value = HandleOp> {
 fn latch_op() -> impl Strategy<Value = LatchOp> {
     prop_oneof![
         4 => Just(LatchOp::CountDown),
-        1 => Just(LatchOp::Count),
+        1 => select(&[LatchOp::Count, LatchOp::Debug][..]),
         2 => option::of(limit()).prop_map(LatchOp::Wait),
     ]
 }
@@ -238,9 +242,10 @@ impl Mix {
         let disorder = u32::from(self.theme != Theme::Fixed);
         let locals = weighted([
             (3, Just(Locals::Orderly).boxed()),
-            (disorder, Just(Locals::Disorderly).boxed()),
+            (disorder, select(&[Locals::Disorderly, Locals::DisorderlyNewestFirst][..]).boxed()),
         ]);
-        (self.opening(), vec(round, 1..=rounds), pools, vec(1..=2usize, LATCHES), locals).prop_map(
+        let latches = vec(prop_oneof![20 => 1..=2usize, 1 => Just(0)], LATCHES);
+        (self.opening(), vec(round, 1..=rounds), pools, latches, locals).prop_map(
             |(opening, rounds, pools, latches, locals)| {
                 let rounds = opening.into_iter().chain(rounds).collect();
                 Program { locals, pools, latches, rounds }.without_cycles()
@@ -301,6 +306,7 @@ impl Mix {
         weighted([
             (40, (0..4u8).prop_map(|key| Key(Some(key))).boxed()),
             (self.faults, Just(Key(None)).boxed()),
+            (4 * self.faults, select(&CLASHING[..]).boxed()),
         ])
     }
 
@@ -317,7 +323,9 @@ impl Mix {
 
     fn resize(&self) -> BoxedStrategy<PoolOp> {
         let workers = self.size.workers;
-        let any = (0..=workers, 0..=workers + 1);
+        // Loom has room for few threads.
+        let vast = (u32::from(workers > 1), (MOST_WORKERS..=MOST_WORKERS + 1).boxed());
+        let any = (0..=workers, weighted([(20, (0..=workers + 1).boxed()), vast]));
         let same = Just((self.fixed_workers, self.fixed_workers));
         let keeps_it_fixed = if self.theme == Theme::Fixed { 8 } else { 0 };
         weighted([(1, any.boxed()), (keeps_it_fixed, same.boxed())])
@@ -349,7 +357,7 @@ impl Mix {
         let on_pool = |op: BoxedStrategy<PoolOp>| {
             (0..pools, op).prop_map(|(pool, op)| Op::Pool(pool, op)).boxed()
         };
-        let query = select(&[PoolOp::Stats, PoolOp::State][..]);
+        let query = select(&[PoolOp::Stats, PoolOp::State, PoolOp::Debug][..]);
         let drops = match self.theme {
             Theme::Drops => 20,
             Theme::Queues => 8,
@@ -371,7 +379,7 @@ impl Mix {
                 2 => option::of(limit()).prop_map(PoolOp::WaitIdle),
                 1 => option::of(limit()).prop_map(PoolOp::WaitTerminated),
             ];
-            let (window, results) = (option::of(1..=4usize), option::weighted(0.4, 1..=2usize));
+            let (window, results) = (option::of(0..=4usize), option::weighted(0.4, 1..=2usize));
             let shape = (0..=burst, 1..=3usize, window, results).prop_map(
                 |(items, stride, window, results)| MapShape { items, stride, window, results },
             );

@@ -12,6 +12,7 @@ use proptest::sample::select;
 
 use super::{Mix, Place, Theme, closed_latch, form, limit, weighted};
 use crate::program::*;
+use crate::spelling::{DEFAULT_CAPACITY, DEFAULT_KEEP_ALIVE};
 use selvedge::Growth;
 
 impl Mix {
@@ -19,16 +20,18 @@ impl Mix {
         use Launch::*;
         let retires = matches!(self.theme, Theme::Threads | Theme::Endings);
         let bounded = if matches!(self.theme, Theme::Spikes | Theme::Queues) { 0.3 } else { 0.9 };
+        let capacity = prop_oneof![30 => 0..=self.size.capacity, 1 => Just(DEFAULT_CAPACITY)];
         let limits = (
             1..=self.size.workers,
             0..=if retires { 0 } else { self.size.workers },
-            option::weighted(bounded, 0..=self.size.capacity),
+            option::weighted(bounded, capacity),
             select(&[Growth::WorkersFirst, Growth::WorkersFirst, Growth::QueueFirst][..]),
         );
         // The first pool. The other calls it, from threads that come and go.
         let fixed = (self.theme == Theme::Fixed && pool == 0).then_some(self.fixed_workers);
         let launch = prop_oneof![15 => Just(Prestart), 15 => Just(Lazy), 1 => Just(Inline)];
-        let hooks = select(&[Hooks::Unset, Hooks::Set, Hooks::Set][..]);
+        let hooks = [0.7, 0.7, 0.85].map(prop::bool::weighted);
+        let hooks = hooks.prop_map(|[start, stop, panic]| Hooks { start, stop, panic });
         let fewest = if retires { 2 } else { 0 };
         let lives = vec(self.life(pool), fewest..=self.size.workers + 1);
         let wrapped = if self.theme == Theme::Threads { 4 } else { 1 };
@@ -43,9 +46,15 @@ impl Mix {
             .prop_map(|(calls, panics)| Callback { calls, panics });
         let code = (lives, spawner, stacks, hooks, calls, on_wake);
         let short = if self.theme == Theme::Endings { 3 } else { 0 };
-        let keep_alive = weighted([(1, limit().boxed()), (short, Just(SHORT).boxed())]);
-        (code, limits, launch, keep_alive, self.queue(), self.held(), prop::bool::weighted(0.2))
-            .prop_map(move |(code, limits, launch, keep_alive, queue, held, shells_panic)| {
+        let keep_alive = weighted([
+            (10, limit().boxed()),
+            (1, Just(DEFAULT_KEEP_ALIVE).boxed()),
+            (10 * short, Just(SHORT).boxed()),
+        ]);
+        let rest = (launch, keep_alive, option::of(Just(1 << 20)), self.spelling());
+        (code, limits, rest, self.queue(), self.held(), prop::bool::weighted(0.2)).prop_map(
+            move |(code, limits, rest, queue, held, shells_panic)| {
+                let (launch, keep_alive, stack_size, spelling) = rest;
                 let (lives, spawner, stacks, hooks, on_panic, on_wake) = code;
                 let (max, core, capacity, growth) = limits;
                 let settings = Settings {
@@ -55,6 +64,8 @@ impl Mix {
                     growth,
                     launch,
                     keep_alive,
+                    stack_size,
+                    spelling,
                     queue,
                     held,
                     shells_panic,
@@ -69,7 +80,8 @@ impl Mix {
                     Some(workers) => made_fixed(settings, workers),
                     None => settings,
                 })
-            })
+            },
+        )
     }
 
     fn queue(&self) -> impl Strategy<Value = Order> + use<> {
@@ -90,6 +102,7 @@ impl Mix {
             1 + weight(Theme::Queues, 100) => flaw.prop_map(Order::TypedStack),
             1 + spikes => Just(Order::Heap),
             2 => Just(Order::Ranked),
+            1 + spikes => Just(Order::BulkyRanked),
         ]
     }
 
@@ -140,7 +153,7 @@ impl Mix {
             ])
         };
         let edge = self.op(Place::Edge);
-        let hook = calls(self.op(Place::Inside(0)), self.latches);
+        let hook = calls(self.op(Place::Inside(1)), self.latches);
         let early = calls(self.call_before_body(pool), self.latches);
         let late = calls(edge.clone(), self.slow_code);
         let in_c_library = weighted([
@@ -149,21 +162,24 @@ impl Mix {
         ]);
         let start = (calls(edge, self.slow_code / 2), early, hook.clone());
         let end = (hook, late.clone(), late.clone(), late, in_c_library);
-        (self.fault(), start, end).prop_map(|(fault, start, end)| {
-            let (on_spawn, before_body, on_start) = start;
-            let (on_stop, after_body, on_exit, on_wrapper_exit, in_c_library) = end;
-            Life {
-                fault,
-                on_spawn,
-                before_body,
-                after_body,
-                on_start,
-                on_stop,
-                on_exit,
-                on_wrapper_exit,
-                in_c_library,
-            }
-        })
+        (self.fault(), start, end, prop::bool::weighted(0.25)).prop_map(
+            |(fault, start, end, is_in_a_task)| {
+                let (on_spawn, before_body, on_start) = start;
+                let (on_stop, after_body, on_exit, on_wrapper_exit, in_c_library) = end;
+                Life {
+                    fault,
+                    on_spawn,
+                    before_body,
+                    after_body,
+                    on_start,
+                    on_stop,
+                    on_exit,
+                    on_wrapper_exit,
+                    in_c_library,
+                    is_in_a_task,
+                }
+            },
+        )
     }
 
     fn fault(&self) -> BoxedStrategy<Option<Fault>> {
@@ -194,6 +210,8 @@ fn made_fixed(pool: Settings, workers: usize) -> Settings {
         launch: Launch::Prestart,
         queue: match pool.queue {
             Order::Heap | Order::TypedFifo | Order::BulkyFifo => pool.queue,
+            Order::Stack(_) => Order::Stack(Flaw::None),
+            Order::TypedStack(_) => Order::TypedStack(Flaw::None),
             _ => Order::Fifo,
         },
         ..pool
@@ -204,22 +222,24 @@ fn made_fixed(pool: Settings, workers: usize) -> Settings {
 fn made_legal(mut pool: Settings) -> Settings {
     pool.core = pool.core.min(pool.max);
     // Growing only when the queue is full needs a queue that can be full.
-    if pool.capacity.is_none() {
+    if pool.capacity.is_none() && pool.max > pool.core.max(1) {
         pool.growth = Growth::WorkersFirst;
     }
     if pool.launch == Launch::Inline {
-        pool.hooks = Hooks::Unset;
+        let only_fault = |life: &Life| Life { fault: life.fault, ..Life::default() };
+        pool.lives = pool.lives.iter().map(only_fault).collect();
         // They run in the build, on the thread that opens the latches.
         pool.held.retain(|held| held.script.ops.is_empty());
     }
     pool.shells_panic &= pool.queue.has_labels();
     // Nobody sees which task a thread has in hand while it reports a queue's panic. So that report
     // must not wait, as a submit may when it spawns.
-    if pool.queue.flaw() != Flaw::None || pool.shells_panic {
+    if pool.queue.may_panic() || pool.shells_panic {
         let is_quick = |life: &Life| life.on_spawn.is_empty() && life.last_calls().next().is_none();
         let may_submit = pool.lives.iter().all(is_quick);
         pool.on_panic.retain(|op| match op {
-            Op::Latch(..) => false,
+            // The task that it displaces may be slow to drop.
+            Op::Latch(..) | Op::Submit { form: Form::Force, .. } => false,
             Op::Submit { .. } => may_submit,
             _ => true,
         });
@@ -237,7 +257,9 @@ fn made_legal(mut pool: Settings) -> Settings {
             pool.held.dedup_by_key(|held| held.script.key);
         }
         // A queue's panic in a build reaches the caller, and only a build makes a `RankedQueue`.
-        Order::Stack(_) | Order::TypedStack(_) | Order::Ranked => pool.held.clear(),
+        Order::Stack(_) | Order::TypedStack(_) | Order::Ranked | Order::BulkyRanked => {
+            pool.held.clear();
+        }
     }
     pool
 }
