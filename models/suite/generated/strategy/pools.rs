@@ -10,7 +10,8 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{Mix, Place, Theme, closed_latch, form, limit, weighted};
+use super::ops::{closed_latch, form};
+use super::{Mix, Place, Theme, limit, weighted};
 use crate::program::*;
 use crate::spelling::{DEFAULT_CAPACITY, DEFAULT_KEEP_ALIVE};
 use selvedge::Growth;
