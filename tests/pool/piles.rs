@@ -1,4 +1,4 @@
-//! Which threads a submit joins when its own thread is ending, on both sides of the limit of 64.
+//! Which threads are joined by one that is ending, on both sides of the limit of 64.
 
 use std::cell::Cell;
 use std::panic::resume_unwind;
@@ -82,4 +82,21 @@ fn check((place, (slow, ended)): (Place, (usize, usize))) {
 fn an_ending_thread_joins_only_the_excess() {
     let piles = [(2, LIMIT), (2, LIMIT + 2)];
     check_each(product([Place::StopHook, Place::WrappersDestructor], piles), check);
+}
+
+/// G8: a wrapper's destructors may be waiting for this thread to end. Without a submit, it joins
+/// none of them, however many there are and whatever makes it leave.
+#[test]
+fn a_thread_that_makes_no_submit_joins_none() {
+    check_each(product([1, LIMIT + 2], [false, true]), |(ended, shuts_down)| {
+        let ((pool, ends, joined), last, ending) = (short_lived(), Gate::new(), Gate::new());
+        (0..ended).for_each(|_| retire(&pool, ending.pass()));
+        pool.execute(last.pass()).unwrap();
+        ending.open();
+        ends.wait_for(ended);
+        shuts_down.then(|| pool.shutdown());
+        last.open();
+        ends.wait_for(ended + 1);
+        assert_eq!(joined.entries(), [0; 0], "G8: one thread's ending waits for another's");
+    });
 }

@@ -109,15 +109,18 @@ fn cost_of_filling<Q: Queue<Entry>>(pool: &Pool<Entry, Q>) -> usize {
     })
 }
 
-/// A queue may come to the build with storage of its own: none, too little, or more than enough.
+/// A queue may come to the build with storage of its own: none, too little, or more than enough. It
+/// may hold tasks too.
 fn check<Q: Queue<Entry>>(with_capacity: fn(usize) -> Q) {
     use Past::*;
     let cancels = [CancelsTheFirst, CancelsMost, CancelsAll];
     let pasts = cancels.into_iter().chain([Nothing, Joins, IsRefused, SubmitsAnOddOne, Resizes]);
-    let cases = product(product(pasts, [5, SPIKE]), [0, CAPACITY / 2, 2 * CAPACITY]);
-    check_each(cases, |((past, tasks), slots)| {
+    let arrivals = product([0, CAPACITY / 2, 2 * CAPACITY], [0, 3]);
+    check_each(product(product(pasts, [5, SPIKE]), arrivals), |((past, tasks), (slots, held))| {
         let is_free = |_| {
-            let pool = start_with(fixed(1, CAPACITY), with_capacity(slots));
+            let mut queue = with_capacity(slots);
+            (0..held).for_each(|_| queue.push(Job::from(|| ()).into()));
+            let pool = start_with(fixed(1, CAPACITY), queue);
             let own = pool.clone();
             submit(&pool, Job::from(move || live_through(&own, past, tasks))).join().unwrap();
             // The queue's buffer and the inbox's change places.

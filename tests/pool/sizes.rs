@@ -88,11 +88,13 @@ fn a_queue_can_overflow_by_any_amount() {
     assert_unharmed(&pool);
 }
 
-/// G5: limits whose low bits are all 0, at build and in a resize.
+/// G5, G12: limits whose low bits are all 0, at build and in a resize. Sums and products of the
+/// largest overflow, and only a queue that reserves nothing lets such a pool be built.
 #[test]
 fn a_large_limit_is_not_taken_for_a_small_one() {
-    check_each([8, 16, 28, 32, 48].into_iter().filter(|&bits| bits < usize::BITS), |bits| {
-        let (capacity, workers) = (1 << bits, 1 << bits.min(28));
+    let powers = [8, 16, 28, 32, 48, usize::BITS - 1].map(|bits| 1_usize.checked_shl(bits));
+    check_each(powers.into_iter().flatten().chain([usize::MAX - 1]), |capacity| {
+        let workers = capacity.min(1 << 28);
         let built = elastic(0, workers).queue_capacity(capacity);
         let resized = start_with(elastic(0, 1).queue_capacity(capacity), Stack::default());
         resized.resize(workers, workers).unwrap();

@@ -51,6 +51,8 @@ struct Spawner {
     faults: AtomicUsize,
     /// The bodies of those spawns that have returned or been dropped.
     bodies_gone: AtomicUsize,
+    /// With `panic = "abort"`, that would have ended the process.
+    has_unwound: AtomicBool,
 }
 
 fn faulty(builder: Builder, fault: Fault, index: usize, spawner: Arc<Spawner>) -> Builder {
@@ -59,9 +61,9 @@ fn faulty(builder: Builder, fault: Fault, index: usize, spawner: Arc<Spawner>) -
             return thread.spawn(body);
         }
         spawner.faults.fetch_add(1, SeqCst);
-        let spawner = spawner.clone();
+        let (spawner, witness) = (spawner.clone(), spawner.clone());
         let guard = on_drop(move || _ = spawner.bodies_gone.fetch_add(1, SeqCst));
-        let body = move || _ = (body(), &guard);
+        let body = move || _ = (witness.has_unwound.fetch_or(unwinds(body), SeqCst), &guard);
         match fault {
             Fault::DropsTheBody => return thread.spawn(|| ()),
             Fault::ThreadDropsTheBody => return thread.spawn(|| drop(body)),
@@ -107,6 +109,7 @@ fn check((fault, call): (Fault, Call)) {
     let faults = spawner.faults.load(SeqCst);
     assert!(faults > 0);
     until(|| spawner.bodies_gone.load(SeqCst) == faults);
+    assert!(!spawner.has_unwound.load(SeqCst), "G12: a body unwinds into its wrapper");
     assert_eq!(panics.entries(), vec!["spawner"; faults * usize::from(fault.panics())]);
 }
 

@@ -10,7 +10,12 @@ use crate::Pool;
 
 pub fn scenarios() -> Vec<Scenario> {
     let all = [
-        Scenario::each("destructor-resizes", "G8", FirstUse::ALL, destructor_resizes),
+        Scenario::each("destructor-resizes", "G8", FirstUse::ALL, |first_use| {
+            destructor_resizes(first_use, Joiner::Nobody);
+        }),
+        Scenario::each("joined-thread-resizes", "G8", FirstUse::ALL, |first_use| {
+            destructor_resizes(first_use, Joiner::Owner);
+        }),
         Scenario::new("detached-thread-resizes", "G8", detached_thread_resizes),
     ];
     all.into_iter().flat_map(Scenario::on_each_platform).collect()
@@ -58,13 +63,22 @@ impl FirstUse {
     }
 }
 
+/// Who is already in a join of the thread when its destructor runs.
+#[derive(Clone, Copy, PartialEq)]
+enum Joiner {
+    Nobody,
+    Owner,
+}
+
 /// A destructor resizes another pool, whose retired thread is waiting for it in a destructor too.
-fn destructor_resizes(first_use: FirstUse) {
+fn destructor_resizes(first_use: FirstUse, joiner: Joiner) {
     let (may_resize, resized) = (Gate::new(), Gate::new());
     let (rig, other) = set_up(|| {
         let other = Arc::new(unwrapped(0, 1, 0).keep_alive(Duration::ZERO).build().unwrap());
         let shared = Arc::downgrade(&other);
         let resize = move || {
+            // No checker sees the marks, so none would try this order by itself.
+            (joiner == Joiner::Owner).then(until_quiet);
             shared.upgrade().unwrap().resize(0, 2).unwrap();
             resized.open();
         };
@@ -75,6 +89,11 @@ fn destructor_resizes(first_use: FirstUse) {
         (rig, other)
     });
     may_resize.open();
+    if joiner == Joiner::Owner {
+        rig.shut_down(Shutdown::Drain);
+        // The rig's own wait would expect the other pool's thread to be joined too.
+        rig.pool.wait_terminated().unwrap();
+    }
     resized.wait();
     set_up(|| _ = (drop(other), rig.release()));
 }

@@ -69,8 +69,8 @@ enum Caller {
 
 impl Caller {
     fn all() -> impl Iterator<Item = Self> {
-        // To another pool, a wrapper that has not called its body looks like any caller.
-        let has_role = |place: &_| !matches!(place, Place::BeforeTheBody);
+        // To another pool, a wrapper that has neither called nor dropped its body looks like any caller.
+        let has_role = |place: &_| !matches!(place, Place::BeforeTheBody | Place::WithoutTheBody);
         let others = Place::ALL.into_iter().filter(has_role).map(Self::OtherPools);
         let pools = Place::ALL.map(Self::Own).into_iter().chain(others);
         pools.chain(Thread::ALL.map(Self::Hosts)).chain([Self::BesideASpawn])

@@ -23,12 +23,14 @@ pub enum Place {
     StopHookOfAFailedStart,
     AfterTheBody,
     AfterDroppingTheBody,
+    /// `spawn_with` has dropped the body itself, and returned this thread.
+    WithoutTheBody,
     /// That of a thread-local which the start hook used.
     Destructor,
 }
 
 impl Place {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Spawner,
         Self::BeforeTheBody,
         Self::StartHook,
@@ -37,6 +39,7 @@ impl Place {
         Self::StopHookOfAFailedStart,
         Self::AfterTheBody,
         Self::AfterDroppingTheBody,
+        Self::WithoutTheBody,
         Self::Destructor,
     ];
 }
@@ -64,7 +67,8 @@ fn is_bound_for(place: Place) -> bool {
     PART.with_borrow(|part| part.as_ref().is_some_and(|part| part.0 == place))
 }
 
-fn wrapper(body: impl FnOnce()) {
+fn wrapper(body: Option<impl FnOnce()>) {
+    let Some(body) = body else { return reach(Place::WithoutTheBody) };
     reach(Place::BeforeTheBody);
     if is_bound_for(Place::AfterDroppingTheBody) {
         drop(body);
@@ -130,6 +134,7 @@ impl Stage {
             }
             reach(Place::Spawner);
             let (Some(part), end) = (PART.take(), log.task(())) else { return thread.spawn(body) };
+            let body = (part.0 != Place::WithoutTheBody).then_some(body);
             thread.spawn(|| {
                 at_thread_exit(end);
                 PART.set(Some(part));
