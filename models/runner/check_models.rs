@@ -11,6 +11,7 @@ use model::{Checker, Evidence, Listing, OnFailure, Settings};
 use crate::check::{Check, Outcome, Row};
 use crate::filter::Filter;
 use crate::project::{CHECKED, Project};
+use crate::source::lints;
 use crate::{program, report, schedule, solver, source, summary};
 
 pub const NO_SOLVER: &str = "no solver was found";
@@ -117,7 +118,10 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
 /// The checks of the named program, or all, and those of the source.
 pub fn build(project: &Project, only: Option<&str>) -> Result<Vec<Check>> {
     let mut checks = source::rules(project)?;
-    if only != Some(source::PROGRAM) {
+    if only.is_none_or(|only| only == lints::PROGRAM) {
+        checks.push(lints::check(project)?);
+    }
+    if !matches!(only, Some(source::PROGRAM | lints::PROGRAM)) {
         let build = program::build(project, only)?;
         if only.is_none() {
             checks.push(source::all_compiled(project, &build.dep_info)?);

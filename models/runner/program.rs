@@ -30,7 +30,7 @@ pub struct Build {
 
 /// A line of cargo's `--message-format=json`.
 #[derive(Deserialize)]
-struct Artifact {
+pub struct Artifact {
     target: Target,
     features: Vec<String>,
     filenames: Vec<PathBuf>,
@@ -130,7 +130,7 @@ fn dep_info_of_library(library: &Path) -> PathBuf {
     library.with_file_name(name.trim_start_matches("lib")).with_extension("d")
 }
 
-fn cargo(project: &Project, args: &[&str]) -> Result<Vec<Artifact>> {
+pub fn cargo(project: &Project, args: &[&str]) -> Result<Vec<Artifact>> {
     let always = ["--quiet", "--locked", "--release", "--message-format=json-render-diagnostics"];
     let options = project.cargo_options.iter().map(String::as_str);
     let cargo = duct::cmd("cargo", args.iter().copied().chain(always).chain(options));

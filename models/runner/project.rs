@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 /// All that the models are built from, and the guarantees that they check.
 pub const CHECKED: &[&str] = &[
+    "clippy.toml",
     "docs/guarantees.md",
     "src",
     "models",

@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::check::{Check, Outcome, Row};
 use crate::check_models::NO_SOLVER;
 use crate::project::Project;
+use crate::source::lints::NO_CLIPPY;
 
 const STRENGTHS: [Evidence; 4] =
     [Evidence::Proved, Evidence::Exhaustive, Evidence::Bounded, Evidence::Sampled];
@@ -115,6 +116,9 @@ pub fn print_totals(rows: &[Row], time: Duration) {
     }
     if rows.iter().any(|row| matches!(row.outcome, Outcome::NotRun { reason: NO_SOLVER })) {
         println!("proof: not run, as {NO_SOLVER}. Nothing is proved. Install z3 or cvc5.");
+    }
+    if rows.iter().any(|row| matches!(row.outcome, Outcome::NotRun { reason: NO_CLIPPY })) {
+        println!("lints: not run, as {NO_CLIPPY}.");
     }
     let passed: usize = totals.values().map(|&(models, _)| models).sum();
     println!("Total: {passed} models passed in {:.0} s.", time.as_secs_f64());

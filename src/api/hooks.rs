@@ -73,6 +73,7 @@ impl<T: Task, Q: Queue<T>> Hooks for UserHooks<T, Q> {
         enter(pool.clone(), f)
     }
 
+    #[expect(clippy::disallowed_methods, reason = "it passes the hook's own panic on")]
     fn on_start(&self, index: usize) {
         if let Err(payload) = catch(|| self.threads.on_start.iter().for_each(|hook| hook(index))) {
             self.start_panic.lock().get_or_insert_with(|| message(&payload));

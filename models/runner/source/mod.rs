@@ -2,6 +2,7 @@
 
 mod conditions;
 mod facade;
+pub mod lints;
 mod listed;
 mod numbers;
 mod paths;

@@ -69,6 +69,18 @@ fn code_for_a_build_that_no_model_makes_fails_whatever_the_filter() {
 }
 
 #[test]
+fn code_that_can_panic_fails() {
+    let copy = Vendored::new();
+    let command = || copy.runner(&["check-models", "lints", "--program=clippy"]);
+    command().passes();
+    copy.append(
+        "src/lib.rs",
+        "/// A share.\npub fn share(of: usize, by: usize) -> usize { of / by }\n",
+    );
+    command().fails_with("arithmetic operation that can potentially result in unexpected");
+}
+
+#[test]
 fn a_test_that_is_ignored_has_not_passed() {
     let copy = Vendored::new();
     copy.append("tests/fixed_cost.rs", "#[test]\n#[ignore]\nfn set_aside() {}\n");
