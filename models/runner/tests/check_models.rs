@@ -6,7 +6,7 @@ const SMALL_MODEL: &str = "shutdown/stop-is-final/";
 
 fn listed(args: &[&str]) -> Vec<String> {
     let text = runner(&project(), &["check-models", "--list"]).args(args).passes();
-    let models = text.lines().filter(|line| line.contains('[') && !line.contains("[source]"));
+    let models = text.lines().filter(|line| line.contains('[') && !line.contains("/source ["));
     models.map(String::from).collect()
 }
 
