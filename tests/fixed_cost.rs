@@ -351,7 +351,8 @@ mod with_std_locks {
         }
 
         let _watchdog = watchdog();
-        for (workers, growth) in [(1, Growth::QueueFirst), (130, Growth::WorkersFirst)] {
+        // std has thresholds of its own: a stable sort allocates only beyond 512 words.
+        for (workers, growth) in [(1, Growth::QueueFirst), (520, Growth::WorkersFirst)] {
             check::<VecDeque<Chore>>(workers, growth);
             check::<Stack>(workers, growth);
         }

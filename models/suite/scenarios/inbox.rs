@@ -16,7 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("order", "G10", order),
         Scenario::new("displace", "G10 G1", displace),
         Scenario::new("wait-idle", "G11 G2", wait_idle),
-        Scenario::new("shrinks", "G1 G2", shrinks),
+        Scenario::each("shrinks", "G2 G1", [Afterwards::Leaves, Afterwards::Sleeps], shrinks),
     ]
 }
 
@@ -132,28 +132,42 @@ impl Task for Bulky {
     }
 }
 
-/// A surplus worker shrinks the queue and the inbox as it leaves, while a task arrives.
-fn shrinks() {
+/// What the worker does once it has given the memory back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Afterwards {
+    /// It is surplus, and another worker is busy.
+    Leaves,
+    /// It is the only worker.
+    Sleeps,
+}
+
+/// A worker shrinks the queue and the inbox, while a task arrives.
+fn shrinks(afterwards: Afterwards) {
     fn bulky(work: impl FnOnce() + Send + 'static) -> Bulky {
         Bulky { job: task(work).1.into(), _bulk: [0; 10_000] }
     }
     const SPIKE: usize = 40;
-    let [stays, spike, leaves] = [(); 3].map(|()| Gate::new());
+    let others = usize::from(afterwards == Afterwards::Leaves);
+    let started = others + SPIKE + 2;
+    let [stays, spike, last] = [(); 3].map(|()| Gate::new());
     let pool = set_up(|| {
-        let pool = fixed(2, 0).unbounded_queue().build_for::<Bulky>().unwrap();
+        let pool = fixed(others + 1, 0).unbounded_queue().build_for::<Bulky>().unwrap();
         let held = |gate: Gate| pool.execute(bulky(move || gate.wait())).unwrap();
-        held(stays);
+        (0..others).for_each(|_| held(stays));
         held(spike);
         (0..SPIKE).for_each(|_| pool.execute(bulky(|| ())).unwrap());
-        held(leaves);
+        held(last);
         spike.open();
-        until(|world| world.ledger.order.len() == SPIKE + 3);
+        until(move |world| world.ledger.order.len() == started);
         pool.resize(1, 1).unwrap();
         pool
     });
-    leaves.open();
+    last.open();
     pool.execute(bulky(|| ())).unwrap();
-    until(|world| world.threads == 1);
+    match afterwards {
+        Afterwards::Leaves => until(|world| world.threads == 1),
+        Afterwards::Sleeps => until(move |world| world.ledger.order.len() > started),
+    }
     set_up(|| {
         stays.open();
         drop(pool);
