@@ -32,10 +32,13 @@
 #![deny(
     clippy::allow_attributes_without_reason,
     clippy::arithmetic_side_effects,
+    clippy::dbg_macro,
     clippy::expect_used,
     clippy::indexing_slicing,
     clippy::missing_errors_doc,
     clippy::panic,
+    clippy::print_stderr,
+    clippy::print_stdout,
     clippy::todo,
     clippy::unimplemented,
     clippy::unreachable,

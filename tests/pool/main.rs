@@ -63,7 +63,6 @@ mod routes;
 mod sequences;
 mod settings;
 mod shutdown;
-mod silence;
 mod sizes;
 #[cfg(target_os = "linux")]
 mod sleeping;
