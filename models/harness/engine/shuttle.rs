@@ -1,6 +1,6 @@
 //! Runs a check under shuttle: seeded schedules, in which any step may switch threads.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -19,6 +19,10 @@ const PCT_DEPTHS: [usize; 2] = [3, 6];
 thread_local! {
     /// Each blocked thread, by our number and by shuttle's.
     static BLOCKED: RefCell<Vec<(usize, TaskId)>> = const { RefCell::new(Vec::new()) };
+    /// Whether the running thread is known to be the only one that can run.
+    static IS_ALONE: Cell<bool> = const { Cell::new(false) };
+    /// The steps that it has taken alone since the scheduler was last asked.
+    static LONE_STEPS: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Runs this check, and then each that its host is given.
@@ -44,8 +48,11 @@ fn config() -> Config {
 
 pub(crate) struct Shuttle;
 
-/// Unlike a yield, this leaves PCT's priorities alone.
+/// Unlike a yield, this leaves PCT's priorities alone. With nothing to choose, it spares shuttle.
 fn switch() {
+    if IS_ALONE.get() {
+        return LONE_STEPS.set(LONE_STEPS.get() + 1);
+    }
     shuttle::thread::sleep(Duration::ZERO);
 }
 
@@ -56,6 +63,7 @@ impl Engine for Shuttle {
 
     fn spawn(&self, _: usize, _: usize, life: Box<dyn FnOnce() + Send>) {
         shuttle::thread::spawn(life);
+        IS_ALONE.set(false);
     }
 
     fn step(&self, _: usize, _: Object, _: Access) {
@@ -73,11 +81,13 @@ impl Engine for Shuttle {
 
     fn block(&self, me: usize) {
         BLOCKED.with_borrow_mut(|blocked| blocked.push((me, shuttle::current::me())));
+        IS_ALONE.set(false);
         switch();
     }
 
     fn wake(&self, _: usize, thread: usize) {
         BLOCKED.with_borrow_mut(|blocked| blocked.retain(|&(other, _)| other != thread));
+        IS_ALONE.set(false);
     }
 }
 
@@ -136,6 +146,7 @@ impl Scheduler for Mixed {
             return None;
         }
         self.left -= 1;
+        LONE_STEPS.set(0);
         self.watching = !self.concurrent;
         self.pct = (self.concurrent && self.left.is_multiple_of(2)).then_some(self.left / 2 % 2);
         match self.pct {
@@ -149,13 +160,19 @@ impl Scheduler for Mixed {
         BLOCKED.with_borrow(|blocked| {
             runnable.retain(|task| blocked.iter().all(|&(_, id)| id != task.id()));
         });
+        IS_ALONE.set(runnable.len() == 1);
+        let lone_steps = LONE_STEPS.take();
         self.concurrent |= runnable.len() > 1;
         if self.watching {
             self.pcts.iter_mut().for_each(|pct| _ = pct.next_task(&runnable, last, yields));
         }
         match self.pct {
             Some(pct) => self.pcts[pct].next_task(&runnable, last, yields),
-            None => self.random.next_task(&runnable, last, yields),
+            None => {
+                // It draws even with one to choose from. So the short cut changes no seed's schedule.
+                (0..lone_steps).for_each(|_| _ = self.random.next_task(&tasks[..1], last, false));
+                self.random.next_task(&runnable, last, yields)
+            }
         }
     }
 
