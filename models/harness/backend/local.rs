@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::faults::Fault;
-use crate::{engine, execution};
+use crate::{Checker, checker, engine, execution};
 
 /// How a platform destroys a thread's locals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub enum Locals {
     Disorderly,
     /// The same, but the newest goes first.
     DisorderlyNewestFirst,
+    /// The same, but under shuttle every order is as likely as any other.
+    Shuffled,
 }
 
 /// Whether thread-locals are destroyed as [`Locals::Orderly`] says.
@@ -123,7 +125,11 @@ pub(super) fn destroy() {
             SLOTS.with_borrow_mut(|all| all.retain(|one| (one.thread, one.key) != (thread, key)));
         }
     }
-    SLOTS.with_borrow_mut(|slots| slots.retain(|slot| slot.thread != thread));
+}
+
+/// Frees what [`destroy`] has left, which a C library's destructor could still see.
+pub(super) fn forget() {
+    SLOTS.with_borrow_mut(|slots| slots.retain(|slot| slot.thread != execution::me()));
 }
 
 fn take_next(slots: &mut [Slot], locals: Locals) -> Option<(usize, Rc<dyn Any>)> {
@@ -134,6 +140,8 @@ fn take_next(slots: &mut [Slot], locals: Locals) -> Option<(usize, Rc<dyn Any>)>
     }
     let next = if locals == Locals::Orderly {
         alive.iter().rposition(|slot| slot.has_destructor)?
+    } else if locals == Locals::Shuffled && checker() == Some(Checker::Shuttle) {
+        execution::with(|execution| execution.dice.choice(0..alive.len()))?
     } else {
         let strikes = |_: &usize| execution::with(|execution| execution.strikes(Fault::Wait));
         (1..alive.len()).take_while(strikes).count()

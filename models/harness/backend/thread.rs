@@ -168,6 +168,7 @@ pub(crate) fn live(thread: usize, body: impl FnOnce()) {
     if catch_unwind(AssertUnwindSafe(|| (body(), local::destroy()))).is_err() {
         fail(Cause::Panic, "nothing catches a panic".into());
     }
+    local::forget();
     schedule::end();
     with_engine(|engine, me| engine.ended(me));
     execution::set_me(None);

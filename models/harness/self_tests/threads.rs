@@ -117,7 +117,12 @@ fn disorderly_locals(checker: Checker, seed: u64) -> u64 {
         assert!(!harness::orderly_locals());
         assert_eq!(destructors().iter().map(|run| run.0).collect::<Vec<_>>(), ["newer", "older"]);
     });
+    let shuffled = match checker {
+        Checker::Shuttle => fails(disorderly.locals(Locals::Shuffled), "another order", program),
+        _ => passes(disorderly.locals(Locals::Shuffled), program),
+    };
     newest_first
+        + shuffled
         + passes(disorderly, program)
         + fails(disorderly.faults(waits(1)), "another order", program)
 }

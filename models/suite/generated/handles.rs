@@ -44,6 +44,7 @@ impl Performer<'_> {
             (Some(*job) >= oldest || is_unbegun(*job))
                 && (!owns || Arc::strong_count(handle) == 1)
                 && (!pins || history.has_reached_its_pool(*job))
+                && (!pins || self.may_await(&history, history.task_at(*job, NEVER).pool))
         };
         let at = (0..handles.len()).rev().filter(allowed).take(nth + 1).last()?;
         history.tasks[handles[at].0].is_pinned |= pins;

@@ -1,6 +1,7 @@
 //! The part of a user's own type of task that is not its job. It decides whether the job is run,
 //! and it is left in the queue when the job is cancelled or joined.
 
+use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
@@ -15,16 +16,20 @@ use crate::queues::{QueuePanicked, Runner};
 use crate::world::{World, assert_unlocked, is_discarding};
 use selvedge::{Job, Task as _};
 
+/// The payload of a panic in `Task::job`.
+pub struct JobHidden(pub TaskId);
+
 pub struct Label {
     pub task: TaskId,
     manner: Manner,
+    was_asked: Cell<bool>,
     /// `None` once it has been run or peeled off. Otherwise it is the pool that drops it.
     world: Option<Arc<World>>,
 }
 
 impl Label {
     pub fn new(world: &Arc<World>, task: TaskId, manner: Manner) -> Self {
-        Self { task, manner, world: Some(world.clone()) }
+        Self { task, manner, was_asked: Cell::new(false), world: Some(world.clone()) }
     }
 
     pub fn peel(mut self) -> TaskId {
@@ -42,7 +47,7 @@ impl Label {
         let may_keep = !history.tasks[task.job].is_pinned && !history.is_winding_down;
         match self.manner {
             _ if is_spent || !is_built => true,
-            Manner::Runs => true,
+            Manner::Runs | Manner::Hides => true,
             Manner::Drops => false,
             Manner::Keeps => !may_keep,
         }
@@ -66,6 +71,18 @@ impl Runner for Label {
             Manner::Keeps => world.kept.lock().push((call, job)),
             _ => Performer::inside(world, None).dispose(call, Disposal::Drop, [job]),
         });
+    }
+
+    fn show_job(&self) {
+        let (Manner::Hides, Some(world)) = (self.manner, &self.world) else { return };
+        let _paused = meter::pause();
+        let mut history = world.history();
+        // However often the pool asks, one report is due.
+        history.tasks[self.task].unreported += isize::from(!self.was_asked.replace(true));
+        let pool = history.tasks[self.task].pool;
+        history.record_panic(pool);
+        drop(history);
+        resume_unwind(Box::new(JobHidden(self.task)));
     }
 }
 

@@ -30,6 +30,7 @@ pub struct WorkerPanicked(pub WorkerId);
 /// The value of a thread-local. Its destructor makes these calls.
 struct Local {
     world: Arc<World>,
+    worker: WorkerId,
     site: Site,
     calls: Vec<Op>,
     is_in_a_task: bool,
@@ -73,14 +74,25 @@ pub fn spawn(
     match thread.life.fault {
         Some(fault @ (Fault::SpawnFails(_) | Fault::SpawnPanics)) => {
             thread.mark(|worker, now| (worker.start.end, worker.gone) = (now, now));
+            if thread.life.fails_late {
+                harness::spawn(|| run_unwanted(body));
+            }
             let Fault::SpawnFails(kind) = fault else { thread.panic() };
             Err(kind.into())
         }
-        _ => {
-            thread.mark(|worker, now| worker.spawned = now);
-            harness::start_worker(move || thread.live(body))
+        Some(Fault::SpawnDropsBody) => {
+            drop(body);
+            thread.end_start();
+            thread.start(None)
         }
+        _ => thread.start(Some(body)),
     }
+}
+
+/// On a thread whose spawn is said to have failed, which is none of the pool's.
+fn run_unwanted(body: Body) {
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    assert!(outcome.is_ok(), "G12: a body unwinds into its wrapper");
 }
 
 pub fn on_start(world: &Arc<World>, index: usize) {
@@ -161,6 +173,9 @@ impl Drop for Local {
     fn drop(&mut self) {
         self.world.at_site(self.site, || perform(&self.world, &self.calls, self.is_in_a_task));
         harness::pause();
+        if self.site == Site::HookLocal {
+            self.world.history().workers[self.worker].has_inner_local = false;
+        }
     }
 }
 
@@ -194,6 +209,9 @@ impl Thread {
             owes_stop_hook: false,
             unreported: 0,
             stop: Span::NEVER,
+            is_in_wrapper: false,
+            has_inner_local: false,
+            join: None,
             gone: NEVER,
             idle_since: Duration::ZERO,
             idle_until: Duration::ZERO,
@@ -212,9 +230,17 @@ impl Thread {
         Self { world: world.clone(), id, pool, life: world.program.pools[pool].life(nth) }
     }
 
+    fn start(self, body: Option<Body>) -> io::Result<JoinHandle<()>> {
+        self.mark(|worker, now| (worker.spawned, worker.is_in_wrapper) = (now, true));
+        let (world, id) = (self.world.clone(), self.id);
+        let on_join = move || world.history().record_join(id, harness::current().id());
+        harness::start_worker(move || self.live(body), on_join)
+    }
+
     /// All that the thread does.
-    fn live(self, body: Body) {
+    fn live(self, body: Option<Body>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.wrap(body)));
+        self.mark(|worker, _| worker.is_in_wrapper = false);
         harness::destroy_locals();
         self.world.at_site(Site::CLibrary, || self.perform(&self.life.in_c_library));
         harness::pause();
@@ -222,7 +248,7 @@ impl Thread {
         outcome.unwrap_or_else(|payload| resume_unwind(payload));
     }
 
-    fn wrap(&self, body: Body) {
+    fn wrap(&self, body: Option<Body>) {
         trace::note(format!("is worker {}", self.id));
         self.mark(|worker, _| worker.thread = Some(harness::current().id()));
         let outer = self.local(Site::WrapperLocal, &self.life.on_wrapper_exit);
@@ -231,7 +257,7 @@ impl Thread {
         if self.life.fault == Some(Fault::BodyDropped) {
             self.end_start();
             drop(body);
-        } else {
+        } else if let Some(body) = body {
             self.run(body);
         }
         self.world.at_site(Site::AfterBody, || self.perform(&self.life.after_body));
@@ -259,12 +285,14 @@ impl Thread {
     }
 
     fn use_inner_local(&self) {
+        self.mark(|worker, _| worker.has_inner_local = true);
         INNER.with(|local| local.replace(Some(self.local(Site::HookLocal, &self.life.on_exit))));
     }
 
     fn local(&self, site: Site, calls: &[Op]) -> Local {
         Local {
             world: self.world.clone(),
+            worker: self.id,
             site,
             calls: calls.to_vec(),
             is_in_a_task: self.life.is_in_a_task,

@@ -28,7 +28,7 @@ pub trait Wrapper: Task {
     }
 }
 
-/// Large tasks are slow to move, so the commonest kind of pool has `()` for their bulk.
+/// Large tasks are slow to move, so most kinds of pool have `()` for their bulk.
 pub type Labelled<B = Bulk> = Keyed<Label, B>;
 
 impl Wrapper for Job {

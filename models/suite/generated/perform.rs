@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use harness::{Checker, LONG, Role};
 
-use crate::history::{Answer, TaskId, What};
+use crate::history::{Answer, History, NEVER, TaskId, What};
 use crate::pools::{AnyPool, waited};
 use crate::program::{HandleOp, LatchOp, Life, Op, PoolOp};
 use crate::text::debug;
@@ -14,10 +14,11 @@ use selvedge::stop_requested;
 
 /// A caller, a task or a hook.
 ///
-/// Cycles of waits among tasks are the user's to avoid (G13), and three rules avoid them. Tasks and
+/// Cycles of waits among tasks are the user's to avoid (G13), and four rules avoid them. Tasks and
 /// hooks join only tasks that begin after they did. And they wait for another pool to be
 /// idle or terminated, or for a task that they will not run, only with a limit. A join
-/// decides once whether to run its job, so they join only a job that is in its last pool.
+/// decides once whether to run its job, so they join only a job that is in its last pool. The
+/// last is [`may_await`](Self::may_await).
 pub struct Performer<'a> {
     pub world: &'a Arc<World>,
     /// It may join this task and any later one. `None` for a caller, which nobody waits for.
@@ -58,6 +59,13 @@ impl<'a> Performer<'a> {
                 }
             }
         }
+    }
+
+    /// Whether it may wait for a task of this pool. Another pool's task may submit to that of a
+    /// thread which is leaving, and so wait for that thread (G9).
+    pub fn may_await(&self, history: &History, pool: usize) -> bool {
+        let worker = history.worker_on(harness::current().id()).map(|id| &history.workers[id]);
+        worker.is_none_or(|worker| worker.pool == pool || worker.left() == NEVER)
     }
 
     fn on_pool(&self, id: usize, op: PoolOp) {

@@ -9,7 +9,7 @@ use crate::map::{MapCall, Mapped};
 use crate::parcel::{Labelled, Parcel, Returned, Wrapper};
 use crate::probe::Probe;
 use crate::program::{Form, Key, Patience, PoolOp};
-use crate::queues::{BulkyKey, Stack};
+use crate::queues::{Bulk, Rank, Stack};
 use crate::remains::{Panicked, Value};
 use crate::text::{debug, log};
 use selvedge::{
@@ -30,9 +30,9 @@ pub enum AnyPool {
     BulkyFifo(Pool<Labelled>),
     Stack(Pool<Job, Stack>),
     TypedStack(Pool<Labelled, Stack<Labelled>>),
-    Heap(Pool<Labelled, BinaryHeap<Labelled>>),
-    Ranked(RankedPool<Key>),
-    BulkyRanked(RankedPool<BulkyKey>),
+    Heap(Pool<Labelled<()>, BinaryHeap<Labelled<()>>>),
+    Ranked(RankedPool<Rank>),
+    BulkyRanked(RankedPool<Rank<Bulk>>),
 }
 
 impl AnyPool {

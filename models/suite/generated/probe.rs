@@ -7,11 +7,11 @@ use std::sync::Arc;
 use harness::{meter, trace};
 
 use crate::history::{CallId, JobId, NEVER, Site, Task, TaskId, What};
-use crate::label::Label;
+use crate::label::{JobHidden, Label};
 use crate::life::{self, WorkerPanicked};
 use crate::parcel::Parcel;
 use crate::perform::Performer;
-use crate::program::{Ending, HandleOp, Script};
+use crate::program::{Ending, HandleOp, Manner, Script};
 use crate::queues::QueuePanicked;
 use crate::remains::{Panicked, Remains, Value};
 use crate::spec::{Fate, fate};
@@ -37,18 +37,22 @@ impl Probe {
     }
 
     pub fn into_parcel(self) -> Parcel {
-        let (key, label) = (self.script.key, self.label());
+        let (key, label) = (self.script.key, self.label(self.script.manner));
         Parcel { key, label, job: Job::from(|| _ = self.perform()) }
     }
 
     pub fn with_handle(self) -> (Parcel, Handle<Value>) {
-        let (key, label) = (self.script.key, self.label());
+        let manner = match self.script.manner {
+            Manner::Hides => Manner::Runs,
+            manner => manner,
+        };
+        let (key, label) = (self.script.key, self.label(manner));
         let (job, handle) = Job::with_handle(|| self.perform());
         (Parcel { job, key, label }, handle)
     }
 
-    fn label(&self) -> Label {
-        Label::new(&self.world, self.job, self.script.manner)
+    fn label(&self, manner: Manner) -> Label {
+        Label::new(&self.world, self.job, manner)
     }
 
     pub fn perform(self) -> Value {
@@ -171,6 +175,11 @@ pub fn after_task(world: &World, id: TaskId, calls: impl FnOnce()) {
 pub fn report(world: &Arc<World>, pool: usize, payload: &(dyn Any + Send)) {
     let _paused = meter::pause();
     assert_unlocked();
+    // This one makes no calls, since its submit has yet to reach the pool, and would seem to have.
+    if let Some(&JobHidden(task)) = payload.downcast_ref() {
+        world.history().tasks[task].unreported -= 1;
+        return;
+    }
     // Only the first report makes calls, since they may lead to another panic.
     let is_first = world.history().reporters.insert(pool);
     let calls = || {

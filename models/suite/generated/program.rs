@@ -25,6 +25,8 @@ pub struct Program {
 #[derive(Clone, Debug)]
 pub struct Round {
     pub callers: Vec<Vec<Op>>,
+    /// Whether each makes its calls from a destructor, while it unwinds.
+    pub unwinds: bool,
     pub then: Pause,
 }
 
@@ -111,6 +113,9 @@ pub enum Manner {
     Drops,
     /// Leaves it for an [`Op::Kept`].
     Keeps,
+    /// Runs it, but panics in `Task::job`. The pool could not withdraw such a job, so one that has a
+    /// handle is simply run.
+    Hides,
 }
 
 /// The ways to give a pool a task.
@@ -192,12 +197,13 @@ pub enum LatchOp {
 }
 
 impl Program {
-    /// A spawn may wait for the destructor of a wrapper's thread-local, and for any where they are
+    /// A spawn may wait for the destructor of a wrapper or a C library, and for any where they are
     /// disorderly (G9). So those must run no task, which might wait for that spawn.
     pub fn without_cycles(mut self) -> Self {
         let is_allowed = |op: &Op| !matches!(op, Op::Pool(_, PoolOp::ShutdownNow(Disposal::Run)));
         for life in self.pools.iter_mut().flat_map(|pool| &mut pool.lives) {
             life.on_wrapper_exit.retain(is_allowed);
+            life.in_c_library.retain(is_allowed);
             if self.locals != Locals::Orderly {
                 life.on_exit.retain(is_allowed);
             }

@@ -162,22 +162,22 @@ impl PartialOrd for Key {
     }
 }
 
-/// Two keys that a [`BulkyKey`] can compare with any but each other.
+/// Two keys that a [`Rank`] can compare with any but each other.
 pub const CLASHING: [Key; 2] = [Key(Some(4)), Key(Some(5))];
 
-/// A large priority, whose comparisons can panic once it is in a queue.
-pub struct BulkyKey {
+/// A priority whose comparisons can panic once it is in a queue.
+pub struct Rank<B = ()> {
     key: Key,
-    _bulk: Bulk,
+    _bulk: B,
 }
 
-impl From<Key> for BulkyKey {
+impl<B: Default> From<Key> for Rank<B> {
     fn from(key: Key) -> Self {
-        Self { key, _bulk: Bulk::default() }
+        Self { key, _bulk: B::default() }
     }
 }
 
-impl Ord for BulkyKey {
+impl<B> Ord for Rank<B> {
     fn cmp(&self, other: &Self) -> Ordering {
         if CLASHING.iter().all(|key| [self.key, other.key].contains(key)) {
             resume_unwind(Box::new("two keys have no order"));
@@ -186,19 +186,19 @@ impl Ord for BulkyKey {
     }
 }
 
-impl PartialOrd for BulkyKey {
+impl<B> PartialOrd for Rank<B> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for BulkyKey {
+impl<B> PartialEq for Rank<B> {
     fn eq(&self, other: &Self) -> bool {
         self.key == other.key
     }
 }
 
-impl Eq for BulkyKey {}
+impl<B> Eq for Rank<B> {}
 
 /// A job that is ordered by its key. To run it is to give the job to its runner.
 pub struct Keyed<R, B = Bulk> {
@@ -210,6 +210,9 @@ pub struct Keyed<R, B = Bulk> {
 
 pub trait Runner: Send + 'static {
     fn run(self, job: Job);
+
+    /// Called by `Task::job`.
+    fn show_job(&self) {}
 }
 
 impl Runner for () {
@@ -235,6 +238,7 @@ impl<R: Runner, B: Send + 'static> Task for Keyed<R, B> {
     }
 
     fn job(&self) -> Option<&Job> {
+        self.runner.show_job();
         Some(&self.job)
     }
 }

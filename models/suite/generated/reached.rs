@@ -39,6 +39,7 @@ fn expected(theme: Theme) -> &'static [Kind] {
             ("slow", "a C library", "blocks"),
             ("pool", "try_execute", "blocks"),
             ("pool", "resize", "blocks"),
+            ("submit", "a C library", "ok"),
         ],
         // These are G15's exceptions, which show that the meter is on.
         Theme::Fixed => &[
@@ -113,6 +114,7 @@ const EVERYTHING: &[Kind] = &[
     ("submit", "on_panic", "ok"),
     ("submit", "result", "ok"),
     ("worker", "fate", "fails lacks-a-stack retires stops"),
+    ("worker", "joined by", "worker build execute try_execute resize wait_terminated drop"),
 ];
 
 type Kind = (&'static str, &'static str, &'static str);
@@ -199,6 +201,10 @@ impl Reached {
                 "stops"
             };
             count(("worker", "fate", fate));
+            if let Some(join) = worker.join {
+                let joiner = join.call.map_or("worker", |call| method(history.calls[call].what));
+                count(("worker", "joined by", joiner));
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! One execution of a program: its rounds, and then an ending that every correct pool survives.
 
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -55,8 +56,9 @@ fn run(world: &Arc<World>) -> History {
     rest(world, Pause::None);
     for round in &program.rounds {
         for ops in &round.callers {
-            let (world, ops) = (world.clone(), ops.clone());
-            harness::spawn(move || Performer::caller(&world).perform(&ops));
+            let (world, ops, unwinds) = (world.clone(), ops.clone(), round.unwinds);
+            let calls = move || Performer::caller(&world).perform(&ops);
+            harness::spawn(move || if unwinds { unwind_through(calls) } else { calls() });
         }
         rest(world, Pause::None);
         if round.then != Pause::None {
@@ -65,6 +67,20 @@ fn run(world: &Arc<World>) -> History {
     }
     wind_down(world);
     std::mem::take(&mut *world.history())
+}
+
+/// Panics, and calls `f` from a destructor on the way out.
+fn unwind_through(f: impl Fn()) {
+    struct OnDrop<F: Fn()>(F);
+
+    impl<F: Fn()> Drop for OnDrop<F> {
+        fn drop(&mut self) {
+            self.0();
+        }
+    }
+
+    let _guard = OnDrop(f);
+    resume_unwind(Box::new(()));
 }
 
 /// Lets the pause pass, and waits until every other thread is blocked or has ended.

@@ -60,9 +60,9 @@ pub enum Order {
     /// A user's own queue, of jobs and of the large type.
     Stack(Flaw),
     TypedStack(Flaw),
-    /// A `BinaryHeap` of the large type.
+    /// A `BinaryHeap` of the small type.
     Heap,
-    /// A `RankedPool`, with a small key, and with a large one that cannot order every pair.
+    /// A `RankedPool`, with a small key and with a large one. Neither can order every pair.
     Ranked,
     BulkyRanked,
 }
@@ -87,6 +87,8 @@ pub struct Hooks {
 #[derive(Clone, Debug, Default)]
 pub struct Life {
     pub fault: Option<Fault>,
+    /// Whether a `spawn_with` that fails or panics has first made a thread, which calls the body.
+    pub fails_late: bool,
     /// Calls made by `spawn_with`.
     pub on_spawn: Vec<Op>,
     /// Calls made on the new thread by a wrapper from `spawn_with`.
@@ -111,6 +113,8 @@ pub enum Fault {
     SpawnPanics,
     /// The thread starts, and drops the worker's body instead of calling it.
     BodyDropped,
+    /// `spawn_with` drops the body itself, and returns a thread all the same.
+    SpawnDropsBody,
     StartHookPanics,
     StopHookPanics,
     /// The wrapper panics, once the worker's body has returned.
@@ -148,7 +152,7 @@ impl Order {
 
     /// Whether it may panic under the pool's lock.
     pub fn may_panic(self) -> bool {
-        self.flaw() != Flaw::None || self == Self::BulkyRanked
+        self.flaw() != Flaw::None || self.is_ranked()
     }
 
     pub fn loses_tasks(self) -> bool {
@@ -165,8 +169,8 @@ impl Fault {
     pub fn error(self) -> Option<ErrorKind> {
         match self {
             Self::SpawnFails(kind) => Some(kind),
-            Self::SpawnPanics | Self::BodyDropped | Self::StartHookPanics => Some(ErrorKind::Other),
             Self::StopHookPanics | Self::WrapperPanics => None,
+            _ => Some(ErrorKind::Other),
         }
     }
 }
@@ -192,7 +196,9 @@ impl Settings {
         if self.spawner == Spawner::Os {
             (life.on_spawn, life.before_body, life.after_body, life.on_wrapper_exit) =
                 Default::default();
-            life.fault.take_if(|fault| matches!(fault, SpawnPanics | BodyDropped | WrapperPanics));
+            life.fault
+                .take_if(|it| !matches!(it, SpawnFails(_) | StartHookPanics | StopHookPanics));
+            life.fails_late = false;
         }
         if !self.hooks.start {
             life.on_start.clear();
@@ -206,8 +212,12 @@ impl Settings {
         if self.spawner == Spawner::Os && !self.hooks.stop {
             life.in_c_library.clear();
         }
-        if life.fault == Some(BodyDropped) {
-            (life.after_body, life.on_wrapper_exit) = Default::default();
+        // A thread that does not call its body may get this far before its spawn has returned, and
+        // cannot tell whether it is the pool's own yet.
+        if matches!(life.fault, Some(BodyDropped | SpawnDropsBody)) {
+            for calls in [&mut life.after_body, &mut life.on_wrapper_exit, &mut life.in_c_library] {
+                calls.retain(|op| matches!(op, Op::Latch(..)));
+            }
         }
         life
     }

@@ -125,9 +125,9 @@ impl Performer<'_> {
 
     pub fn map(&self, id: usize, script: &Arc<Script>, shape: MapShape) {
         let world = self.world;
-        let Some(pool) = world.pool(id).filter(|_| world.program.pools[id].queue.has_map()) else {
-            return;
-        };
+        let may_map =
+            world.program.pools[id].queue.has_map() && self.may_await(&world.history(), id);
+        let Some(pool) = world.pool(id).filter(|_| may_map) else { return };
         let mut refused = Vec::new();
         let call = world.call(What::Map(id), |call| {
             let mapped = pool.map(&MapCall { world, pool: id, call, script, shape });

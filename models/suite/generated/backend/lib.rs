@@ -2,7 +2,7 @@
 //!
 //! The specification must know of every thread that a pool asks for. `spawn_with` would tell it,
 //! but a pool that has none takes other paths, and those need judging too.
-//! It must also know what the pool allocates, and `meter` tells it.
+//! It must also know who joins each thread, and what the pool allocates, which `meter` tells it.
 
 #![deny(unsafe_code)]
 
@@ -29,13 +29,16 @@ pub fn stand_in_for_the_os(
     shared::<OnceLock<Spawn>>().get_or_init(|| Box::new(spawn));
 }
 
-/// Starts a worker, with no fault and no stand-in.
-pub fn start_worker(body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+/// Starts a worker, with no fault and no stand-in. A join of it begins by calling `on_join`.
+pub fn start_worker(
+    body: impl FnOnce() + Send + 'static,
+    on_join: impl FnOnce() + Send + Sync + 'static,
+) -> io::Result<JoinHandle<()>> {
     let body = || {
         IS_FROM_STD.with(|is| is.set(true));
         body();
     };
-    harness::Builder::new().spawn(body).map(JoinHandle)
+    Ok(JoinHandle { handle: harness::Builder::new().spawn(body)?, on_join: Box::new(on_join) })
 }
 
 harness::thread_local! {

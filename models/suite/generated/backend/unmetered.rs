@@ -126,16 +126,20 @@ impl Instant {
     }
 }
 
-pub struct JoinHandle<T>(pub(crate) harness::JoinHandle<T>);
+pub struct JoinHandle<T> {
+    pub(crate) handle: harness::JoinHandle<T>,
+    pub(crate) on_join: Box<dyn FnOnce() + Send + Sync>,
+}
 
 impl<T> JoinHandle<T> {
     pub fn thread(&self) -> &harness::Thread {
-        self.0.thread()
+        self.handle.thread()
     }
 
     pub fn join(self) -> std::thread::Result<T> {
         let _paused = pause();
-        self.0.join()
+        (self.on_join)();
+        self.handle.join()
     }
 }
 

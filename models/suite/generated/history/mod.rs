@@ -17,7 +17,7 @@ use crate::queues::Method;
 pub use calls::{Answer, BuildFailure, Call, Outcome, Site, What};
 use selvedge::Stats;
 pub use tasks::Task;
-pub use workers::{Hook, InlineHook, Worker};
+pub use workers::{Hook, InlineHook, Join, Worker};
 
 pub type Tick = usize;
 /// When something happens that has not happened.

@@ -42,8 +42,8 @@ pub struct Task {
     pub within: Option<CallId>,
     /// The pools whose `on_panic` its panic reached.
     pub reports: Vec<usize>,
-    /// How many panics of its destructors and its waker have yet to reach its pool's `on_panic`, or
-    /// whoever drops its handle.
+    /// How many panics of its `Task::job`, its destructors and its waker have yet to reach its pool's
+    /// `on_panic`, or whoever drops its handle.
     pub unreported: isize,
     /// Of a job: when the waker of the latest poll of its handle was woken.
     pub woken: Tick,

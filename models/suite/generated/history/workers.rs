@@ -31,11 +31,27 @@ pub struct Worker {
     /// The stop hook, and the report of its panic. With none, both ends are the return of the
     /// worker's body.
     pub stop: Span,
+    /// Whether it has yet to leave its wrapper, and whether a thread-local that its start hook or a
+    /// task has set is yet to be destroyed.
+    pub is_in_wrapper: bool,
+    pub has_inner_local: bool,
+    pub join: Option<Join>,
     /// When its last destructor had run, or its spawn failed.
     pub gone: Tick,
     /// Its own clock when it last ended a task or its start hook, and when it began to stop.
     pub idle_since: Duration,
     pub idle_until: Duration,
+}
+
+/// The beginning of a join of a worker.
+#[derive(Clone, Copy)]
+pub struct Join {
+    pub at: Tick,
+    /// A worker that joins another as it leaves is in no call.
+    pub call: Option<CallId>,
+    /// Whether the worker was still in its wrapper, and whether it still had an inner thread-local.
+    pub awaits_wrapper: bool,
+    pub awaits_inner_local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,6 +82,10 @@ impl Worker {
         self.start.covers(tick) && tick < self.spawned
     }
 
+    pub fn is_being_joined(&self, tick: Tick) -> bool {
+        self.join.is_some_and(|join| join.at < tick && tick < self.gone)
+    }
+
     /// Whether it has left, and its thread is still there.
     pub fn is_ending(&self, tick: Tick) -> bool {
         self.left() < tick && tick < self.gone
@@ -79,6 +99,13 @@ impl History {
         let started = self.worker_on(thread).map(|worker| self.workers[worker].pool);
         let visited = self.visits.iter().filter(|visit| visit.0 == thread).map(|visit| visit.1);
         visited.chain(started).collect()
+    }
+
+    pub fn record_join(&mut self, id: WorkerId, joiner: ThreadId) {
+        let (at, call) = (self.tick(), self.open_call(joiner));
+        let worker = &mut self.workers[id];
+        let (awaits_wrapper, awaits_inner_local) = (worker.is_in_wrapper, worker.has_inner_local);
+        worker.join = Some(Join { at, call, awaits_wrapper, awaits_inner_local });
     }
 
     pub fn worker_on(&self, thread: ThreadId) -> Option<WorkerId> {

@@ -45,7 +45,8 @@ impl Program {
         let mut lines: Lines = (0..self.pools.len()).flat_map(|id| self.build(id)).collect();
         for round in &self.rounds {
             let callers = round.callers.iter();
-            lines.extend(callers.flat_map(|ops| block("spawn(|| {", self.ops(ops), "});")));
+            let open = if round.unwinds { "spawn_unwinding(|| {" } else { "spawn(|| {" };
+            lines.extend(callers.flat_map(|ops| block(open, self.ops(ops), "});")));
             lines.push("until_quiet();".to_owned());
             lines.extend(match round.then {
                 Pause::None => None,

@@ -22,6 +22,7 @@ impl Program {
         lines.extend(match script.manner {
             Manner::Runs => None,
             Manner::Drops => Some("// A `Keyed` drops this job instead of running it.".to_owned()),
+            Manner::Hides => Some("// With no handle, a `Keyed` panics in `Task::job`.".to_owned()),
             Manner::Keeps => Some("// A `Keyed` keeps this job instead of running it.".to_owned()),
         });
         lines.extend(aside(

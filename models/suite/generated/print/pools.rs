@@ -13,8 +13,8 @@ impl Program {
             Order::Stack(_) => "Pool<Job, Stack>",
             Order::TypedStack(_) => "Pool<Keyed<()>, Stack<Keyed<()>>>",
             Order::Heap => "Pool<Keyed<()>, BinaryHeap<Keyed<()>>>",
-            Order::Ranked => "RankedPool<Key>",
-            Order::BulkyRanked => "RankedPool<BulkyKey>",
+            Order::Ranked => "RankedPool<Rank>",
+            Order::BulkyRanked => "RankedPool<Rank<Bulk>>",
         };
         format!("static POOL{id}: Shared<{pool}> = Shared::new();")
     }
@@ -97,18 +97,20 @@ impl Program {
         }
         let spawns = self.by_thread(id, "nth", |life| {
             let mut lines = self.ops(&life.on_spawn);
+            let late = if life.fails_late { "spawn(body); " } else { "" };
             lines.extend(match life.fault {
                 Some(Fault::SpawnFails(kind)) => {
-                    Some(format!("return Err(ErrorKind::{kind:?}.into());"))
+                    Some(format!("{late}return Err(ErrorKind::{kind:?}.into());"))
                 }
-                Some(Fault::SpawnPanics) => Some("panic!();".to_owned()),
+                Some(Fault::SpawnPanics) => Some(format!("{late}panic!();")),
+                Some(Fault::SpawnDropsBody) => Some("body = Box::new(|| ());".to_owned()),
                 _ => None,
             });
             lines
         });
         let first = vec![format!("let nth = POOL{id}.next_thread();")];
         let last = block("builder.spawn(numbered(nth, move || {", self.around_body(id), "}))");
-        block(".spawn_with(|_, builder, body| {", [first, spawns, last].concat(), "})")
+        block(".spawn_with(|_, builder, mut body| {", [first, spawns, last].concat(), "})")
     }
 
     fn around_body(&self, id: usize) -> Lines {

@@ -102,6 +102,13 @@ impl Drop for OnDrop {
     }
 }
 
+pub fn spawn_unwinding(calls: fn()) {
+    spawn(move || {
+        let _guard = OnDrop(calls);
+        panic!();
+    });
+}
+
 pub fn run_or_dropped(task: fn(), if_dropped: fn()) -> impl FnOnce() {
     let guard = OnDrop(if_dropped);
     move || {

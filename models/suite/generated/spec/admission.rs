@@ -96,7 +96,10 @@ fn no_ended_thread_is_the_cause(pool: &Census, stay: &Stay, reason: Reason) -> V
         has_rival && may_give_way || reason == Reason::Full && (has_rival || pool.resized(around));
     let may_have_a_stack = |t: &&Worker| {
         let is_spawned = !matches!(t.fault, Some(Fault::SpawnFails(_) | Fault::SpawnPanics));
-        is_spawned && t.start.begin < last.start.begin && (t.pool != pool.id || rest < t.gone)
+        // Only its body could tell the pool that a thread has ended.
+        let has_ended =
+            t.pool == pool.id && t.gone <= rest && t.fault != Some(Fault::SpawnDropsBody);
+        is_spawned && t.start.begin < last.start.begin && !has_ended
     };
     let others = pool.history.workers.iter().filter(may_have_a_stack).count();
     require!(

@@ -7,7 +7,7 @@ use harness::Locals;
 use super::fates::{Fate, first_unknown_hand_back};
 use super::stays::Stay;
 use crate::history::*;
-use crate::program::{Form, Launch, PoolOp, Program, Settings};
+use crate::program::{Fault, Form, Launch, PoolOp, Program, Settings};
 use selvedge::{Reason, State};
 
 pub struct Census<'a> {
@@ -85,6 +85,17 @@ impl<'a> Census<'a> {
 
     pub fn is_own(&self, call: &Call) -> bool {
         call.homes.contains(&self.id)
+    }
+
+    /// Whether a call comes from a thread whose body `spawn_with` has dropped, and the pool may have
+    /// yet to see that spawn return. Until it does, that start has not failed.
+    pub fn may_precede_its_spawn(&self, call: &Call) -> bool {
+        let is_unsettled = |t: &Worker| {
+            let spawner = t.call.map_or(NEVER, |call| self.history.calls[call].span.end);
+            t.fault == Some(Fault::SpawnDropsBody)
+                && call.span.begin < spawner.min(self.next_rest(t.spawned))
+        };
+        self.count_threads(|t| t.thread == Some(call.thread) && is_unsettled(t)) > 0
     }
 
     pub fn ticks(&self, span: Span) -> RangeInclusive<Tick> {

@@ -1,7 +1,7 @@
 //! What became of each task.
 
-use crate::history::{CallId, History, NEVER, TaskId, Tick, What};
-use crate::program::HandleOp;
+use crate::history::{CallId, History, NEVER, TaskId, Tick, What, Worker};
+use crate::program::{Fault, HandleOp};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
@@ -45,7 +45,7 @@ pub fn fate(history: &History, id: TaskId) -> Fate {
         _ if !ran => Fate::Lost,
         Some(What::Handle(of, HandleOp::Join)) if of == task.job => Fate::RunByJoin,
         Some(What::Map(_)) if in_its_offer && on_own_thread => Fate::RunByJoin,
-        Some(_) if in_its_offer => Fate::RunBySubmitter,
+        Some(_) if in_its_offer && !strands_itself(history, id) => Fate::RunBySubmitter,
         Some(_) => Fate::Rescued,
         None if by_failed_thread => Fate::Rescued,
         None => Fate::RunByWorker,
@@ -61,6 +61,15 @@ pub fn fate(history: &History, id: TaskId) -> Fate {
         }
         fate => fate,
     }
+}
+
+/// A thread with no body may see its own start fail while it submits. If the thread that it asks for
+/// then has no body either, that submit is where the last start fails.
+fn strands_itself(History { tasks, workers, .. }: &History, id: TaskId) -> bool {
+    let drops_body =
+        |t: &Worker| matches!(t.fault, Some(Fault::BodyDropped | Fault::SpawnDropsBody));
+    tasks[id].worker.is_some_and(|worker| workers[worker].fault == Some(Fault::SpawnDropsBody))
+        && workers.iter().any(|thread| thread.task == Some(id) && drops_body(thread))
 }
 
 /// A task may be handed back, and then be cancelled or joined before its new owner looks at it.

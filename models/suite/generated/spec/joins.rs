@@ -1,13 +1,50 @@
-//! Who may wait for a thread that has left its pool, while that thread is slow to end (G8, G9).
+//! Who may join a thread that has left its pool, and wait while it is slow to end (G8, G9).
 
 use harness::Locals;
 
-use super::Verdict;
 use super::census::Census;
 use super::stays::Stay;
-use crate::history::{Call, CallId, History, Site, Span, Tick, What, Worker, WorkerId};
-use crate::program::PoolOp;
+use super::{Verdict, by};
+use crate::history::{Call, CallId, History, Join, Site, Span, Tick, What, Worker, WorkerId};
+use crate::program::{PoolOp, Spawner};
 use crate::words;
+
+/// A join could have had to wait, so each is judged, whether or not it did.
+pub fn judge(pool: &Census) -> Verdict {
+    for &(id, thread) in &pool.threads {
+        let Some(join) = thread.join else { continue };
+        has_reason_to_join(pool, id, join).map_err(by(join.at))?;
+    }
+    Ok(())
+}
+
+fn has_reason_to_join(pool: &Census, id: WorkerId, join: Join) -> Verdict {
+    let is_orderly = pool.locals == Locals::Orderly;
+    let is_early = join.awaits_wrapper || join.awaits_inner_local && is_orderly;
+    let Some(joiner) = join.call else {
+        require!(
+            !is_early && is_orderly && pool.settings.spawner == Spawner::Os,
+            "G8: a thread's ending may have to wait for that of worker {id}"
+        );
+        return Ok(());
+    };
+    let call = &pool.history.calls[joiner];
+    if let What::Build(_) | What::Pool(_, PoolOp::WaitTerminated(_) | PoolOp::Drop) = call.what {
+        return Ok(());
+    }
+    let name = || words::call(call.what);
+    require!(spawns_or_resizes(pool, joiner, join.at), "G9: {} joins worker {id}", name());
+    let has_failed = |(_, t): (_, &Worker)| t.task.is_some() && t.fails_to_start();
+    let needs_a_stack = pool.asked_for_by(joiner).any(has_failed)
+        && pool.fewest_workers(Span { end: join.at, ..call.span }) == 0;
+    require!(!is_early || needs_a_stack, "G9: {} joins worker {id} before it has ended", name());
+    join_is_allowed(pool, call, join.at)
+}
+
+fn spawns_or_resizes(pool: &Census, id: CallId, now: Tick) -> bool {
+    matches!(pool.history.calls[id].what, What::Pool(of, PoolOp::Resize { .. }) if of == pool.id)
+        || pool.asked_for_by(id).any(|(_, thread)| thread.start.begin < now)
+}
 
 /// No thread's ending waits for another's, C libraries' destructors apart. So one that has yet to
 /// end is in a call of its own.
@@ -25,15 +62,12 @@ pub fn endings_are_independent(pool: &Census, now: Tick) -> Verdict {
 /// A spawn or a resize joins retired threads, and so can wait for the destructors of a wrapper or
 /// a C library, or outside Linux for any. Whether that explains why a call is blocked.
 pub fn is_behind_a_destructor(pool: &Census, id: CallId, now: Tick) -> bool {
-    let call = &pool.history.calls[id];
-    let resizes = matches!(call.what, What::Pool(of, PoolOp::Resize { .. }) if of == pool.id);
-    let has_spawned = pool.asked_for_by(id).any(|(_, thread)| thread.start.begin < now);
     let is_late = |site| match site {
         Site::WrapperLocal | Site::CLibrary => true,
         Site::HookLocal => pool.locals != Locals::Orderly,
         _ => false,
     };
-    (resizes || has_spawned) && is_any_held(pool, now, is_late)
+    spawns_or_resizes(pool, id, now) && is_any_held(pool, now, is_late)
 }
 
 /// With no worker, a submit whose spawn has failed may wait for any thread that has left, since its
@@ -44,7 +78,7 @@ pub fn may_wait_for_a_stack(pool: &Census, stay: &Stay, now: Tick) -> bool {
     let has_failed = pool.count_threads(|t| t.task == Some(stay.id) && t.fails_to_start()) > 0;
     let is_in_the_way = |&(id, thread): &(WorkerId, &Worker)| {
         let runs = |s: &Stay| s.task.worker == Some(id) && s.task.run.covers(now);
-        thread.is_ending(now) && pool.count_tasks(|s| runs(s) && s.task.within.is_none()) == 0
+        thread.is_being_joined(now) && pool.count_tasks(|s| runs(s) && s.task.within.is_none()) == 0
     };
     let awaits_a_spawn = pool.count_threads(|thread| thread.is_being_spawned(now)) > 0;
     has_failed
@@ -53,7 +87,7 @@ pub fn may_wait_for_a_stack(pool: &Census, stay: &Stay, now: Tick) -> bool {
         && (awaits_a_spawn || pool.threads.iter().any(is_in_the_way))
 }
 
-/// Judges a call that only [a destructor](is_behind_a_destructor) can be holding up.
+/// Judges a spawn or a resize that joins a thread, or waits for another caller's join.
 pub fn join_is_allowed(pool: &Census, call: &Call, now: Tick) -> Verdict {
     let name = || words::call(call.what);
     require!(
@@ -63,7 +97,9 @@ pub fn join_is_allowed(pool: &Census, call: &Call, now: Tick) -> Verdict {
     );
     let span = Span { begin: call.span.begin, end: now };
     let is_rival = |t: &Worker| t.is_being_spawned(span.begin) && t.is_being_spawned(now);
-    let is_raced = pool.count_threads(is_rival) > 0 && pool.fewest_workers(span) > 0;
+    let is_raced = pool.settings.spawner == Spawner::User
+        && pool.count_threads(is_rival) > 0
+        && pool.fewest_workers(span) > 0;
     require!(
         !is_raced || !matches!(call.what, What::Submit(..)),
         "G8: {} joins a thread while it races another's spawn_with",
@@ -81,9 +117,10 @@ fn may_join(history: &History, call: &Call) -> bool {
     })
 }
 
-/// Whether one of the pool's threads is held up at such a site.
+/// Whether one of the pool's threads is being joined, and is held up at such a site.
 fn is_any_held(pool: &Census, now: Tick, which: impl Fn(Site) -> bool) -> bool {
-    let mut calls = pool.threads.iter().flat_map(|(_, t)| calls_on(pool.history, t, now));
+    let joined = pool.threads.iter().filter(|(_, thread)| thread.is_being_joined(now));
+    let mut calls = joined.flat_map(|(_, t)| calls_on(pool.history, t, now));
     calls.any(|call| call.site.is_some_and(&which))
 }
 

@@ -44,7 +44,7 @@ fn wait(pool: &Census, op: PoolOp, call: &Call) -> Verdict {
     let Span { begin, end } = call.span;
     let refused = call.answer == Answer::GaveUp(WaitError::WouldDeadlock);
     require!(
-        refused == pool.is_own(call),
+        refused == pool.is_own(call) || pool.may_precede_its_spawn(call),
         "G13: {op:?} gave {:?} on {} thread",
         call.answer,
         if refused { "an outside" } else { "the pool's own" }

@@ -78,6 +78,7 @@ pub fn judge(program: &Program, history: &History) -> Verdict {
         lifecycle::judge(pool)?;
         order::judge(pool)?;
         workers::judge(pool)?;
+        joins::judge(pool)?;
         stats::judge(pool)?;
         allocations::judge(pool)?;
     }

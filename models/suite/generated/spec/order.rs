@@ -52,15 +52,19 @@ fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
         }
         Order::Stack(_) | Order::TypedStack(_) => newer && b.salvaged == NEVER && !is_blind,
         Order::Heap => a.key.0 > b.key.0,
-        // A comparison that panics has the queue salvaged, unseen.
-        Order::BulkyRanked if keys_have_clashed(pool) => false,
+        // A comparison that panics has the queue salvaged, unseen. Its tasks keep their order, and
+        // go ahead of any that come later.
+        Order::Ranked | Order::BulkyRanked if keys_have_clashed(pool, second.maybe.end) => {
+            older && a.key.0 >= b.key.0
+        }
         Order::Ranked | Order::BulkyRanked => a.key.0 > b.key.0 || a.key == b.key && older,
     };
     ahead && !first.carried && (older || a.offer.end < taken.max(second.maybe.begin))
 }
 
-fn keys_have_clashed(pool: &Census) -> bool {
-    CLASHING.iter().all(|&key| pool.stays.iter().any(|stay| stay.task.key == key))
+fn keys_have_clashed(pool: &Census, by: Tick) -> bool {
+    let was_offered = |key| pool.count_tasks(|s| s.task.key == key && s.task.offer.begin < by) > 0;
+    CLASHING.into_iter().all(was_offered)
 }
 
 fn taken_in_order(pool: &Census, stay: &Stay) -> Verdict {

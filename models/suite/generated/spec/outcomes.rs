@@ -57,7 +57,9 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
         t.start.covers(task.offer.begin) && [t.thread, spawner].contains(&submitter)
     };
     require!(
-        fate != Fate::Rescued || pool.count_threads(submitter_starts) > 0,
+        fate != Fate::Rescued
+            || pool.count_threads(submitter_starts) > 0
+            || pool.may_precede_its_spawn(pool.offer(stay)),
         "G3: task {id} ran on a thread that is no worker"
     );
 
@@ -99,7 +101,7 @@ fn panics_are_seen(pool: &Census, stay: &Stay) -> Verdict {
     );
     require!(
         may_be_unseen || task.unreported == 0,
-        "G12: a panic in a destructor or the waker of task {id} was not reported once"
+        "G12: a panic in `Task::job`, a destructor or the waker of task {id} was not reported once"
     );
     let offer = pool.offer(stay);
     let encloses = |call: &Call| {

@@ -184,12 +184,17 @@ impl Mix {
         let Size { pools, rounds, callers, ops, .. } = self.size;
         let callers = vec(vec(self.op(Place::Caller), 1..=ops), 1..=callers);
         let pause = select(&[Pause::None, Pause::None, Pause::Brief, Pause::Long][..]);
-        let round = (callers, pause).prop_map(|(callers, then)| Round { callers, then });
+        let unwinds = prop::bool::weighted(f64::from(self.faults) / 20.0);
+        let round = (callers, unwinds, pause).prop_map(|(callers, unwinds, then)| Round {
+            callers,
+            unwinds,
+            then,
+        });
         let pools: Vec<_> = (0..pools).map(|pool| self.settings(pool)).collect();
         let disorder = u32::from(self.theme != Theme::Fixed);
         let locals = weighted([
             (3, Just(Locals::Orderly).boxed()),
-            (disorder, select(&[Locals::Disorderly, Locals::DisorderlyNewestFirst][..]).boxed()),
+            (disorder, Just(Locals::Shuffled).boxed()),
         ]);
         let latches = vec(prop_oneof![20 => 1..=2usize, 1 => Just(0)], LATCHES);
         (self.opening(), vec(round, 1..=rounds), pools, latches, locals).prop_map(
@@ -209,7 +214,7 @@ impl Mix {
             let task = Arc::new(Script { ops: vec![wait], ..Script::default() });
             let (form, disposal) = (Form::Submit(Patience::Try), Disposal::Drop);
             let submit = Op::Submit { pool: 0, form, task, times, disposal };
-            Round { callers: vec![vec![submit]], then: Pause::None }
+            Round { callers: vec![vec![submit]], unwinds: false, then: Pause::None }
         });
         option::weighted(0.8, backlog).boxed()
     }

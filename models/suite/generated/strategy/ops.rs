@@ -16,16 +16,13 @@ use crate::spelling::MOST_WORKERS;
 impl Mix {
     /// A task that is submitted from `place`.
     pub(super) fn script(&self, place: Place) -> BoxedStrategy<Arc<Script>> {
-        let mut ops = vec![
-            (4, Just(Vec::new()).boxed()),
-            (self.blocked_tasks, vec(closed_latch(), 1).boxed()),
-        ];
         let below = match place {
             Place::Caller => Some(Place::Inside(1)),
             Place::Inside(levels) => levels.checked_sub(1).map(Place::Inside),
             Place::Edge => None,
         };
-        ops.extend(below.map(|place| (self.nested_calls, vec(self.op(place), 1..=3).boxed())));
+        let calls = below.map(|place| (self.nested_calls, vec(self.op(place), 1..=3).boxed()));
+        let ops = code(4, self.blocked_tasks, calls);
         let ending = weighted([
             (12, Just(Ending::Returns).boxed()),
             (self.faults, select(&[Ending::Panics, Ending::PanicsIfDropped][..]).boxed()),
@@ -41,8 +38,9 @@ impl Mix {
         let manner = weighted([
             (40, Just(Manner::Runs).boxed()),
             (self.resubmits, select(&[Manner::Drops, Manner::Keeps][..]).boxed()),
+            (self.faults, Just(Manner::Hides).boxed()),
         ]);
-        (weighted(ops), self.key(), ending, manner, destructor, remains)
+        (ops, self.key(), ending, manner, destructor, remains)
             .prop_map(|(ops, key, ending, manner, if_cancelled, remains)| {
                 Arc::new(Script { key, ops, ending, manner, if_cancelled, remains })
             })
@@ -207,6 +205,19 @@ fn latch_op() -> impl Strategy<Value = LatchOp> {
         1 => select(&[LatchOp::Count, LatchOp::Debug][..]),
         2 => option::of(limit()).prop_map(LatchOp::Wait),
     ]
+}
+
+/// The user's code, with a weight for doing nothing, for being slow, and for making calls. Slow code
+/// may go on to make them, in a later round and so on a pool that has changed.
+pub(super) fn code(
+    empty: u32,
+    slow: u32,
+    calls: Option<(u32, BoxedStrategy<Vec<Op>>)>,
+) -> BoxedStrategy<Vec<Op>> {
+    let nothing = Just(Vec::new()).boxed();
+    let afterwards = weighted([(6, nothing.clone())].into_iter().chain(calls.clone()));
+    let slowly = (closed_latch(), afterwards).prop_map(|(wait, ops)| [vec![wait], ops].concat());
+    weighted([(empty, nothing), (slow, slowly.boxed())].into_iter().chain(calls))
 }
 
 pub(super) fn closed_latch() -> impl Strategy<Value = Op> {

@@ -10,7 +10,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::ops::{closed_latch, form};
+use super::ops::{closed_latch, code, form};
 use super::{Mix, Place, Theme, limit, weighted};
 use crate::program::*;
 use crate::spelling::{DEFAULT_CAPACITY, DEFAULT_KEEP_ALIVE};
@@ -88,23 +88,27 @@ impl Mix {
     fn queue(&self) -> impl Strategy<Value = Order> + use<> {
         let weight = |theme, weight| if self.theme == theme { weight } else { 0 };
         let (handles, spikes) = (weight(Theme::Handles, 7), weight(Theme::Spikes, 40));
+        let queues = weight(Theme::Queues, 20);
+        // Large tasks are slow to move, and their size matters only to the queue's storage.
+        let storage_matters = self.size.burst >= 10 || self.theme == Theme::Fixed;
+        let large = u32::from(storage_matters) + spikes;
         let calls = 0..=self.size.burst.min(4);
         let flaw = prop_oneof![
             1 => Just(Flaw::None),
-            3 + weight(Theme::Queues, 20) => panics(),
+            3 + queues => panics(),
             1 => calls.clone().prop_map(Flaw::LosesAfter),
             1 + handles => calls.prop_map(Flaw::SticksAfter),
         ];
-        prop_oneof![
-            6 => Just(Order::Fifo),
-            4 + 3 * handles => Just(Order::TypedFifo),
-            1 + spikes => Just(Order::BulkyFifo),
-            4 + handles + weight(Theme::Queues, 20) => flaw.clone().prop_map(Order::Stack),
-            1 + weight(Theme::Queues, 100) => flaw.prop_map(Order::TypedStack),
-            1 + spikes => Just(Order::Heap),
-            2 => Just(Order::Ranked),
-            1 + spikes => Just(Order::BulkyRanked),
-        ]
+        weighted([
+            (6, Just(Order::Fifo).boxed()),
+            (4 + 3 * handles, Just(Order::TypedFifo).boxed()),
+            (large, Just(Order::BulkyFifo).boxed()),
+            (4 + handles + queues, flaw.clone().prop_map(Order::Stack).boxed()),
+            (1 + spikes / 2 + 5 * queues, flaw.prop_map(Order::TypedStack).boxed()),
+            (1, Just(Order::Heap).boxed()),
+            (3, Just(Order::Ranked).boxed()),
+            (large, Just(Order::BulkyRanked).boxed()),
+        ])
     }
 
     /// They run before anyone can reach the pool, so they make no calls on it.
@@ -146,29 +150,22 @@ impl Mix {
     }
 
     fn life(&self, pool: usize) -> impl Strategy<Value = Life> + use<> {
-        let calls = |call: BoxedStrategy<Op>, blocked| {
-            weighted([
-                (8, Just(Vec::new()).boxed()),
-                (blocked, vec(closed_latch(), 1).boxed()),
-                (self.nested_calls, vec(call, 1..=2).boxed()),
-            ])
+        let calls = |call: BoxedStrategy<Op>, slow| {
+            code(8, slow, Some((self.nested_calls, vec(call, 1..=2).boxed())))
         };
         let edge = self.op(Place::Edge);
         let hook = calls(self.op(Place::Inside(1)), self.latches);
         let early = calls(self.call_before_body(pool), self.latches);
         let late = calls(edge.clone(), self.slow_code);
-        let in_c_library = weighted([
-            (8, Just(Vec::new()).boxed()),
-            (self.slow_code, vec(closed_latch(), 1).boxed()),
-        ]);
         let start = (calls(edge, self.slow_code / 2), early, hook.clone());
-        let end = (hook, late.clone(), late.clone(), late, in_c_library);
-        (self.fault(), start, end, prop::bool::weighted(0.25)).prop_map(
-            |(fault, start, end, is_in_a_task)| {
+        let end = (hook, late.clone(), late.clone(), late.clone(), late);
+        (self.fault(), start, end, [0.3, 0.25].map(prop::bool::weighted)).prop_map(
+            |(fault, start, end, [fails_late, is_in_a_task])| {
                 let (on_spawn, before_body, on_start) = start;
                 let (on_stop, after_body, on_exit, on_wrapper_exit, in_c_library) = end;
                 Life {
                     fault,
+                    fails_late,
                     on_spawn,
                     before_body,
                     after_body,
@@ -188,7 +185,7 @@ impl Mix {
         let kinds = select(&[WouldBlock, OutOfMemory, PermissionDenied, Interrupted][..]);
         let fault = prop_oneof![
             3 => kinds.prop_map(SpawnFails),
-            6 => select(&[SpawnPanics, BodyDropped, StartHookPanics][..]),
+            7 => select(&[SpawnPanics, BodyDropped, SpawnDropsBody, StartHookPanics][..]),
             2 => select(&[StopHookPanics, WrapperPanics][..]),
         ];
         weighted([(4, Just(None).boxed()), (self.faults, fault.prop_map(Some).boxed())])
