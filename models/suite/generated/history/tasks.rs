@@ -2,8 +2,8 @@
 
 use harness::ThreadId;
 
-use super::{CallId, History, JobId, NEVER, Span, TaskId, Tick, WorkerId};
-use crate::program::{Ending, Key};
+use super::{CallId, History, JobId, NEVER, Span, TaskId, Tick, What, WorkerId};
+use crate::program::{Ending, Form, Key};
 use selvedge::Reason;
 
 pub struct Task {
@@ -148,7 +148,10 @@ impl History {
 
     /// Whether a job's latest submit has returned, or has been seen to block.
     pub fn has_reached_its_pool(&self, job: JobId) -> bool {
-        let Task { offer, is_kept, .. } = *self.task_at(job, self.now);
-        !is_kept && (offer.end != NEVER || offer.begin < self.last_rest(self.now))
+        let Task { offer, is_kept, call, .. } = *self.task_at(job, self.now);
+        // It may have been held up in its cancel, before it came to the pool.
+        let cancels =
+            matches!(self.calls[call].what, What::Submit(_, Form::Shared { cancel: true, .. }));
+        !is_kept && (offer.end != NEVER || !cancels && offer.begin < self.last_rest(self.now))
     }
 }
