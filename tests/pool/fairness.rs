@@ -6,6 +6,8 @@ use std::thread::JoinHandle;
 
 use selvedge::{Job, Pool, Queue, Reason};
 
+use crate::cases::check_each;
+use crate::contexts::Thread;
 use crate::custom::Stack;
 use crate::fixtures::*;
 use crate::sleeping::{this_thread, wait_for_silence};
@@ -31,6 +33,7 @@ fn asleep<S: Send + Sync + 'static>(
 }
 
 /// G16: the rival makes room by a cancel and takes it again, long before a sleeper could wake.
+/// Another pool's thread is as much an outsider as any.
 #[test]
 fn a_rival_that_never_sleeps_must_give_way() {
     fn check(capacity: usize, sleepers: usize, queue: impl Queue<Job>) {
@@ -48,11 +51,11 @@ fn a_rival_that_never_sleeps_must_give_way() {
                 waiting -= 1;
                 served.recv().unwrap()
             }));
-            assert!(passed <= bound(capacity, sleepers - 1), "{passed} passed {sleepers}");
+            assert!(passed <= bound(capacity, sleepers - 1), "G16: {passed} overtake {sleepers}");
         }
     }
+    check_each(Thread::ALL, |rival| rival.run(|| check(1, 1, VecDeque::new())));
     let _watchdog = watchdog();
-    check(1, 1, VecDeque::new());
     check(2, 1, Stack::default());
     check(2, 3, VecDeque::new());
 }
