@@ -15,6 +15,9 @@ use crate::handles::is_cancelled;
 type Item = Ranked<(u8, Arc<()>)>;
 type Offer<Q> = fn(&Pool<Item, Q>, Item) -> Result<Option<Item>, Rejected<Item>>;
 
+/// So many tasks take more storage than a pool keeps, which is its largest threshold.
+const SPIKE: usize = 300 * 1024 / size_of::<Item>();
+
 /// The share of the steps that are submits, and the share of the others that are cancels.
 const PHASES: [(f64, f64); 5] = [(0.85, 0.5), (0.2, 0.5), (0.85, 0.5), (0.4, 1.0), (0.1, 0.0)];
 
@@ -194,6 +197,45 @@ fn every_queue_follows_a_plain_list() {
     });
 }
 
+/// Fills a queue, and cancels so many that it is swept. Then it is drained, or else handed back.
+fn check_a_long_queue<Q: Queue<Item>>(pool: Pool<Item, Q>, kind: Kind, is_handed_back: bool) {
+    let (gate, ran) = (hold_with(&pool, unranked, 1), Log::new());
+    let (rank, is_kept) = (|id: usize| (id % 4) as u8, |id: &usize| id.is_multiple_of(3));
+    let handles = Vec::from_iter((0..SPIKE).map(|id| {
+        let (job, handle) = Job::with_handle(ran.task(id));
+        pool.try_execute(Ranked::new((rank(id), Arc::default()), job)).unwrap();
+        handle
+    }));
+    assert!((0..SPIKE).all(|id| is_kept(&id) || handles[id].cancel()));
+    if is_handed_back {
+        pool.shutdown_now().into_iter().for_each(Task::run);
+    }
+    gate.open();
+    pool.wait_idle().unwrap();
+
+    let mut expected = Vec::from_iter((0..SPIKE).filter(is_kept));
+    match kind {
+        Kind::Ranked | Kind::Heap => expected.sort_by_key(|&id| Reverse(rank(id))),
+        Kind::NewestFirst => expected.reverse(),
+        _ => {}
+    }
+    assert!(ran.entries() == expected, "G10: a long queue's order has changed");
+}
+
+/// G1, G10: what goes through the whole queue does so at any length.
+#[test]
+fn every_queue_keeps_its_order_when_it_is_long() {
+    check_each(product(Kind::ALL, [false, true]), |(kind, back)| {
+        let builder = fixed(1, SPIKE);
+        match kind {
+            Kind::Default => check_a_long_queue(builder.build_for().unwrap(), kind, back),
+            Kind::Ranked => check_a_long_queue(builder.build_ranked().unwrap(), kind, back),
+            Kind::Heap => check_a_long_queue(with_a_heap(builder), kind, back),
+            _ => check_a_long_queue(with_own_queue(builder, kind, &Arc::default()), kind, back),
+        }
+    });
+}
+
 /// One of two workers overflows the queue by `spike` tasks, and cancels them. The other leaves, which
 /// shrinks the queue while it holds tasks, a shell and what was salvaged. More tasks follow. Returns
 /// the order of the runs.
@@ -231,7 +273,7 @@ fn order_after<Q: Queue<Item>>(spike: usize, pool: Pool<Item, Q>, fumble: &Atomi
 #[test]
 fn every_queue_can_shrink_around_its_tasks() {
     check_each(Kind::ALL, |kind| {
-        let [usual, shrunk] = [0, 300 * 1024 / size_of::<Item>()].map(|spike| {
+        let [usual, shrunk] = [0, SPIKE].map(|spike| {
             let (builder, fumble) = (fixed(2, 8), Arc::new(AtomicBool::new(false)));
             match kind {
                 Kind::Default => order_after(spike, builder.build_for().unwrap(), &fumble),

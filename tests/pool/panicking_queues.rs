@@ -198,6 +198,29 @@ fn a_broken_queue_is_replaced() {
     });
 }
 
+/// G13, G14: whichever `pop` is the first of those that cost the pool its queue, a task can join the
+/// tasks that were behind it. That includes a `pop` of the sweep that follows the task's own.
+#[test]
+fn a_task_can_join_those_that_a_broken_queue_has_lost() {
+    check_each(product(0..=2, 0..8), |(shells, good_pops)| {
+        let pops = AtomicUsize::new(0);
+        let queue = Watched::<VecDeque<Job>>::by(move |method, _| {
+            (method == Method::Pop && pops.fetch_add(1, SeqCst) >= good_pops).then(|| fail("pop"));
+        });
+        // The worker's first task does not go through the queue.
+        let pool = start_with(fixed(1, 4).prestart(false), queue);
+        let (gate, (job, last)) = (hold(&pool, 1), Job::with_handle(|| ()));
+        let first = pool.submit(|| _ = last.join()).unwrap();
+        let cancelled = Vec::from_iter((0..shells).map(|_| pool.submit(|| ()).unwrap()));
+        pool.execute(job).unwrap();
+        assert!(cancelled.iter().all(Handle::cancel));
+        gate.open();
+        assert_eq!(first.join().is_ok(), good_pops > 0, "G14: the first task's fate");
+        pool.wait_idle().unwrap();
+        assert_eq!(gauges(&pool), (1, 0, 0), "G12: a broken queue changes a count");
+    });
+}
+
 /// G3, G12, G14: until the broken queue has been dropped, a worker can cancel or join its tasks, and
 /// new ones can be cancelled. Neither takes the place of another.
 #[test]

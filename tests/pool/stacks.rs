@@ -37,21 +37,23 @@ fn with_stacks_or(
     (builder, ended)
 }
 
-/// G8: a thread that has ended causes no refusal, also when the next start carries no task.
+/// G8: a thread that has ended causes no refusal, also when the next start carries no task, and in a
+/// pool where the keep-alive ends no thread.
 #[test]
 fn a_failed_starts_stack_causes_no_refusal() {
-    let _watchdog = watchdog();
-    let starts = AtomicUsize::new(0);
-    let builder = elastic(1, 2).queue_capacity(0).on_worker_start(move |_| {
-        (starts.fetch_add(1, SeqCst) == 1).then(|| fail("set-up"));
+    check_each([HOUR].into_iter().chain(AGES), |keep_alive| {
+        let starts = AtomicUsize::new(0);
+        let builder = elastic(1, 2).queue_capacity(0).on_worker_start(move |_| {
+            (starts.fetch_add(1, SeqCst) == 1).then(|| fail("set-up"));
+        });
+        let (builder, ended) = with_stacks(builder.keep_alive(keep_alive), 2);
+        let pool = start(builder);
+        let _gate = hold(&pool, 1);
+        pool.execute(|| ()).unwrap();
+        ended.wait_for(1);
+        let refusals = [(); 3].map(|()| refusal(pool.try_execute(|| ())));
+        assert_eq!(gauges(&pool).0, 2, "G8: no second worker, and the submits gave {refusals:?}");
     });
-    let (builder, ended) = with_stacks(builder, 2);
-    let pool = start(builder);
-    let _gate = hold(&pool, 1);
-    pool.execute(|| ()).unwrap();
-    ended.wait_for(1);
-    let refusals = [(); 3].map(|()| refusal(pool.try_execute(|| ())));
-    assert_eq!(gauges(&pool).0, 2, "no second worker, and the submits gave {refusals:?}");
 }
 
 /// G8: however often a rival takes the stack that a submit has freed, and ends before its next try.

@@ -135,6 +135,9 @@ sites! {
     waker_at_a_cancel: Caller, Pool, IN_NO_TASK;
     waker_of_a_handed_back_task: Caller, Pool, IN_NO_TASK;
     woken_wakers_destructor: Own, Pool, IN_NO_TASK;
+    wakers_destructor_at_a_join: Own, Pool, IN_NO_TASK;
+    wakers_destructor_at_a_cancel: Caller, Pool, IN_NO_TASK;
+    wakers_destructor_after_a_detach: Own, Pool, IN_NO_TASK;
     replaced_wakers_destructor: Caller, Caller, IN_NO_TASK;
 
     map_input: Caller, Caller, IN_NO_TASK;
@@ -522,6 +525,25 @@ fn waker_of_a_handed_back_task(scene: &Arc<Scene>) {
 fn woken_wakers_destructor(scene: &Arc<Scene>) {
     let (_pool, _gate, handle) = polled(scene, guarded_waker(scene));
     scene.watch(handle);
+}
+
+fn wakers_destructor_at_a_join(scene: &Arc<Scene>) {
+    let on_wake = guarded_waker(scene);
+    on_worker(&scene.start(one_worker()), |pool| {
+        let mut handle = pool.submit(|| ()).unwrap();
+        assert!(poll(&mut handle, on_wake).is_pending());
+        handle.join().unwrap();
+    });
+}
+
+fn wakers_destructor_at_a_cancel(scene: &Arc<Scene>) {
+    let (_pool, _gate, handle) = polled(scene, guarded_waker(scene));
+    assert!(scene.watch(handle).cancel());
+}
+
+fn wakers_destructor_after_a_detach(scene: &Arc<Scene>) {
+    let (_pool, _gate, handle) = polled(scene, guarded_waker(scene));
+    drop(handle);
 }
 
 /// `shutdown_now` from here drops the job, which takes the handle's lock.
