@@ -190,7 +190,8 @@ impl Builder {
     ///
     /// The returned thread should run `body`, which starts its work once `f` has returned, so `f`
     /// cannot wait for it. It is a failed spawn (G3) if `f` returns an error or panics, or if the
-    /// thread drops `body` instead, as it does when its own set-up panics.
+    /// thread drops `body` instead, as it does when its own set-up panics. The pool cannot see the
+    /// end of a thread that was never given `body`, and may not join it until termination.
     ///
     /// Once `f` has returned the thread is one of the pool's own (G13), as a start hook's is. A
     /// `join` that it began earlier does not run its task.

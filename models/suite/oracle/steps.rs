@@ -44,6 +44,7 @@ pub fn observe_shutdown(_pool: usize, advanced: Result<Ctl, Ctl>) {
 fn assert_true_caller(caller: Caller) {
     let is_worker = harness::role() == Role::Worker;
     let truthful = match caller {
+        _ if update(|world| world.only_outsiders_submit) => caller == Caller::Outside,
         // A wrapper can submit before its spawn has returned, and so before the pool knows it.
         Caller::Outside => !is_worker || update(|world| world.wrapper_calls),
         // A caller whose start has failed may have to run the queue.

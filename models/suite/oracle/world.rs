@@ -22,6 +22,8 @@ pub struct World {
     pub failed_starts: usize,
     /// Whether a wrapper is calling the pool, ahead of its body.
     pub wrapper_calls: bool,
+    /// Whether every worker that submits from now on is another pool's.
+    pub only_outsiders_submit: bool,
     /// Whether a shutdown call has begun, and whether one has returned.
     pub shutting_down: bool,
     pub shut_down: bool,

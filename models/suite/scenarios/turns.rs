@@ -1,6 +1,7 @@
 //! A blocked submitter gets its turn (G16). With one worker, tasks run in the order of admission.
 
 use super::prelude::*;
+use crate::Pool;
 
 pub fn scenarios() -> Vec<Scenario> {
     let cases = |capacities: &[usize]| {
@@ -8,10 +9,16 @@ pub fn scenarios() -> Vec<Scenario> {
         product(&capacities, &[Form::Execute, Form::Try])
     };
     let disturbances = [Disturbance::TimesOut, Disturbance::Shutdown];
+    let rivals =
+        product(&[Place::Task, Place::StartHook, Place::StopHook], &[Form::Execute, Form::Try]);
     vec![
         Scenario::each("one-blocked", "G16 G2", cases(&[0, 1]), overtaking::<1>),
         Scenario::each("two-blocked", "G16 G2", cases(&[0]), overtaking::<2>).waits(0).deep(1),
         Scenario::each("three-blocked", "G16 G2", cases(&[0, 1, 2, 4]), overtaking::<3>).large(),
+        Scenario::each("rival-from-another-pool", "G16 G13", rivals, rival_from_another_pool)
+            .large()
+            .deep(0)
+            .checkers_only(),
         Scenario::each("try-yields", "G2 G9 G7", disturbances, try_yields),
         Scenario::new("own-thread-goes-first", "G13 G2", own_thread_goes_first),
     ]
@@ -34,6 +41,42 @@ fn overtaking<const N: usize>((Capacity(capacity), form): (Capacity, Form)) {
         let overtakes = later.iter().filter(|task| position(task) < position(waited)).count();
         assert!(overtakes <= bound, "G16: {overtakes} later submits overtake a blocked one");
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Place {
+    Task,
+    StartHook,
+    StopHook,
+}
+
+/// Another pool's thread is an outsider here, wherever it is in its life.
+fn rival_from_another_pool((place, form): (Place, Form)) {
+    let (rig, gate) = Rig::busy(fixed(1, 0), 1, 0);
+    let [blocked] = rig.blocked([Form::Execute]);
+    update(|world| world.only_outsiders_submit = true);
+    let done = Gate::new();
+    let rival = move |at| {
+        if at == place {
+            let rig = Rig::current().unwrap();
+            gate.open();
+            (0..2).for_each(|_| _ = rig.submit(form, || ()));
+            drop(rig);
+            done.open();
+        }
+    };
+    let other = Pool::builder().workers(1).prestart(false);
+    let other = other.on_worker_start(move |_| rival(Place::StartHook));
+    let other = other.on_worker_stop(move |_| rival(Place::StopHook)).build().unwrap();
+    other.execute(move || rival(Place::Task)).unwrap();
+    other.shutdown();
+    done.wait();
+    let task = blocked().unwrap().task;
+    set_up(|| _ = (drop(other), rig.settle()));
+
+    // The first is the task that held the worker.
+    let order = update(|world| world.ledger.order.clone());
+    assert!(order[1..].iter().take(2).any(|&it| it == task), "G16: two overtake a blocked submit");
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
