@@ -1,5 +1,6 @@
 //! Settings: their defaults, and those that `build` refuses.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
 use selvedge::{BuildError, Builder, Growth, Pool, Reason, State};
@@ -114,21 +115,36 @@ fn a_huge_queue_and_a_nul_are_refused() {
     assert!(matches!(error(fixed(1, 1).name("a\0b").prestart(false)), BuildError::NulInName));
 }
 
-/// G12: only one cause is returned, and the other may own a user's value.
+/// G12, G13: a start hook has panicked, and then a spawn fails. The error's destructor holds no lock,
+/// so it can wait for a second start to fail, and its own panic is contained.
 #[test]
 fn a_build_that_fails_twice_does_not_unwind() {
-    let _watchdog = watchdog();
-    let stopped = Log::new();
-    let builder = fixed(2, 0).on_worker_start(|_| fail("hook")).on_worker_stop(stopped.hook());
-    let (builder, panics) = reporting(builder.spawn_with(move |index, thread, body| {
-        if index == 0 && stopped.entries().is_empty() {
+    let watchdog = watchdog();
+    watchdog.feed("G13: a start cannot fail while an error is being dropped.".to_owned());
+    let (spawns, started, stopped) = (AtomicUsize::new(0), AtomicUsize::new(0), Log::new());
+    let dropping = Log::new();
+    let (stop, awaited) = (stopped.hook(), dropping.clone());
+    // If the first thread ended, the spawn would count as one to retry, and drop its error itself.
+    let builder = fixed(3, 0).on_worker_stop(move |index| _ = (stop(index), awaited.wait_for(1)));
+    let awaited = dropping.clone();
+    let builder = builder.on_worker_start(move |_| {
+        awaited.wait_for(started.fetch_add(1, SeqCst));
+        fail("hook");
+    });
+    let (builder, panics) = reporting(builder.spawn_with(move |_, thread, body| {
+        if spawns.fetch_add(1, SeqCst) != 2 {
             return thread.spawn(body);
         }
         stopped.wait_for(1);
-        Err(error_owning(on_drop(|| fail("error"))))
+        let (announce, stopped) = (dropping.task(()), stopped.clone());
+        Err(error_owning(on_drop(move || {
+            announce();
+            stopped.wait_for(2);
+            fail("error");
+        })))
     }));
     assert!(matches!(error(builder), BuildError::StartHookPanicked(_)));
-    assert_eq!(panics.entries(), ["hook", "error"]);
+    assert_eq!(panics.entries(), ["hook", "hook", "error"]);
 }
 
 /// G4: `build` waits for every start hook, and then each core worker counts as idle.

@@ -125,7 +125,8 @@ fn a_submit_waits_for_the_outcome_of_anothers_spawn() {
     }
 }
 
-/// G3, G9: an error from the OS has a number as well as a kind. None is retried, or changed.
+/// G3, G9: an error from the OS has a number as well as a kind. None is retried or changed,
+/// in any form of submit.
 #[test]
 fn any_error_number_is_a_failed_spawn() {
     check_each(1..=133, |number| {
@@ -146,12 +147,23 @@ fn any_error_number_is_a_failed_spawn() {
         );
 
         let empty = start(failing(elastic(0, 1), false));
-        assert_eq!(refusal(empty.try_execute(|| ())), Some(Reason::SpawnFailed(error().kind())));
+        let refusals = [
+            refusal(empty.execute(|| ())),
+            refusal(empty.try_execute(|| ())),
+            refusal(empty.execute_timeout(|| (), HOUR)),
+            refusal(empty.execute_or_run(|| ())),
+            refusal(empty.force_execute(|| ())),
+            refusal(empty.submit(|| ())),
+            refusal(empty.try_submit(|| ())),
+            refusal(empty.submit_timeout(|| (), HOUR)),
+        ];
+        let expected = [Some(Reason::SpawnFailed(error().kind())); _];
+        assert_eq!(refusals, expected, "G3: a pool with no worker does not refuse a task");
 
         let busy = start(failing(elastic(1, 2).queue_capacity(0), true));
         let _gate = hold(&busy, 1);
         assert_eq!(refusal(busy.try_execute(|| ())), Some(Reason::Full));
-        assert_eq!(attempts.entries().len(), 3, "G3: a failed spawn is repeated");
+        assert_eq!(attempts.entries().len(), refusals.len() + 2, "G3: a failed spawn is repeated");
     });
 }
 

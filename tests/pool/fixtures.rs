@@ -1,10 +1,11 @@
 //! Gates, logs and small pools.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::fmt;
 use std::io::{self, ErrorKind};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
 use std::thread::{self, JoinHandle};
@@ -70,7 +71,12 @@ pub fn refusal<V, T>(result: Result<V, Rejected<T>>) -> Option<Reason> {
 }
 
 pub fn unwinds(call: impl FnOnce()) -> bool {
-    catch_unwind(AssertUnwindSafe(call)).is_err()
+    catch_unwind(AssertUnwindSafe(call)).map_err(forget_if_endless).is_err()
+}
+
+/// Dropping such a payload would unwind again.
+fn forget_if_endless(payload: Box<dyn Any + Send>) {
+    _ = payload.downcast::<Endless>().map(std::mem::forget);
 }
 
 pub fn thread_name() -> String {
@@ -267,6 +273,15 @@ impl OnDrop {
 impl Drop for OnDrop {
     fn drop(&mut self) {
         self.0.take().unwrap()();
+    }
+}
+
+/// A payload whose destructor panics with another like it, without end.
+pub struct Endless;
+
+impl Drop for Endless {
+    fn drop(&mut self) {
+        resume_unwind(Box::new(Endless));
     }
 }
 

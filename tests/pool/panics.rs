@@ -32,15 +32,6 @@ fn bomb(message: &'static str) -> OnDrop {
     on_drop(move || fail(message))
 }
 
-/// A payload whose destructor panics with another like it, without end.
-struct Endless;
-
-impl Drop for Endless {
-    fn drop(&mut self) {
-        resume_unwind(Box::new(Endless));
-    }
-}
-
 /// G12, G14: a panic that a handle receives is counted, and not reported.
 #[test]
 fn in_a_joined_task() {

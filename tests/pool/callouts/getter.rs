@@ -14,6 +14,8 @@ enum Getter {
     Panics(Job),
     /// With a payload whose destructor panics too.
     PanicsTwice(Job),
+    /// With one whose destructor panics with another like it.
+    PanicsWithoutEnd(Job),
 }
 
 impl From<Job> for Getter {
@@ -24,7 +26,10 @@ impl From<Job> for Getter {
 
 impl Task for Getter {
     fn run(self) {
-        let (Self::Returns(job) | Self::Panics(job) | Self::PanicsTwice(job)) = self;
+        let (Self::Returns(job)
+        | Self::Panics(job)
+        | Self::PanicsTwice(job)
+        | Self::PanicsWithoutEnd(job)) = self;
         job.run();
     }
 
@@ -33,6 +38,7 @@ impl Task for Getter {
             Self::Returns(job) => return Some(job),
             Self::Panics(_) => fail("job"),
             Self::PanicsTwice(_) => resume_unwind(Box::new(on_drop(|| fail("payload")))),
+            Self::PanicsWithoutEnd(_) => resume_unwind(Box::new(Endless)),
         }
         None
     }
@@ -91,7 +97,11 @@ fn it_can_panic_wherever_the_task_goes() {
     use Path::*;
     let accepted = [IdleWorker, NewWorker, FailedStart, Inline, Queued, Swept, CallerRuns];
     let paths = accepted.into_iter().chain([Refused, Displaced, HandedBack]);
-    let getters = [(Getter::Panics as fn(_) -> _, "job"), (Getter::PanicsTwice, "other")];
+    let getters = [
+        (Getter::Panics as fn(_) -> _, "job"),
+        (Getter::PanicsTwice, "other"),
+        (Getter::PanicsWithoutEnd, "other"),
+    ];
     check_each(product(paths, getters), |(path, (getter, message))| {
         let ((builder, panics), ran) = (reporting(fixed(1, 2)), Log::new());
         let (task, mut pool) = (getter(ran.task(()).into()), None);

@@ -45,10 +45,11 @@ fn the_code_can_panic() {
     check_sites(|site| site.catcher != Catcher::Abort, [Act::Panics, Act::PanicsUnheard]);
 }
 
-/// G12: the payload's destructor panics too, inside `on_panic` or with none.
+/// G12: the payload's destructor panics too, once or without end, inside `on_panic` or with none.
 #[test]
 fn the_payload_can_panic() {
-    check_sites(|site| site.catcher == Catcher::Pool, [Act::PanicsTwice, Act::PanicsTwiceUnheard]);
+    let acts = [Act::PanicsTwice, Act::PanicsTwiceUnheard, Act::PanicsWithoutEnd];
+    check_sites(|site| site.catcher == Catcher::Pool, acts);
 }
 
 /// G12, G13: `on_panic` holds no lock either, wherever the panic came from.

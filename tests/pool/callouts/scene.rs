@@ -22,6 +22,8 @@ pub enum Act {
     /// The payload's destructor panics.
     PanicsTwice,
     PanicsTwiceUnheard,
+    /// So does that of every payload that follows.
+    PanicsWithoutEnd,
     /// `on_panic` makes the call.
     PanicsThenCalls(Call),
 }
@@ -142,6 +144,7 @@ impl Scene {
         let payload = match self.act {
             Act::Calls(call) | Act::CallsUnheard(call) => return self.call(call),
             Act::PanicsTwice | Act::PanicsTwiceUnheard => Payload(Some(on_drop(|| fail("again")))),
+            Act::PanicsWithoutEnd => Payload(Some(on_drop(|| drop(Endless)))),
             _ => Payload(None),
         };
         if !matches!(self.act, Act::PanicsThenCalls(_)) {

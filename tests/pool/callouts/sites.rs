@@ -117,6 +117,9 @@ sites! {
 
     key_after_the_run: Own, Pool, IN_A_TASK;
     key_at_a_refusal: Caller, Pool, IN_NO_TASK;
+    key_at_a_timeout: Caller, Pool, IN_NO_TASK;
+    key_at_a_failed_spawn: Caller, Pool, IN_NO_TASK;
+    key_after_a_shutdown: Caller, Pool, IN_NO_TASK;
     key_at_a_pop: Own, Pool, IN_NO_TASK;
     key_at_a_join::<Empty>: Own, Pool, IN_NO_TASK;
     key_at_a_join::<Small>: Own, Pool, IN_NO_TASK;
@@ -389,6 +392,25 @@ fn key_at_a_refusal(scene: &Arc<Scene>) {
     let pool = scene.start_ranked(one_worker().queue_capacity(0));
     let _gate = hold_with(&pool, unguarded, 1);
     assert!(pool.try_submit_ranked(Key(Small::owning(scene.guard())), || ()).is_err());
+}
+
+fn key_at_a_timeout(scene: &Arc<Scene>) {
+    let pool = scene.start_ranked(one_worker().queue_capacity(0));
+    let (_gate, key) = (hold_with(&pool, unguarded, 1), Key(Small::owning(scene.guard())));
+    assert!(pool.submit_ranked_timeout(key, || (), Duration::ZERO).is_err());
+}
+
+fn key_at_a_failed_spawn(scene: &Arc<Scene>) {
+    let (builder, spawns) = Spawns::limit(lazy(), 0);
+    let pool = scene.start_ranked(builder);
+    assert!(pool.submit_ranked(Key(Small::owning(scene.guard())), || ()).is_err());
+    spawns.allow(usize::MAX);
+}
+
+fn key_after_a_shutdown(scene: &Arc<Scene>) {
+    let pool = scene.start_ranked(one_worker());
+    pool.shutdown();
+    assert!(pool.submit_ranked(Key(Small::owning(scene.guard())), || ()).is_err());
 }
 
 fn key_at_a_pop(scene: &Arc<Scene>) {
