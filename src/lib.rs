@@ -28,6 +28,8 @@
 #![cfg_attr(not(feature = "smallbox"), forbid(unsafe_code))]
 #![deny(missing_docs, missing_debug_implementations)]
 #![deny(clippy::disallowed_types, clippy::disallowed_methods)]
+// Such a guard lasts through the whole branch, where users' code may run (G13).
+#![deny(clippy::significant_drop_in_scrutinee)]
 // The pool's own code does not panic (G12).
 #![deny(
     clippy::allow_attributes_without_reason,

@@ -1,15 +1,16 @@
 //! The pool may look at a user's type only in the places that are listed here.
 //!
 //! Generic code that never asks which type it has, or how large that is, does the same for every
-//! task, result, key and payload. So the few types in the tests speak for all the others.
+//! task, result, key, payload and error. So the few in the tests speak for all the others.
 
 use proc_macro2::TokenTree;
 
 use super::listed::Listed;
 use super::paths::{is, word};
 
-/// The words that ask about a type. So does `is::<T>`, and any that begins with `downcast`.
-const QUESTIONS: [&str; 9] = [
+/// The words that ask about a type or an error. So do `is::<T>`, any that begins with `downcast`, and
+/// the name of an `ErrorKind`.
+const QUESTIONS: [&str; 10] = [
     "TypeId",
     "type_id",
     "type_name",
@@ -19,6 +20,7 @@ const QUESTIONS: [&str; 9] = [
     "align_of",
     "align_of_val",
     "needs_drop",
+    "raw_os_error",
 ];
 
 /// Before you add one, see that the default run gets each answer.
@@ -44,7 +46,20 @@ fn question(tokens: &[TokenTree]) -> Option<String> {
     let [TokenTree::Ident(ident), after @ ..] = tokens else { return None };
     let word = word(ident);
     let is_test = word == "is" && after.first().is_some_and(|next| is(next, ':'));
-    (is_test || word.starts_with("downcast") || QUESTIONS.contains(&&*word)).then_some(word)
+    (is_test
+        || names_a_kind(&word, after)
+        || word.starts_with("downcast")
+        || QUESTIONS.contains(&&*word))
+    .then_some(word)
+}
+
+/// The pool passes an error's kind on, and makes its own of the kind `Other`.
+fn names_a_kind(first: &str, after: &[TokenTree]) -> bool {
+    match after {
+        [_, _, TokenTree::Ident(kind), ..] if word(kind) == "Other" => false,
+        [colon, ..] => first == "ErrorKind" && is(colon, ':'),
+        [] => false,
+    }
 }
 
 #[cfg(test)]
@@ -56,6 +71,8 @@ mod tests {
         for text in [
             "fn f<T>() -> bool { size_of::<T>() == 0 }",
             "fn f<T>() -> bool { std::mem::needs_drop::<T>() }",
+            "fn f(error: Error) -> bool { error.kind() == ErrorKind::Unsupported }",
+            "use std::io::ErrorKind::*;",
             "use std::mem::size_of_val as bytes;",
             "fn f(payload: Payload) -> bool { payload.is::<JoinError>() }",
             "fn f(payload: Payload) -> bool { matches!(payload.downcast::<u8>(), Ok(_)) }",
