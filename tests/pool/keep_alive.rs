@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 /// G3, G5, G9: the pool falls back to core, no sooner than the keep-alive, and can grow again.
@@ -55,17 +56,23 @@ fn a_trickle_does_not_keep_every_worker_alive() {
     assert_eq!((gauges(&pool), pool.stats().peak_workers), ((1, 0, 0), 4));
 }
 
-/// G5: a wake-up that brings no task does not restart a worker's clock.
+/// G5: a wake-up that brings no task does not restart a worker's clock, whichever bounds change.
 #[test]
 fn being_woken_for_nothing_does_not_keep_a_worker_alive() {
-    let _watchdog = watchdog();
-    let pool = start(elastic(0, 1).keep_alive(10 * MOMENT));
-    hold(&pool, 1).open();
-    until(|| {
-        pool.resize(0, 1).unwrap();
-        pool.stats().workers == 0
+    let other_bounds = [(0, 2), (0, 3), (1, 2), (1, 3)];
+    check_each(other_bounds, |other| {
+        let pool = start(elastic(0, 2).keep_alive(10 * MOMENT));
+        hold(&pool, 2).open();
+        pool.wait_idle().unwrap();
+        let mut bounds = [(0, 2), other];
+        until(|| {
+            bounds.reverse();
+            let (core, max) = bounds[0];
+            pool.resize(core, max).unwrap();
+            pool.stats().workers < 2
+        });
+        assert_eq!(pool.stats().completed, 2);
     });
-    assert_eq!(pool.stats().completed, 1);
 }
 
 /// G5: a keep-alive that is too long to wait for here would still end, and not early.

@@ -76,4 +76,5 @@ mod timeouts;
 mod timers;
 mod verbatim;
 mod waiters;
+mod widths;
 mod wrappers;

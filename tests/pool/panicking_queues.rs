@@ -160,6 +160,20 @@ enum Popper {
     ShutdownNow,
 }
 
+/// The only worker queues tasks far beyond the capacity. It cancels or joins each, newest first.
+fn withdraw_from_every_depth<Q: Queue<Job>>(pool: &Pool<Job, Q>) {
+    let tasks = 10 * pool.stats().capacity.unwrap();
+    let handles = Vec::from_iter((0..tasks).map(|n| pool.submit(move || n).unwrap()));
+    for (ahead, handle) in handles.into_iter().enumerate().rev() {
+        if ahead % 2 == 1 {
+            assert!(handle.cancel());
+        } else {
+            assert_eq!(handle.join().unwrap(), ahead);
+        }
+        assert_eq!(pool.stats().queued, ahead, "G14: a withdrawn task keeps its place");
+    }
+}
+
 /// G10, G12, G14: seven panics in a row lose nothing. With no end to them the queue is dropped, and
 /// the pool goes on without it, oldest first. A worker's join still runs what no other will (G13).
 #[test]
@@ -189,8 +203,8 @@ fn a_broken_queue_is_replaced() {
             gate.open();
             assert_eq!(ran.wait_for(3), if faults > 7 { [0, 1, 2] } else { [2, 1, 0] });
             on_worker(&faulty.pool, |pool| {
-                let [queued, handed_back] = [1, 2].map(|n| pool.submit(move || n).unwrap());
-                assert_eq!(queued.join().unwrap(), 1);
+                withdraw_from_every_depth(pool);
+                let handed_back = pool.submit(|| 2).unwrap();
                 let _jobs = pool.shutdown_now();
                 assert_eq!(handed_back.join().unwrap(), 2);
             });

@@ -1,5 +1,9 @@
 //! What is accepted, what is refused, and the order in which it runs.
 
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use super::prelude::*;
 
 pub fn scenarios() -> Vec<Scenario> {
@@ -10,6 +14,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("displace-past-a-shell", "G10 G1", || displace_the_backlog(1, 1)).waits(0),
         Scenario::new("displace-past-two", "G10 G1", || displace_the_backlog(2, 0)).waits(0),
         Scenario::new("first-in-first-out", "G10", first_in_first_out),
+        Scenario::each("order-survives", "G10", UPSETS, order_survives).large(),
     ]
 }
 
@@ -66,4 +71,42 @@ fn first_in_first_out() {
     (0..4).for_each(|_| rig.execute(|| ()));
     rig.settle();
     assert_order(&[0, 1, 2, 3]);
+}
+
+/// A call that takes tasks out of the middle of the queue.
+#[derive(Clone, Copy, Debug)]
+enum Upset {
+    Displacement,
+    Sweep,
+    ShutdownNow,
+}
+
+const UPSETS: [Upset; 3] = [Upset::Displacement, Upset::Sweep, Upset::ShutdownNow];
+
+harness::thread_local!(static LAST_RUN: Cell<Option<usize>> = const { Cell::new(None) });
+
+/// Tasks that have free workers keep their order too. Two workers may begin theirs in either order,
+/// so it shows only when one worker runs both.
+fn order_survives(upset: Upset) {
+    const WORKERS: usize = 2;
+    // So many that cancelling them leads to a sweep.
+    const BACKLOG: usize = WORKERS + 1;
+    let rig = Rig::idle(fixed(WORKERS, BACKLOG));
+    let went_back = Arc::new(AtomicBool::new(false));
+    let submit = |form, number| {
+        let went_back = went_back.clone();
+        let run = move || {
+            let last = LAST_RUN.with(|last| last.replace(Some(number)));
+            went_back.fetch_or(last > Some(number), Relaxed);
+        };
+        rig.submit(form, run).unwrap()
+    };
+    let tasks = Vec::from_iter((0..WORKERS + BACKLOG).map(|number| submit(Form::Submit, number)));
+    match upset {
+        Upset::Displacement => _ = submit(Form::Force, tasks.len()),
+        Upset::Sweep => tasks[WORKERS..].iter().for_each(|task| _ = task.cancel()),
+        Upset::ShutdownNow => _ = rig.shut_down(Shutdown::Now),
+    }
+    rig.wait_idle(Forever).unwrap();
+    assert!(!went_back.load(Relaxed), "G10: a worker runs a task after a later one");
 }

@@ -23,6 +23,8 @@ pub enum Place {
     StopHookOfAFailedStart,
     AfterTheBody,
     AfterDroppingTheBody,
+    /// The same, but `spawn_with` has waited for that drop before it returns.
+    AfterDroppingItEarly,
     /// `spawn_with` has dropped the body itself, and returned this thread.
     WithoutTheBody,
     /// That of a thread-local which the start hook used.
@@ -30,7 +32,7 @@ pub enum Place {
 }
 
 impl Place {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Spawner,
         Self::BeforeTheBody,
         Self::StartHook,
@@ -39,6 +41,7 @@ impl Place {
         Self::StopHookOfAFailedStart,
         Self::AfterTheBody,
         Self::AfterDroppingTheBody,
+        Self::AfterDroppingItEarly,
         Self::WithoutTheBody,
         Self::Destructor,
     ];
@@ -67,12 +70,18 @@ fn is_bound_for(place: Place) -> bool {
     PART.with_borrow(|part| part.as_ref().is_some_and(|part| part.0 == place))
 }
 
-fn wrapper(body: Option<impl FnOnce()>) {
+/// After an early drop of the body, it calls `let_the_spawn_return`.
+fn wrapper(body: Option<impl FnOnce()>, let_the_spawn_return: impl FnOnce()) {
     let Some(body) = body else { return reach(Place::WithoutTheBody) };
     reach(Place::BeforeTheBody);
     if is_bound_for(Place::AfterDroppingTheBody) {
         drop(body);
         return reach(Place::AfterDroppingTheBody);
+    }
+    if is_bound_for(Place::AfterDroppingItEarly) {
+        drop(body);
+        let_the_spawn_return();
+        return reach(Place::AfterDroppingItEarly);
     }
     body();
     reach(Place::AfterTheBody);
@@ -135,13 +144,17 @@ impl Stage {
             reach(Place::Spawner);
             let (Some(part), end) = (PART.take(), log.task(())) else { return thread.spawn(body) };
             let body = (part.0 != Place::WithoutTheBody).then_some(body);
-            thread.spawn(|| {
+            let (drops_early, dropped) = (part.0 == Place::AfterDroppingItEarly, Log::new());
+            let announce = dropped.task(());
+            let spawned = thread.spawn(|| {
                 at_thread_exit(end);
                 PART.set(Some(part));
-                wrapper(body);
+                wrapper(body, announce);
                 // Only a join can find this panic.
                 fail("joined");
-            })
+            })?;
+            dropped.wait_for(drops_early.into());
+            Ok(spawned)
         }));
         Self { busy: hold(&pool, 1), pool, ended, panics }
     }
