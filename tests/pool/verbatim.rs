@@ -1,6 +1,7 @@
 //! What passes through the pool arrives unchanged: texts, payloads, errors and settings.
 
 use std::any::Any;
+use std::error::Error;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::{io, thread};
@@ -12,9 +13,17 @@ use crate::custom::Stack;
 use crate::fixtures::*;
 
 /// The long ones have no character boundary at any power of two.
-fn texts() -> [String; 5] {
+fn texts() -> [String; 6] {
     let long = |pairs| format!("a{}", "é".repeat(pairs));
-    [String::new(), " two\n\"lines\" {} ".into(), "name-7".into(), long(200), long(40_000)]
+    let odd = " two\n\"lines\" {} ";
+    [String::new(), odd.into(), "name-7".into(), "Été".into(), long(200), long(40_000)]
+}
+
+/// G12: an error that holds a user's text shows all of it, and formatting it does not panic.
+fn assert_shows(error: impl Error, text: &str) {
+    assert!(error.to_string().ends_with(text), "G12: an error's text is changed");
+    let quoted = format!("{text:?}");
+    assert!(format!("{error:?}").contains(&quoted[1..]), "G12: an error's text is changed");
 }
 
 /// G3, G14: a task's, a start hook's and a spawner's.
@@ -27,6 +36,7 @@ fn a_panics_message() {
             false => resume_unwind(Box::new(text.to_owned())),
         };
         let joined: Result<(), _> = start(fixed(1, 1)).submit(throw).unwrap().join();
+        assert_shows(joined.as_ref().unwrap_err(), text);
         let Err(JoinError::Panicked(panic)) = joined else { panic!("G14: {joined:?}") };
         assert!(panic.to_string() == text && format!("{panic:?}") == format!("Panic({text:?})"));
         let payload = panic.into_payload();
@@ -35,11 +45,13 @@ fn a_panics_message() {
 
         for builder in [fixed(1, 1), fixed(1, 1).inline()] {
             let error = builder.on_worker_start(move |_| throw()).build().unwrap_err();
+            assert_shows(&error, text);
             assert!(matches!(error, BuildError::StartHookPanicked(message) if message == text));
         }
         let builder =
             fixed(1, 1).spawn_with(move |_, thread, body| (throw(), thread.spawn(body)).1);
-        assert!(builder.build().unwrap_err().to_string().ends_with(&format!("panicked: {text}")));
+        assert_shows(builder.build().unwrap_err(), &format!("panicked: {text}"));
+        assert_shows(BuildError::SpawnFailed(io::Error::other(text)), text);
     });
 }
 

@@ -37,11 +37,20 @@ pub enum Call {
     Resize,
     Shutdown,
     ShutdownNow,
+    /// Builds another pool, and waits for its termination.
+    EndAnotherPool,
 }
 
 impl Call {
-    pub const ALL: [Self; 6] =
-        [Self::Submit, Self::Cancel, Self::Join, Self::Resize, Self::Shutdown, Self::ShutdownNow];
+    pub const ALL: [Self; 7] = [
+        Self::Submit,
+        Self::Cancel,
+        Self::Join,
+        Self::Resize,
+        Self::Shutdown,
+        Self::ShutdownNow,
+        Self::EndAnotherPool,
+    ];
 }
 
 impl Act {
@@ -67,6 +76,8 @@ pub struct Scene {
     ended: Log<()>,
     reports: Log<()>,
     own_thread: Log<bool>,
+    /// What the code saw go wrong. The pool would contain a failed assertion.
+    faults: Log<&'static str>,
     /// The task that the code submitted.
     submitted: Mutex<Option<Handle<()>>>,
 }
@@ -89,6 +100,7 @@ impl Scene {
             ended: Log::new(),
             reports: Log::new(),
             own_thread: Log::new(),
+            faults: Log::new(),
             submitted: Mutex::default(),
         }
     }
@@ -175,6 +187,14 @@ impl Scene {
             Call::Resize => pool.resize_to_same(),
             Call::Shutdown => pool.shutdown(),
             Call::ShutdownNow => pool.shutdown_now(),
+            Call::EndAnotherPool => {
+                if !another_pools_thread_is_joined() {
+                    self.faults.push("G8: a wait for termination leaves a thread unjoined");
+                }
+            }
+        }
+        if matches!(call, Call::Shutdown | Call::ShutdownNow) && pool.submit().is_some() {
+            self.faults.push("G7: a task is accepted after a shutdown");
         }
         self.ended.push(());
     }
@@ -182,6 +202,7 @@ impl Scene {
     /// Waits for the code, checks that the pool is none the worse, and ends the pool.
     pub fn finish(&self) -> Seen {
         self.ended.wait_for(1);
+        assert_eq!(self.faults.entries(), [""; 0]);
         let submitted = self.submitted.lock().unwrap().take();
         submitted.into_iter().for_each(|handle| handle.join().unwrap());
         let panicked = self.pool.lock().unwrap().take().unwrap().end_unharmed();
@@ -192,6 +213,15 @@ impl Scene {
             own_thread: self.own_thread.entries(),
         }
     }
+}
+
+/// Runs a pool to its end. Only joining its thread reports the wrapper's panic.
+fn another_pools_thread_is_joined() -> bool {
+    let (builder, panics) = reporting(fixed(1, 0));
+    let pool =
+        start(builder.spawn_with(|_, thread, body| thread.spawn(|| (body(), fail("joined")).1)));
+    terminate(&pool);
+    panics.entries() == ["joined"]
 }
 
 /// A pool, whatever its types of task and queue.
