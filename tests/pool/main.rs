@@ -76,5 +76,4 @@ mod timeouts;
 mod timers;
 mod verbatim;
 mod waiters;
-mod widths;
 mod wrappers;

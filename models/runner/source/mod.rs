@@ -8,6 +8,7 @@ mod numbers;
 mod paths;
 mod platforms;
 mod types;
+mod widths;
 
 use std::fs;
 use std::path::PathBuf;
@@ -47,7 +48,9 @@ pub fn rules(project: &Project) -> Result<Vec<Check>> {
         }
         Ok(check(name, source.len(), &faults))
     };
-    RULES.into_iter().map(apply).collect()
+    let all_text: String = source.iter().map(|(_, text)| text.as_str()).collect();
+    let widths = check("widths", source.len(), &widths::too_narrow(&all_text));
+    RULES.into_iter().map(apply).chain([Ok(widths)]).collect()
 }
 
 /// Each file is part of some program, by the compiler's own lists.
