@@ -41,6 +41,7 @@
     clippy::panic,
     clippy::print_stderr,
     clippy::print_stdout,
+    clippy::string_slice,
     clippy::todo,
     clippy::unimplemented,
     clippy::unreachable,
