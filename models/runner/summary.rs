@@ -114,10 +114,13 @@ pub fn print_totals(rows: &[Row], time: Duration) {
         };
         println!("{checker}, {evidence}: {models} models, {} {unit}", HumanCount(executions));
     }
-    if rows.iter().any(|row| matches!(row.outcome, Outcome::NotRun { reason: NO_SOLVER })) {
+    let was_missing = |tool| {
+        rows.iter().any(|row| matches!(row.outcome, Outcome::NotRun { reason } if reason == tool))
+    };
+    if was_missing(NO_SOLVER) {
         println!("proof: not run, as {NO_SOLVER}. Nothing is proved. Install z3 or cvc5.");
     }
-    if rows.iter().any(|row| matches!(row.outcome, Outcome::NotRun { reason: NO_CLIPPY })) {
+    if was_missing(NO_CLIPPY) {
         println!("lints: not run, as {NO_CLIPPY}.");
     }
     let passed: usize = totals.values().map(|&(models, _)| models).sum();

@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 
-use crate::check::{Check, Outcome, Way};
+use crate::check::{Check, Outcome};
 use crate::program;
 use crate::project::Project;
 
@@ -19,12 +19,11 @@ pub fn check(project: &Project) -> Result<Check> {
         let args = ["clippy", "--package=shipped", "--lib", features];
         program::cargo(project, &args).err().map(|error| error.to_string())
     };
-    let is_installed = duct::cmd!("cargo", "clippy", "--version").stderr_null().read().is_ok();
-    let builds = ["--no-default-features", "--features=default"].into_iter();
-    let faults = Vec::from_iter(builds.filter(|_| is_installed).find_map(clippy));
-    let mut check = super::check("lints", project.source()?.len(), &faults);
-    if !is_installed {
-        check.way = Way::Done(Outcome::NotRun { reason: NO_CLIPPY });
-    }
-    Ok(Check { program: PROGRAM.to_owned(), ..check })
+    let outcome = if duct::cmd!("cargo", "clippy", "--version").stderr_null().read().is_ok() {
+        let fault = ["--no-default-features", "--features=default"].into_iter().find_map(clippy);
+        super::outcome(project.source()?.len(), fault.as_slice())
+    } else {
+        Outcome::NotRun { reason: NO_CLIPPY }
+    };
+    Ok(super::check("lints", PROGRAM, outcome))
 }

@@ -46,10 +46,10 @@ pub fn rules(project: &Project) -> Result<Vec<Check>> {
         for (file, text) in &source {
             faults.extend(rule(file, text)?);
         }
-        Ok(check(name, source.len(), &faults))
+        Ok(check(name, PROGRAM, outcome(source.len(), &faults)))
     };
     let all_text: String = source.iter().map(|(_, text)| text.as_str()).collect();
-    let widths = check("widths", source.len(), &widths::too_narrow(&all_text));
+    let widths = check("widths", PROGRAM, outcome(source.len(), &widths::too_narrow(&all_text)));
     RULES.into_iter().map(apply).chain([Ok(widths)]).collect()
 }
 
@@ -62,7 +62,7 @@ pub fn all_compiled(project: &Project, dep_info: &[PathBuf]) -> Result<Check> {
     }
     let source = project.source()?;
     let names = source.iter().map(|(name, _)| name);
-    Ok(check("all-compiled", source.len(), &not_compiled(names, &lists)))
+    Ok(check("all-compiled", PROGRAM, outcome(source.len(), &not_compiled(names, &lists))))
 }
 
 fn not_compiled<'a>(names: impl Iterator<Item = &'a String>, dep_info: &str) -> Vec<String> {
@@ -84,12 +84,15 @@ fn without_detours(path: &str) -> String {
     kept.join("/")
 }
 
-fn check(name: &str, files: usize, faults: &[String]) -> Check {
+fn outcome(files: usize, faults: &[String]) -> Outcome {
     let explored = Explored { executions: files as u64, size: String::new() };
-    let outcome = match faults {
+    match faults {
         [] => Outcome::Passed { explored, seconds: 0.0 },
         _ => Outcome::Failed { report: faults.join("\n") + "\n" },
-    };
+    }
+}
+
+fn check(name: &str, program: &str, outcome: Outcome) -> Check {
     let listing = Listing {
         id: format!("shipped/{name}/{}", Checker::Source),
         checker: Checker::Source,
@@ -98,7 +101,7 @@ fn check(name: &str, files: usize, faults: &[String]) -> Check {
         faults: String::new(),
         deep: false,
     };
-    Check { listing, program: PROGRAM.to_owned(), features: Vec::new(), way: Way::Done(outcome) }
+    Check { listing, program: program.to_owned(), features: Vec::new(), way: Way::Done(outcome) }
 }
 
 #[test]

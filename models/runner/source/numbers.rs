@@ -13,6 +13,9 @@ const NARROW_TYPES: [&str; 8] = ["u8", "u16", "u32", "i8", "i16", "i32", "f32", 
 /// The kernel's name for `u32`.
 const ALIAS: &str = "Bits";
 
+/// Constants that could serve as a second threshold. So could any whose name begins with `MAX`.
+const LARGE_CONSTANTS: [&str; 5] = ["BITS", "KEPT_BYTES", "LARGE_BATCH", "POP_TRIES", "STRIDE"];
+
 /// How the names of the methods begin that round a `Duration`, or make a plain number of it.
 const FROM_A_DURATION: [&str; 5] = ["as_secs", "as_millis", "as_micros", "as_nanos", "subsec_"];
 
@@ -23,15 +26,19 @@ const ALLOWED: &[(&str, &str)] = &[
     ("jobs/map.rs", "1024 4"),
     // Thresholds: a queue's tries and the bytes that it keeps, the pile of ended threads, and
     // the detached ones that stay marked.
-    ("api/store.rs", "8 256 1024"),
-    ("kernel/reap.rs", "64"),
-    ("kernel/sync/mark.rs", "1024"),
+    ("api/store.rs", "8 POP_TRIES POP_TRIES POP_TRIES 256 1024 KEPT_BYTES KEPT_BYTES"),
+    ("kernel/reap.rs", "64 MAX_PILE MAX_PILE MAX_PILE MAX_PILE"),
+    ("kernel/sync/mark.rs", "1024 MAX_DETACHED MAX_DETACHED"),
+    // No bound, no time limit, and the most workers that the control word can count.
+    ("kernel/deadline.rs", "MAX"),
+    ("kernel/limits.rs", "MAX MAX_WORKERS MAX_WORKERS"),
+    ("kernel/ctl.rs", "MAX_WORKERS MAX_WORKERS"),
     // These affect only speed.
     ("api/context.rs", "128"),
     ("jobs/job.rs", "16 6"),
-    ("kernel/inbox.rs", "64 8 256"),
+    ("kernel/inbox.rs", "64 STRIDE STRIDE STRIDE 8 256"),
     ("kernel/monitor.rs", "128"),
-    ("kernel/worker.rs", "128"),
+    ("kernel/worker.rs", "128 LARGE_BATCH LARGE_BATCH LARGE_BATCH"),
     ("sync/parking_lot.rs", "72 100 1_500 80 4 30 12 3 8 7 8 0_u32 u32 u32 u32"),
     // There are four kinds of event.
     ("kernel/call.rs", "4 4"),
@@ -55,7 +62,9 @@ pub const RULE: Listed = Listed {
 fn number(tokens: &[TokenTree]) -> Option<String> {
     match tokens.first()? {
         TokenTree::Literal(literal) => Some(literal.to_string()).filter(|text| is_large(text)),
-        TokenTree::Ident(ident) => Some(word(ident)).filter(|word| narrows(word)),
+        TokenTree::Ident(ident) => {
+            Some(word(ident)).filter(|word| narrows(word) || names_a_large_number(word))
+        }
         _ => None,
     }
 }
@@ -64,6 +73,10 @@ fn number(tokens: &[TokenTree]) -> Option<String> {
 fn is_large(literal: &str) -> bool {
     literal.starts_with(|first: char| first.is_ascii_digit())
         && !literal.split('.').all(|part| ["0", "1", "2"].contains(&part))
+}
+
+fn names_a_large_number(word: &str) -> bool {
+    word.starts_with("MAX") || LARGE_CONSTANTS.contains(&word)
 }
 
 fn narrows(word: &str) -> bool {
@@ -83,6 +96,8 @@ mod tests {
             "fn f(n: usize) -> bool { n > 100_000 }",
             "fn f(n: usize) -> bool { n >> 0x14 == 0 }",
             "fn f(n: usize) -> usize { (0..4096).len().min(n) }",
+            "fn f(n: usize) -> bool { n >= ctl::MAX_WORKERS }",
+            "fn f(n: usize) -> bool { n > usize::BITS as usize }",
             "struct Sleepers { last: u32 }",
             "struct Sleepers { last: Bits }",
             "struct Sleepers { last: AtomicU32, first: NonZeroU16 }",

@@ -4,7 +4,19 @@ use std::fmt::{self, Debug, Write};
 
 use selvedge::Latch;
 
+use crate::cases::product;
 use crate::fixtures::*;
+
+type Format = fn(&mut dyn Write, &dyn Debug) -> fmt::Result;
+
+/// With no flags, and with each that a `Formatter` shows.
+const FORMATS: [Format; 5] = [
+    |to, subject| write!(to, "{subject:?}"),
+    |to, subject| write!(to, "{subject:#?}"),
+    |to, subject| write!(to, "{subject:*>9?}"),
+    |to, subject| write!(to, "{subject:.2?}"),
+    |to, subject| write!(to, "{subject:+09x?}"),
+];
 
 struct Calling<F>(F, String);
 
@@ -28,11 +40,12 @@ fn it_can_use_what_it_writes() {
         _ = (finished.is_finished(), queued.is_finished());
     };
     let subjects: [&dyn Debug; 5] = [&pool, &latch, &finished, &queued, &map];
-    for subject in subjects {
-        let expected = format!("{subject:?}");
+    for (subject, format) in product(subjects, FORMATS) {
+        let mut expected = String::new();
+        format(&mut expected, subject).unwrap();
         watchdog.feed(format!("G13: a lock is held while {expected} is written."));
         let mut writer = Calling(take_every_lock, String::new());
-        write!(writer, "{subject:?}").unwrap();
+        format(&mut writer, subject).unwrap();
         assert_eq!(writer.1, expected);
     }
 }

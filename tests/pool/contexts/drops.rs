@@ -1,5 +1,6 @@
 //! Each public type whose drop does something.
 
+use std::sync::mpsc;
 use std::thread;
 
 use selvedge::Job;
@@ -29,6 +30,26 @@ fn an_inline_pool_ends() {
         let stopped = Log::new();
         drop(start(fixed(0, 0).inline().on_worker_stop(stopped.hook())));
         assert_eq!(stopped.entries(), [0]);
+    });
+}
+
+/// G3, G12: one that `spawn_with` has kept fails its start, and the task goes to a worker.
+#[test]
+fn a_body_is_given_up() {
+    everywhere(|| {
+        let (keep, kept) = mpsc::channel();
+        let pool = start(elastic(1, 2).spawn_with(move |index, thread, body| {
+            if index == 0 {
+                return thread.spawn(body);
+            }
+            keep.send(body).unwrap();
+            thread.spawn(|| ())
+        }));
+        let gate = hold(&pool, 1);
+        let handle = pool.submit(thread_name).unwrap();
+        drop(kept.try_recv().unwrap());
+        gate.open();
+        assert_eq!(handle.join().unwrap(), "selvedge-0");
     });
 }
 

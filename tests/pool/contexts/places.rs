@@ -17,6 +17,8 @@ pub enum Thread {
     WrapperBeforeTheBody,
     WrapperAfterTheBody,
     LocalsDestructor,
+    /// It runs once the host's own thread-locals are gone.
+    WrappersDestructor,
 }
 
 /// What is on the calling thread's stack.
@@ -30,7 +32,7 @@ pub enum Frame {
 }
 
 impl Thread {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Outside,
         Self::Worker,
         Self::StartHook,
@@ -38,6 +40,7 @@ impl Thread {
         Self::WrapperBeforeTheBody,
         Self::WrapperAfterTheBody,
         Self::LocalsDestructor,
+        Self::WrappersDestructor,
     ];
 
     /// Makes a call on such a thread, and checks that the host hears nothing of it.
@@ -70,6 +73,10 @@ impl Thread {
             Self::WrapperAfterTheBody => start(builder.spawn_with(move |_, thread, body| {
                 let job = call();
                 thread.spawn(|| _ = (body(), job.run()))
+            })),
+            Self::WrappersDestructor => start(builder.spawn_with(move |_, thread, body| {
+                let job = call();
+                thread.spawn(|| _ = (at_thread_exit(|| job.run()), body()))
             })),
         };
         terminate(&host);
