@@ -68,11 +68,13 @@ impl Check {
         self.id().starts_with("proof/") && !self.listing.deep
     }
 
-    /// `give_up` is asked now and then, with the time so far. If it says yes, there is no outcome.
+    /// It fails if it passes `time_limit`. `give_up` is asked now and then, and if it says yes, there
+    /// is no outcome.
     pub fn run(
         &self,
         settings: &Settings,
-        give_up: impl Fn(Duration) -> bool,
+        time_limit: Duration,
+        give_up: impl Fn() -> bool,
     ) -> Result<Option<Outcome>> {
         let (command, explored): (_, fn(&str) -> Option<Explored>) = match &self.way {
             Way::Model { executable, fingerprint } => {
@@ -87,9 +89,14 @@ impl Check {
         let child =
             command.unchecked().start().with_context(|| format!("cannot start {}", self.id()))?;
         while child.wait_timeout(POLL)?.is_none() {
-            if give_up(start.elapsed()) {
+            if give_up() {
                 child.kill()?;
                 return Ok(None);
+            }
+            if start.elapsed() > time_limit {
+                child.kill()?;
+                let report = format!("It has not ended after {time_limit:?}.\n");
+                return Ok(Some(Outcome::Failed { report }));
             }
         }
         let output = child.into_output()?;
@@ -134,4 +141,24 @@ impl Row<'_> {
             _ => None,
         }
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_model_that_never_ends_fails() {
+    let script = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&script, "while :; do :; done").unwrap();
+    let listing = Listing {
+        // The id is the program's first argument.
+        id: script.path().display().to_string(),
+        checker: model::Checker::Threads,
+        evidence: model::Evidence::Sampled,
+        guarantees: Vec::new(),
+        faults: String::new(),
+        deep: false,
+    };
+    let way = Way::Model { executable: "/bin/sh".into(), fingerprint: String::new() };
+    let check = Check { listing, program: String::new(), features: Vec::new(), way };
+    let outcome = check.run(&Settings::default(), Duration::ZERO, || false).unwrap();
+    assert!(matches!(outcome, Some(Outcome::Failed { report }) if report.contains("not ended")));
 }

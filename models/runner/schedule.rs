@@ -19,6 +19,9 @@ use crate::project::Project;
 /// How long each check took when it last passed. It decides only the order.
 const TIMES: &str = "models/target/times.json";
 
+/// A model of the default run needs less than a minute. One that takes this long has hung.
+const TIME_LIMIT: Duration = Duration::from_mins(15);
+
 pub const AFTER_A_FAILURE: &str = "another model failed first";
 
 pub fn run<'a>(
@@ -39,11 +42,12 @@ pub fn run<'a>(
 
     let progress = Progress::new(checks.len(), "models")?;
     let failed = AtomicBool::new(false);
-    let give_up = |_| settings.on_failure == OnFailure::Stop && failed.load(Relaxed);
+    let give_up = || settings.on_failure == OnFailure::Stop && failed.load(Relaxed);
     let rows = checks.into_iter().par_bridge().map(|check| {
+        let time_limit = if check.listing.deep { Duration::MAX } else { TIME_LIMIT };
         let outcome = match failed.load(Relaxed) {
             true => None,
-            false => progress.step(check.id(), || check.run(settings, give_up))?,
+            false => progress.step(check.id(), || check.run(settings, time_limit, give_up))?,
         };
         let outcome = outcome.unwrap_or(Outcome::NotRun { reason: AFTER_A_FAILURE });
         let row = Row { check, outcome };

@@ -88,11 +88,9 @@ fn control(project: &Project, catchers: &[&Check], settings: &Settings) -> Resul
 fn catch(bug: &Bug, copy: &Project, program: &str, settings: &Settings) -> Result<String> {
     let Bug { caught_by, reason, .. } = bug;
     let checks = check_models::build(copy, Some(program))?;
-    // To pass the time limit is an error, and never a failure of the model.
-    let outcome = catcher(bug, &checks)?.run(settings, |elapsed| elapsed > TIME_LIMIT)?;
-    let outcome =
-        outcome.with_context(|| format!("{caught_by} has not ended after {TIME_LIMIT:?}"))?;
-    let Outcome::Failed { report } = outcome else {
+    // To pass the time limit is to fail for another reason.
+    let outcome = catcher(bug, &checks)?.run(settings, TIME_LIMIT, || false)?;
+    let Some(Outcome::Failed { report }) = outcome else {
         bail!("{caught_by} passes");
     };
     let message = report.split("Found by").next().unwrap_or_default();
