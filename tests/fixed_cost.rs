@@ -1,7 +1,4 @@
 //! What a pool allocates, measured by a counting allocator, and what else it holds.
-//!
-//! `check-models` builds `pool` only with every feature, and these tests with none as well. So a
-//! cost whose code differs with the features is tested here.
 
 mod support;
 

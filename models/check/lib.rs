@@ -24,7 +24,7 @@ extern crate harness as selvedge_backend;
 mod selvedge;
 pub use selvedge::*;
 // The pool's own paths begin at the crate's root.
-use narration::{observe, observe_shutdown};
+use narration::{observe, observe_shutdown, observe_upgrade};
 use selvedge::{api, jobs, kernel, sync};
 
 mod check;

@@ -30,6 +30,9 @@ pub fn observe(
 /// The decision that follows says the same.
 pub fn observe_shutdown(_: usize, _: Result<Ctl, Ctl>) {}
 
+/// It decides nothing.
+pub fn observe_upgrade() {}
+
 /// Numbers this execution's pools from 1, in the order of their making.
 fn number(id: usize) -> usize {
     #[derive(Default)]

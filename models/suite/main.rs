@@ -17,7 +17,7 @@ mod report;
 mod trace;
 
 mod oracle;
-use oracle::{observe, observe_shutdown};
+use oracle::{observe, observe_shutdown, observe_upgrade};
 
 mod rig;
 mod scenario;

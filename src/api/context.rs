@@ -28,6 +28,15 @@ pub struct Home {
     pub on_panic: OnPanic,
 }
 
+impl Home {
+    /// Call it with no lock held: the result may become the last owner of users' closures (G13).
+    pub fn pool(&self) -> Option<Arc<dyn AnyPool>> {
+        #[cfg(selvedge_observed)]
+        crate::observe_upgrade();
+        self.pool.upgrade()
+    }
+}
+
 // Neither has a destructor, so a thread's first use of one does not allocate (G15).
 thread_local! {
     /// The pool whose task or hook this thread is running.

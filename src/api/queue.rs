@@ -55,8 +55,8 @@ pub trait Queue<T>: Send + 'static {
         Ok(())
     }
 
-    /// Frees storage beyond `slots` tasks, when the queue has emptied after a spike. By default it
-    /// does nothing.
+    /// Frees storage beyond `slots` tasks, after a spike, once it holds no more than that. By
+    /// default it does nothing.
     fn shrink_to(&mut self, slots: usize) {
         let _ = slots;
     }

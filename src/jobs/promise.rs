@@ -121,7 +121,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         let home = self.state.lock().home.clone();
         let is_placed = self.location.load(Ordering::Acquire) != Location::Outside as u32;
         // Kept until the handle has resolved, since it may be the last owner of users' closures.
-        let pool = home.as_ref().filter(|_| is_placed).and_then(|home| home.pool.upgrade());
+        let pool = home.as_deref().filter(|_| is_placed).and_then(Home::pool);
         // First, since the input's destructor may want the place.
         pool.as_ref().inspect(|pool| pool.cancel(self));
         OnPanic::of(home.as_deref()).contain(|| drop(input));
@@ -190,10 +190,10 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
 
     fn offer_help(&self) {
         let state = self.state.lock();
-        let home = state.home.as_ref().filter(|_| matches!(state.stage, Stage::Unstarted(_)));
-        let pool = home.and_then(|home| home.pool.upgrade());
+        let is_unstarted = matches!(state.stage, Stage::Unstarted(_));
+        let home = state.home.as_ref().filter(|_| is_unstarted).cloned();
         drop(state);
-        if let Some(pool) = pool {
+        if let Some(pool) = home.and_then(|home| home.pool()) {
             pool.help(self);
         }
     }

@@ -89,21 +89,42 @@ fn wrappers_end_side_by_side() {
     ending.open();
 }
 
+/// How a spawn says that it has failed.
+#[derive(Clone, Copy, Debug)]
+enum Failure {
+    Error(ErrorKind),
+    /// As `thread::spawn` does.
+    Panic,
+    /// It has handed the body to a thread already.
+    LateError,
+}
+
+fn failures() -> impl Iterator<Item = Failure> {
+    SPAWN_ERRORS.map(Failure::Error).into_iter().chain([Failure::Panic, Failure::LateError])
+}
+
 /// A pool with room for one stack, which a thread keeps until it is joined. A spawn that finds it
-/// in use calls `on_failure`, and fails with `error`.
+/// in use calls `on_failure`, and fails.
 fn one_stack(
-    error: ErrorKind,
+    failure: Failure,
     on_failure: impl Fn() + Send + Sync + 'static,
 ) -> (Arc<Pool>, Arc<AtomicBool>) {
     let in_use = Arc::new(AtomicBool::new(false));
     let (taken, freed) = (in_use.clone(), in_use.clone());
-    let builder = short_lived(1).on_panic(move |_| freed.store(false, SeqCst));
+    let builder = short_lived(1).on_panic(move |payload| {
+        freed.fetch_and(payload.downcast_ref() != Some(&"joined"), SeqCst);
+    });
     let builder = builder.spawn_with(move |_, thread, body| {
-        if taken.swap(true, SeqCst) {
-            on_failure();
-            return Err(error.into());
+        if !taken.swap(true, SeqCst) {
+            return thread.spawn(|| (body(), fail("joined")).0);
         }
-        thread.spawn(|| (body(), fail("joined")).0)
+        on_failure();
+        match failure {
+            Failure::Error(kind) => return Err(kind.into()),
+            Failure::Panic => fail("no stack"),
+            Failure::LateError => drop(thread.spawn(body)),
+        }
+        Err(NO_THREADS.into())
     });
     (start(builder), in_use)
 }
@@ -111,8 +132,8 @@ fn one_stack(
 /// G3: a thread that has retired does not cost a later submit its worker.
 #[test]
 fn room_for_one_stack_is_enough() {
-    check_each(SPAWN_ERRORS, |error| {
-        let (pool, _) = one_stack(error, || ());
+    check_each(failures(), |failure| {
+        let (pool, _) = one_stack(failure, || ());
         for _ in 0..20 {
             assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
             until(|| pool.stats().workers == 0);
@@ -126,10 +147,10 @@ fn room_for_one_stack_is_enough() {
 #[test]
 fn both_submitters_try_again_when_the_stack_is_free() {
     let _watchdog = watchdog();
-    for error in SPAWN_ERRORS {
+    for failure in failures() {
         let (ending, failing, failures) = (Gate::new(), Gate::new(), Log::new());
         let (pass, log) = (failing.pass(), failures.clone());
-        let (pool, in_use) = one_stack(error, move || {
+        let (pool, in_use) = one_stack(failure, move || {
             log.push(());
             (log.entries().len() == 2).then(&pass);
         });

@@ -28,7 +28,10 @@ const ALLOWED: [(&str, &[&str]); 11] = [
         &["kernel/sync/os.rs"],
     ),
     // These only add to what ships, so neither may be negated.
-    ("selvedge_observed", &["kernel/mod.rs", "kernel/monitor.rs", "kernel/pool.rs"]),
+    (
+        "selvedge_observed",
+        &["api/context.rs", "kernel/mod.rs", "kernel/monitor.rs", "kernel/pool.rs"],
+    ),
     ("doctest", &["lib.rs"]),
 ];
 

@@ -62,7 +62,7 @@ const READS_A_COUNT: [&str; 5] =
 
 /// A promise holds its pool weakly, or a queued task would keep the pool alive. No checker has a
 /// `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
-const EXCEPTION: (&str, &str) = ("src/jobs/promise.rs", "upgrade");
+const EXCEPTION: (&str, &str) = ("src/api/context.rs", "upgrade");
 
 /// A line for each place in a file that goes around the facade.
 pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod facade;
+mod interface;
 pub mod lints;
 mod listed;
 mod numbers;
@@ -38,19 +39,29 @@ const RULES: [(&str, Rule); 5] = [
     ("numbers", |file, text| numbers::RULE.faults(file, text)),
 ];
 
+/// Each file's name and text.
+type Source = [(String, String)];
+
+/// The same as a [`Rule`], for all files together.
+type WholeRule = fn(&Source) -> Result<Vec<String>>;
+
+/// Nor is any kept for a call that no check makes, or for a counter that ends on some target.
+const WHOLE_RULES: [(&str, WholeRule); 2] =
+    [("interface", interface::unlisted), ("widths", widths::too_narrow)];
+
 /// A check for each rule.
 pub fn rules(project: &Project) -> Result<Vec<Check>> {
     let source = project.source()?;
-    let apply = |(name, rule): (&str, Rule)| {
-        let mut faults = Vec::new();
-        for (file, text) in &source {
-            faults.extend(rule(file, text)?);
-        }
-        Ok(check(name, PROGRAM, outcome(source.len(), &faults)))
-    };
-    let all_text: String = source.iter().map(|(_, text)| text.as_str()).collect();
-    let widths = check("widths", PROGRAM, outcome(source.len(), &widths::too_narrow(&all_text)));
-    RULES.into_iter().map(apply).chain([Ok(widths)]).collect()
+    let judge = |name, faults: &[String]| check(name, PROGRAM, outcome(source.len(), faults));
+    let mut checks = Vec::new();
+    for (name, rule) in RULES {
+        let faults = source.iter().map(|(file, text)| rule(file, text));
+        checks.push(judge(name, &faults.collect::<Result<Vec<_>>>()?.concat()));
+    }
+    for (name, rule) in WHOLE_RULES {
+        checks.push(judge(name, &rule(&source)?));
+    }
+    Ok(checks)
 }
 
 /// Each file is part of some program, by the compiler's own lists.

@@ -82,7 +82,7 @@ fn names_a_large_number(word: &str) -> bool {
 fn narrows(word: &str) -> bool {
     let width = word.trim_start_matches("Atomic").trim_start_matches("NonZero").to_lowercase();
     NARROW_TYPES.contains(&&*width)
-        || word == ALIAS
+        || ["Wrapping", "Saturating", ALIAS].contains(&word)
         || FROM_A_DURATION.iter().any(|method| word.starts_with(method))
 }
 

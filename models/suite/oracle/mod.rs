@@ -7,7 +7,7 @@ mod tasks;
 mod world;
 
 pub use ledger::Fate;
-pub use steps::{observe, observe_shutdown};
+pub use steps::{observe, observe_shutdown, observe_upgrade};
 pub use tasks::{disposing, task};
 pub use world::{Gate, World, until, update};
 

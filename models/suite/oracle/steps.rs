@@ -40,6 +40,12 @@ pub fn observe_shutdown(_pool: usize, advanced: Result<Ctl, Ctl>) {
     trace::record(WordStep("advances the state", ctl));
 }
 
+/// A handle is about to share in its pool. No checker switches threads at an `Arc`, so none would see
+/// that share become the last.
+pub fn observe_upgrade() {
+    assert_eq!(harness::locks_held(), 0, "G13: a pool may be dropped under a lock");
+}
+
 /// The protocol has to take a submitter's word for who it is.
 fn assert_true_caller(caller: Caller) {
     let is_worker = harness::role() == Role::Worker;

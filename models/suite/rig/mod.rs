@@ -5,6 +5,7 @@ mod cases;
 mod destructors;
 mod handles;
 mod settings;
+mod spikes;
 mod states;
 
 pub use calls::Rig;
@@ -12,6 +13,7 @@ pub use cases::{Capacity, Form, Limit, Shutdown, Startup, Workers, product};
 pub use destructors::at_thread_end;
 pub use handles::Accepted;
 pub use settings::{SetUpFailure, fail_set_ups, fixed, pool, start_hook, unwrapped};
+pub use spikes::{Bulky, SPIKE, bulky};
 
 /// Starts a caller's thread, and returns the way to join it.
 pub fn spawn<R: Send + 'static>(f: impl FnOnce() -> R + Send + 'static) -> impl FnOnce() -> R {

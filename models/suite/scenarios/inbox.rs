@@ -1,7 +1,6 @@
 //! Submits that take only the inbox's lock, against everything that must recall its room.
 
 use super::prelude::*;
-use crate::{Job, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     let closings = product(&[Form::Execute, Form::Submit], &Shutdown::BOTH);
@@ -120,18 +119,6 @@ fn wait_idle() {
     rig.settle();
 }
 
-/// So large that a few of them are a spike, after which the pool gives memory back.
-struct Bulky {
-    job: Job,
-    _bulk: [u8; 10_000],
-}
-
-impl Task for Bulky {
-    fn run(self) {
-        self.job.run();
-    }
-}
-
 /// What the worker does once it has given the memory back.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Afterwards {
@@ -143,10 +130,6 @@ enum Afterwards {
 
 /// A worker shrinks the queue and the inbox, while a task arrives.
 fn shrinks(afterwards: Afterwards) {
-    fn bulky(work: impl FnOnce() + Send + 'static) -> Bulky {
-        Bulky { job: task(work).1.into(), _bulk: [0; 10_000] }
-    }
-    const SPIKE: usize = 40;
     let others = usize::from(afterwards == Afterwards::Leaves);
     let started = others + SPIKE + 2;
     let [stays, spike, last] = [(); 3].map(|()| Gate::new());

@@ -26,6 +26,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("state-seen", "G7", state_seen),
         Scenario::new("failed-start", "G16", failed_start).failing_spawns(2),
         Scenario::new("cancel", "G14", cancel),
+        Scenario::new("shrinks", "G1", shrinks).samples(70, 0),
     ];
     all.map(|scenario| scenario.polling().checkers_only()).into()
 }
@@ -55,10 +56,15 @@ impl Line {
         form: Form,
         resume: Gate,
     ) -> impl FnOnce() -> Result<Accepted, Reason> + use<> {
+        self.hold(resume, || rig.spawn(move |rig| rig.submit(form, || ())))
+    }
+
+    /// The same, for any submitter that `start` starts.
+    fn hold<S>(&self, resume: Gate, start: impl FnOnce() -> S) -> S {
         set_up(|| {
             let arrival = Gate::new();
             *self.0.lock().unwrap() = Some([arrival, resume]);
-            let submitter = rig.spawn(move |rig| rig.submit(form, || ()));
+            let submitter = start();
             arrival.wait();
             submitter
         })
@@ -235,4 +241,35 @@ fn cancel() {
     assert!(submitter().unwrap().cancel());
     assert!(rig.submit(Form::Try, || ()).is_ok(), "G14: a cancelled task keeps its place");
     rig.let_go(gate);
+}
+
+/// A surplus worker leaves with no room to lend, and gives back the memory that a spike took.
+fn shrinks() {
+    let [stays, last, resume] = [(); 3].map(|()| Gate::new());
+    let started = |tasks| until(move |world| world.ledger.order.len() == tasks);
+    let pool = set_up(|| {
+        let pool = Arc::new(fixed(1, 0).build_for::<Bulky>().unwrap());
+        let own = pool.clone();
+        let overflow = move || {
+            (0..SPIKE).for_each(|_| own.execute(bulky(|| ())).unwrap());
+            own.execute(bulky(move || last.wait())).unwrap();
+        };
+        pool.execute(bulky(overflow)).unwrap();
+        started(SPIKE + 2);
+        pool.resize(2, 2).unwrap();
+        pool.execute(bulky(move || stays.wait())).unwrap();
+        started(SPIKE + 3);
+        pool.resize(1, 1).unwrap();
+        pool
+    });
+    let own = pool.clone();
+    let submitter = Line::new().hold(resume, || spawn(move || own.execute(bulky(|| ())).unwrap()));
+    last.open();
+    until(|world| world.threads == 1);
+    set_up(|| {
+        resume.open();
+        stays.open();
+        submitter();
+        drop(pool);
+    });
 }

@@ -12,8 +12,12 @@ use super::prelude::*;
 const LIMIT: usize = 64;
 
 pub fn scenarios() -> Vec<Scenario> {
-    let scenario = Scenario::each("limit", "G8", [Spawner::Os, Spawner::User], limit);
-    scenario.large().samples(12, 0).on_each_platform().into()
+    let spawners = [Spawner::Os, Spawner::User];
+    let all = [
+        Scenario::each("limit", "G8", spawners, limit),
+        Scenario::each("all-at-once", "G8", spawners, all_at_once),
+    ];
+    all.into_iter().flat_map(|it| it.large().samples(12, 0).on_each_platform()).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,13 +43,42 @@ fn limit(spawner: Spawner) {
         }
         done.open();
     };
+    let rig = with_first_stop_hook(spawner, submits);
+    done.wait();
+    set_up(|| rig.release());
+}
+
+/// The threads are held in their destructors, and end together. So none has joined another.
+fn all_at_once(spawner: Spawner) {
+    let [working, ending, ended, done] = [(); 4].map(|()| Gate::new());
+    let rig = with_first_stop_hook(spawner, move || {
+        ended.wait();
+        // Its thread stays, so that only the submit can have joined any.
+        Rig::current().unwrap().pool.execute(move || done.wait()).unwrap();
+        assert_eq!(unjoined() - 2, LIMIT, "G8: the ended threads that a hook leaves unjoined");
+        done.open();
+    });
+    until_quiet();
+    rig.resize(0, LIMIT + 3);
+    for _ in 0..LIMIT + 3 {
+        rig.execute(move || _ = (at_thread_end(move || ending.wait()), working.wait()));
+    }
+    for gate in [working, ending, ended] {
+        until_quiet();
+        gate.open();
+    }
+    done.wait();
+    set_up(|| rig.release());
+}
+
+/// A pool whose workers retire at once. The first has been started.
+fn with_first_stop_hook(spawner: Spawner, hook: impl Fn() + Send + Sync + 'static) -> Rig {
     let settings = match spawner {
         Spawner::Os => unwrapped(0, 1, 0),
         Spawner::User => pool(0, 1, 0),
     };
-    let hook = move |index| _ = (index == 0).then(submits);
+    let hook = move |index| _ = (index == 0).then(&hook);
     let rig = Rig::build(settings.keep_alive(Duration::ZERO).on_worker_stop(hook)).unwrap();
     rig.execute(|| ());
-    done.wait();
-    set_up(|| rig.release());
+    rig
 }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use crate::cases::{check_each, product};
 use crate::contexts::Frame;
 use crate::fixtures::*;
-use scene::{Act, Call, Scene};
+use scene::{Act, Call, OnPanic, Scene};
 use sites::{Catcher, SITES, Site, Thread};
 
 /// The thread that makes a site's calls.
@@ -36,19 +36,18 @@ enum Driver {
 #[test]
 fn the_code_can_call_the_pool() {
     check_sites(|_| true, Call::ALL.map(Act::Calls));
-    check_sites(|_| true, [Act::CallsUnheard(Call::Submit)]);
 }
 
 /// G12: the panic reaches its own pool once, or its caller, and harms nothing.
 #[test]
 fn the_code_can_panic() {
-    check_sites(|site| site.catcher != Catcher::Abort, [Act::Panics, Act::PanicsUnheard]);
+    check_sites(|site| site.catcher != Catcher::Abort, [Act::Panics]);
 }
 
 /// G12: the payload's destructor panics too, once or without end, inside `on_panic` or with none.
 #[test]
 fn the_payload_can_panic() {
-    let acts = [Act::PanicsTwice, Act::PanicsTwiceUnheard, Act::PanicsWithoutEnd];
+    let acts = [Act::PanicsTwice, Act::PanicsWithoutEnd];
     check_sites(|site| site.catcher == Catcher::Pool, acts);
 }
 
@@ -59,6 +58,8 @@ fn on_panic_can_call_the_pool() {
 }
 
 fn check_sites(chosen: fn(&Site) -> bool, acts: impl IntoIterator<Item = Act>) {
+    let mut acts = product(acts, [OnPanic::Set, OnPanic::Unset]);
+    acts.retain(|act| !matches!(act, (Act::PanicsThenCalls(_), OnPanic::Unset)));
     let cases = product(SITES.iter().copied().filter(chosen), acts);
     let drivers = [Driver::Outside, Driver::OtherPool, Driver::Unwinding];
     check_each(product(cases, drivers), |((site, act), driver)| {
@@ -75,13 +76,13 @@ fn check_sites(chosen: fn(&Site) -> bool, acts: impl IntoIterator<Item = Act>) {
     });
 }
 
-fn play(site: Site, act: Act) {
-    let scene = Arc::new(Scene::new(act, site.thread));
+fn play(site: Site, (act, on_panic): (Act, OnPanic)) {
+    let scene = Arc::new(Scene::new(act, on_panic, site.thread));
     let panics = act.panics();
     let unwound = unwinds(|| (site.reach)(&scene));
     assert_eq!(unwound, panics && site.catcher == Catcher::Caller, "G12: whether the call unwinds");
     let seen = scene.finish();
-    let heard = panics && site.catcher == Catcher::Pool && act.has_on_panic();
+    let heard = panics && site.catcher == Catcher::Pool && on_panic == OnPanic::Set;
     assert_eq!(seen.reports, usize::from(heard), "G12: how often the panic is reported");
     assert_eq!(seen.panicked, site.panicked[usize::from(panics)], "G12: the panicked tasks");
     if !panics {

@@ -16,12 +16,8 @@ use crate::fixtures::*;
 pub enum Act {
     Calls(Call),
     Panics,
-    /// In this and the others that are unheard, the pool has no `on_panic`.
-    CallsUnheard(Call),
-    PanicsUnheard,
     /// The payload's destructor panics.
     PanicsTwice,
-    PanicsTwiceUnheard,
     /// So does that of every payload that follows.
     PanicsWithoutEnd,
     /// `on_panic` makes the call.
@@ -54,13 +50,16 @@ impl Call {
 }
 
 impl Act {
-    pub fn has_on_panic(self) -> bool {
-        !matches!(self, Self::CallsUnheard(_) | Self::PanicsUnheard | Self::PanicsTwiceUnheard)
-    }
-
     pub fn panics(self) -> bool {
-        !matches!(self, Self::Calls(_) | Self::CallsUnheard(_))
+        !matches!(self, Self::Calls(_))
     }
+}
+
+/// Whether the pool has that hook.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OnPanic {
+    Set,
+    Unset,
 }
 
 /// The payload of the code's panic.
@@ -68,6 +67,7 @@ struct Payload(#[expect(dead_code, reason = "it is there to be dropped")] Option
 
 pub struct Scene {
     act: Act,
+    on_panic: OnPanic,
     thread: Thread,
     pool: Mutex<Option<Arc<dyn AnyPool>>>,
     /// The handle that the site is about, whose locks must be free too.
@@ -90,9 +90,10 @@ pub struct Seen {
 }
 
 impl Scene {
-    pub fn new(act: Act, thread: Thread) -> Self {
+    pub fn new(act: Act, on_panic: OnPanic, thread: Thread) -> Self {
         Self {
             act,
+            on_panic,
             thread,
             pool: Mutex::default(),
             handle: Mutex::default(),
@@ -122,7 +123,7 @@ impl Scene {
     }
 
     fn reporting(self: &Arc<Self>, builder: Builder) -> Builder {
-        if !self.act.has_on_panic() {
+        if self.on_panic == OnPanic::Unset {
             return builder;
         }
         let scene = self.clone();
@@ -154,8 +155,8 @@ impl Scene {
 
     fn perform(&self) {
         let payload = match self.act {
-            Act::Calls(call) | Act::CallsUnheard(call) => return self.call(call),
-            Act::PanicsTwice | Act::PanicsTwiceUnheard => Payload(Some(on_drop(|| fail("again")))),
+            Act::Calls(call) => return self.call(call),
+            Act::PanicsTwice => Payload(Some(on_drop(|| fail("again")))),
             Act::PanicsWithoutEnd => Payload(Some(on_drop(|| drop(Endless)))),
             _ => Payload(None),
         };
