@@ -35,6 +35,7 @@
     clippy::allow_attributes_without_reason,
     clippy::arithmetic_side_effects,
     clippy::dbg_macro,
+    clippy::default_numeric_fallback,
     clippy::expect_used,
     clippy::indexing_slicing,
     clippy::missing_errors_doc,

@@ -117,7 +117,7 @@ fn test_listing(family: &str, test: &str, checker: Checker) -> Result<Listing> {
         // These check what the guarantees assume, or what they do not promise.
         ("fixed-cost" | "backend", _) => (Evidence::Sampled, ""),
         // These check the documented behaviour that no race decides.
-        ("pool" | "memory", _) => (Evidence::Sampled, ""),
+        ("pool" | "memory" | "kernel", _) => (Evidence::Sampled, ""),
         _ => bail!("the runner does not know what the tests of {family} check"),
     };
     let (id, guarantees) = (format!("{family}/{test}/{checker}"), model::guarantees(guarantees));

@@ -16,6 +16,7 @@ pub const CHECKED: &[&str] = &[
     "src",
     "models",
     "tests/backend",
+    "tests/bare_rustc/programs/kernel.rs",
     "tests/fixed_cost.rs",
     "tests/foreign_threads.rs",
     "tests/memory.rs",

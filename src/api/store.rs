@@ -157,7 +157,7 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
         // Popping and pushing back reverses a stack, and doing it twice restores it. So a panic in
         // `len` must stop both passes or neither.
         let mut len = self.custom(|queue| queue.len()).unwrap_or(0);
-        for _ in 0..2 {
+        for _ in 0..2_usize {
             let all: Vec<T> = (0..len).map_while(|_| self.pop_custom()).collect();
             len = 0;
             for task in all {

@@ -50,7 +50,7 @@ pub fn polls() -> bool {
 // machine where a pause takes 25 ns and a yield 1 µs.
 
 pub fn spin() {
-    (0..72).for_each(|_| spin_loop());
+    (0..72_u32).for_each(|_| spin_loop());
 }
 
 /// parking_lot yields after a few pauses, which is too soon for a lock that another core holds.

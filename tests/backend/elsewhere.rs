@@ -50,10 +50,14 @@ fn a_detached_thread_stays_marked_until_many_more_have_ended() {
     let end_others = |threads: usize, end: fn(Mark)| {
         (0..threads).for_each(|_| thread::spawn(move || end(Mark::caller())).join().unwrap());
     };
+    // These may yet be joined, so they do not count.
+    let mark_another = |_| thread::spawn(|| (current_thread(), Mark::caller())).join().unwrap();
+    let joinable = Vec::from_iter((0..1_100).map(mark_another));
     drop(Mark::caller());
     end_others(10, |_mark| Mark::erase(current_thread()));
     end_others(1_023, drop);
     assert!(Mark::is_on_caller(), "G8: a detached thread loses its mark");
     end_others(1, drop);
     assert!(!Mark::is_on_caller(), "marks pile up");
+    joinable.into_iter().for_each(|(id, _mark)| Mark::erase(id));
 }

@@ -14,11 +14,12 @@ const MOMENT: Duration = Duration::from_millis(1);
 pub type Race = fn(Notify);
 
 /// The races of a few threads, by name.
-pub const RACES: [(&str, Race); 4] = [
+pub const RACES: [(&str, Race); 5] = [
     ("a notifier waits for the reply", a_notifier_waits_for_the_reply),
     ("two waiters both wake", two_waiters_both_wake),
     ("a notification follows a timeout", a_notification_follows_a_timeout),
     ("a waiter outlasts one that timed out", a_waiter_outlasts_one_that_timed_out),
+    ("spare notifications cost no later one", spare_notifications_cost_no_later_one),
 ];
 
 /// One more, with more threads than loom can hold.
@@ -126,6 +127,28 @@ fn a_waiter_outlasts_one_that_timed_out(notify: Notify) {
     monitor.notify(notify);
     drop(number);
     patient.join().unwrap();
+}
+
+/// A condvar that counts the wake-ups under way may count a waiter twice, and then skip the next
+/// notification. Both calls are repeated here, before the waiter can run.
+fn spare_notifications_cost_no_later_one(notify: Notify) {
+    let monitor = Monitor::new();
+    let other = monitor.clone();
+    let notifier = spawn(move || {
+        let mut number = other.wait_for(other.number.lock(), 1);
+        *number = 2;
+        [Notify::One, Notify::All].repeat(2).into_iter().for_each(|spare| other.notify(spare));
+        number = other.wait_for(number, 3);
+        *number = 4;
+        other.notify(notify);
+    });
+    let mut number = monitor.number.lock();
+    for step in [1, 3] {
+        *number = step;
+        monitor.notify(notify);
+        number = monitor.wait_for(number, step + 1);
+    }
+    notifier.join().unwrap();
 }
 
 /// A condvar may treat its later waiters differently. The last thread to arrive wakes the others.

@@ -55,9 +55,10 @@ fn wrapped(moment: Moment, call: impl Fn(&Pool) + Send + Sync + 'static) -> (Arc
     let call = Arc::new(move || _ = (pass(), call(&own.pool())));
     let others = usize::from(moment != Moment::FirstSetUp);
     let builder = elastic(others, others + 1).queue_capacity(1);
-    let pool = later.start(builder.spawn_with(move |index, thread, body| {
+    let pool = later.start(builder.spawn_with(move |index, _, body| {
         let call = call.clone();
-        thread.spawn(move || match moment {
+        // A spawn need not use the pool's settings, so the thread has no name.
+        std::thread::Builder::new().spawn(move || match moment {
             _ if index < others => body(),
             Moment::TearDown => _ = (body(), call()),
             _ => _ = (call(), body()),

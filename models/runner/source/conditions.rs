@@ -4,24 +4,26 @@
 //! asks about both features, and none about `panic`. So a build with one feature, or with
 //! `panic = "abort"`, has no line that they do not compile.
 
+use std::cmp::Ordering;
+
 use anyhow::{Result, anyhow};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::paths::{is, word};
 
-/// Each condition, and the files under `src/` that have it. Before you add one, see that the
+/// Each condition, and a file under `src/` for each use of it. Before you add one, see that the
 /// default run executes the code on both sides of it.
 const ALLOWED: [(&str, &[&str]); 11] = [
     // The tests on real threads run each of these both ways.
-    (r#"feature = "smallbox""#, &["jobs/job.rs", "lib.rs"]),
-    (r#"not(feature = "smallbox")"#, &["jobs/job.rs", "lib.rs"]),
+    (r#"feature = "smallbox""#, &[JOB, JOB, JOB, JOB, "lib.rs"]),
+    (r#"not(feature = "smallbox")"#, &[JOB, JOB, JOB, "lib.rs"]),
     (r#"feature = "parking_lot""#, &["kernel/sync/os.rs"]),
     (r#"not(feature = "parking_lot")"#, &["kernel/sync/os.rs"]),
     (r#"all(feature = "parking_lot", not(selvedge_backend))"#, &["sync/mod.rs"]),
     (r#"not(any(selvedge_backend, feature = "parking_lot"))"#, &["kernel/sync/mod.rs"]),
     // These choose between the harness and the OS.
     ("selvedge_backend", &["kernel/sync/mod.rs"]),
-    ("not(selvedge_backend)", &["kernel/sync/mod.rs"]),
+    ("not(selvedge_backend)", &["kernel/sync/mod.rs", "kernel/sync/mod.rs"]),
     // The scenarios run the pool under both answers, as `Locals`.
     (
         r#"all(target_os = "linux", any(target_env = "gnu", target_env = "musl"))"#,
@@ -34,6 +36,8 @@ const ALLOWED: [(&str, &[&str]); 11] = [
     ),
     ("doctest", &["lib.rs"]),
 ];
+
+const JOB: &str = "jobs/job.rs";
 
 /// Their first argument is a condition.
 const CONDITIONAL: [&str; 2] = ["cfg", "cfg_attr"];
@@ -52,32 +56,40 @@ pub fn unlisted(name: &str, text: &str) -> Result<Vec<String>> {
 }
 
 fn added(name: &str, questions: &[Question]) -> Vec<String> {
-    let is_listed = |question: &str| listed(name).any(|condition| is_same(condition, question));
     let fault = |(line, question): &Question| {
         format!(
             "{name}:{line}: `{question}` may give some build code that no model runs; \
              models/runner/source/conditions.rs lists what is allowed"
         )
     };
-    questions.iter().filter(|(_, question)| !is_listed(question)).map(fault).collect()
+    questions.iter().filter(|(_, it)| surplus(name, questions, it).is_gt()).map(fault).collect()
 }
 
 /// To assume this build's answer changes nothing that a model runs, and may break another build.
 fn dropped(name: &str, questions: &[Question]) -> Vec<String> {
-    let is_asked = |condition| questions.iter().any(|(_, question)| is_same(condition, question));
     let fault = |condition| {
         format!(
             "{name}: `{condition}` is no longer asked, so some build may get another's answer; \
              models/runner/source/conditions.rs lists what is expected"
         )
     };
-    listed(name).filter(|condition| !is_asked(condition)).map(fault).collect()
+    listed(name)
+        .filter(|condition| surplus(name, questions, condition).is_lt())
+        .map(fault)
+        .collect()
 }
 
-/// The conditions that are listed for a file.
+/// Compares how often a file asks a question with how often it may.
+fn surplus(name: &str, questions: &[Question], condition: &str) -> Ordering {
+    let asked = questions.iter().filter(|(_, question)| is_same(condition, question)).count();
+    asked.cmp(&listed(name).filter(|other| is_same(condition, other)).count())
+}
+
+/// The conditions that are listed for a file, once for each use.
 fn listed(name: &str) -> impl Iterator<Item = &'static str> {
-    let has_it = move |files: &[&str]| files.iter().any(|file| name == format!("src/{file}"));
-    ALLOWED.into_iter().filter(move |(_, files)| has_it(files)).map(|(condition, _)| condition)
+    ALLOWED.into_iter().flat_map(move |(condition, files)| {
+        files.iter().filter(move |file| name == format!("src/{file}")).map(move |_| condition)
+    })
 }
 
 fn is_same(condition: &str, question: &str) -> bool {
@@ -156,9 +168,10 @@ mod tests {
     }
 
     #[test]
-    fn a_listed_condition_must_still_be_asked() {
+    fn a_condition_is_asked_as_often_as_it_is_listed() {
         let faults = |text| unlisted("src/kernel/pool.rs", text).unwrap().len();
         assert_eq!(faults("#[cfg(selvedge_observed)] fn f() {}"), 0);
+        assert_eq!(faults("#[cfg(selvedge_observed)] #[cfg(selvedge_observed)] fn f() {}"), 2);
         assert_eq!(faults("// cfg(selvedge_observed)\nfn f() {}"), 1);
     }
 

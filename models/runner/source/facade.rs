@@ -13,15 +13,6 @@ const FACADE: [&str; 2] = ["src/kernel/sync/", "src/sync/"];
 /// Code that named a back end, or its `cfg`, could differ between the checkers and what ships.
 const BACK_ENDS: [&str; 2] = ["parking_lot", "selvedge_backend"];
 
-/// The models are release builds, so they would never run what these guard.
-const DEBUG_ONLY: [&str; 5] = [
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-    "debug_assert_matches",
-    "debug_assertions",
-];
-
 const LIBRARIES: [&str; 3] = ["std", "core", "alloc"];
 
 /// These, and whatever is inside them.
@@ -77,13 +68,11 @@ pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
     let goes_around = |path: &&Path| {
         let std_thread_local = path.kind == Kind::Macro && path.segments == ["thread_local"];
         let back_end = path.segments.iter().any(|segment| BACK_ENDS.contains(&&**segment));
-        let debug_only = path.segments.iter().any(|segment| DEBUG_ONLY.contains(&&**segment));
         let excused = EXCEPTION == (name, &path.segments.join("::"));
         !excused
             && (names_a_primitive(path)
                 || reads_a_count(path)
                 || back_end
-                || debug_only
                 || (std_thread_local && !imported))
     };
     let fault = |Path { segments, line, .. }: &Path| {
@@ -138,8 +127,6 @@ mod tests {
             "use crate::sync::parking_lot::Mutex;",
             "fn alive(it: &Weak<u8>) -> bool { it.upgrade().is_some() }",
             "#[cfg(not(selvedge_backend))] fn unchecked() {}",
-            "fn f(n: usize) { debug_assert!(n > 0) }",
-            "#[cfg(debug_assertions)] fn unchecked() {}",
             "type Flag = ::core::sync::atomic::AtomicBool;",
             "struct Latch { count: ::std::sync::Mutex<usize> }",
             "fn f() -> impl Sized + use<> { std::time::Instant::now(); }",

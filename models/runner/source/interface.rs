@@ -36,12 +36,12 @@ fn items(source: &Source) -> Result<BTreeSet<String>> {
         let starts = (0..tokens.len()).filter(|&at| tokens[at].to_string() == "impl");
         blocks.extend(starts.filter_map(|at| block(&tokens[at + 1..])));
     }
-    blocks.retain(|(subject, _)| exports.contains(subject));
+    blocks.retain(|(names, _)| names.iter().any(|name| exports.contains(name)));
     Ok(exports.into_iter().chain(blocks.into_iter().flat_map(|(_, items)| items)).collect())
 }
 
-/// Given what follows an `impl`, returns the type that it is for and what it adds to that type.
-fn block(tokens: &[TokenTree]) -> Option<(String, Vec<String>)> {
+/// Given what follows an `impl`, returns the names of its type and trait, and what it adds to the type.
+fn block(tokens: &[TokenTree]) -> Option<(Vec<String>, Vec<String>)> {
     let (end, body) = tokens.iter().enumerate().find_map(|(at, token)| match token {
         TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => Some((at, body.stream())),
         _ => None,
@@ -51,7 +51,10 @@ fn block(tokens: &[TokenTree]) -> Option<(String, Vec<String>)> {
     match &outer_words(&tokens[..end])[..] {
         [.., name, keyword, subject] if keyword == "for" => {
             let methods = Vec::from_iter(functions.map(|at| &*body[at])).join(", ");
-            Some((subject.clone(), vec![format!("{subject}: {name}({methods})")]))
+            Some((
+                vec![subject.clone(), name.clone()],
+                vec![format!("{subject}: {name}({methods})")],
+            ))
         }
         [subject] => {
             let is_public = |&at: &usize| {
@@ -60,7 +63,7 @@ fn block(tokens: &[TokenTree]) -> Option<(String, Vec<String>)> {
                 before.is_some_and(|word| word == "pub")
             };
             let methods = functions.filter(is_public).map(|at| format!("{subject}::{}", body[at]));
-            Some((subject.clone(), methods.collect()))
+            Some((vec![subject.clone()], methods.collect()))
         }
         _ => None,
     }
@@ -84,11 +87,15 @@ fn outer_words(header: &[TokenTree]) -> Vec<String> {
 #[test]
 fn only_what_users_can_call_is_found() {
     let text = "
-        pub use jobs::{Map, run};
+        pub use jobs::{Map, Task};
+        impl Task for Set { fn run() {} }
         impl<F: Fn() -> R, R> Map<F> where R: Send { pub const fn len() {} pub(crate) fn own() {} }
         impl<I> iter::Iterator for Map<I> { fn next() {} fn nth() {} }
         impl Store { pub fn find() {} }
     ";
     let found = items(&[("src/lib.rs".to_owned(), text.to_owned())]).unwrap();
-    assert_eq!(Vec::from_iter(found), ["Map", "Map: Iterator(next, nth)", "Map::len", "run"]);
+    assert_eq!(
+        Vec::from_iter(found),
+        ["Map", "Map: Iterator(next, nth)", "Map::len", "Set: Task(run)", "Task"]
+    );
 }

@@ -1,5 +1,6 @@
 //! Checks that the models see all of `src/`. Every other result rests on these.
 
+mod assertions;
 mod conditions;
 mod facade;
 mod interface;
@@ -26,9 +27,11 @@ pub const PROGRAM: &str = "source";
 /// Takes a file's name and text, and returns a line for each fault.
 type Rule = fn(&str, &str) -> Result<Vec<String>>;
 
-const RULES: [(&str, Rule); 5] = [
+const RULES: [(&str, Rule); 6] = [
     // Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
     ("facade", facade::ways_around),
+    // Nothing can panic on a condition that the checks happen to meet.
+    ("assertions", |file, text| assertions::RULE.faults(file, text)),
     // No code is kept for a build that the models do not make,
     ("conditions", conditions::unlisted),
     // for a platform on which only some checks run,

@@ -32,19 +32,21 @@ const ALLOWED: &[(&str, &str)] = &[
     // No bound, no time limit, and the most workers that the control word can count.
     ("kernel/deadline.rs", "MAX"),
     ("kernel/limits.rs", "MAX MAX_WORKERS MAX_WORKERS"),
-    ("kernel/ctl.rs", "MAX_WORKERS MAX_WORKERS"),
+    ("kernel/ctl.rs", "MAX_WORKERS MAX_WORKERS as-usize"),
     // These affect only speed.
     ("api/context.rs", "128"),
     ("jobs/job.rs", "16 6"),
     ("kernel/inbox.rs", "64 STRIDE STRIDE STRIDE 8 256"),
     ("kernel/monitor.rs", "128"),
     ("kernel/worker.rs", "128 LARGE_BATCH LARGE_BATCH LARGE_BATCH"),
-    ("sync/parking_lot.rs", "72 100 1_500 80 4 30 12 3 8 7 8 0_u32 u32 u32 u32"),
-    // There are four kinds of event.
+    ("sync/parking_lot.rs", "72_u32 100 1_500 80 4 30 12 3 8 7 8 0_u32 u32 u32 u32"),
+    // A pool is cast to a trait object.
+    ("api/builder.rs", "as-_"),
+    // There are four kinds of event, and each is an index.
     ("kernel/call.rs", "4 4"),
-    ("kernel/protocol.rs", "4"),
+    ("kernel/protocol.rs", "4 as-usize as-usize as-usize as-usize as-usize"),
     // The control word, which the proof shows cannot overflow.
-    ("kernel/count.rs", "u32 u32 Bits Bits Bits"),
+    ("kernel/count.rs", "u32 u32 Bits Bits Bits as-usize"),
     ("kernel/ctl.rs", "31 30 29 u32 u32 u32 u32 Bits Bits AtomicU32 AtomicU32 AtomicU32"),
     // A job's location, a hint, and the facade's name for their type.
     ("jobs/promise.rs", "u32 u32 u32 u32 u32 AtomicU32 AtomicU32 AtomicU32"),
@@ -61,6 +63,11 @@ pub const RULE: Listed = Listed {
 
 fn number(tokens: &[TokenTree]) -> Option<String> {
     match tokens.first()? {
+        // A `usize` may have 32 bits.
+        TokenTree::Ident(ident) if ident == "as" => {
+            let target = tokens.get(1)?.to_string();
+            ["usize", "isize", "_"].contains(&&*target).then(|| format!("as-{target}"))
+        }
         TokenTree::Literal(literal) => Some(literal.to_string()).filter(|text| is_large(text)),
         TokenTree::Ident(ident) => {
             Some(word(ident)).filter(|word| narrows(word) || names_a_large_number(word))
@@ -72,7 +79,10 @@ fn number(tokens: &[TokenTree]) -> Option<String> {
 /// A field of a field, as in `pair.0.1`, is one literal.
 fn is_large(literal: &str) -> bool {
     literal.starts_with(|first: char| first.is_ascii_digit())
-        && !literal.split('.').all(|part| ["0", "1", "2"].contains(&part))
+        && !literal
+            .trim_end_matches("_usize")
+            .split('.')
+            .all(|part| ["0", "1", "2"].contains(&part))
 }
 
 fn names_a_large_number(word: &str) -> bool {
@@ -98,6 +108,7 @@ mod tests {
             "fn f(n: usize) -> usize { (0..4096).len().min(n) }",
             "fn f(n: usize) -> bool { n >= ctl::MAX_WORKERS }",
             "fn f(n: usize) -> bool { n > usize::BITS as usize }",
+            "fn f(ticket: u64) -> usize { ticket as usize }",
             "struct Sleepers { last: u32 }",
             "struct Sleepers { last: Bits }",
             "struct Sleepers { last: AtomicU32, first: NonZeroU16 }",

@@ -53,7 +53,7 @@ struct Trial {
     fuse: Arc<AtomicIsize>,
     thrown: Log<&'static str>,
     reported: Log<&'static str>,
-    /// If this is set, each report first submits a task, which adds to it.
+    /// If this is set, each report first submits and joins a task, which adds to it.
     follow_ups: Option<Log<()>>,
     ran: Log<usize>,
     exits: Log<(usize, Exit)>,
@@ -100,7 +100,9 @@ impl Trial {
         let builder = builder.on_panic(move |payload| {
             let _no_lock_is_held = later.pool().stats();
             if let Some(log) = &follow_ups {
-                later.pool().execute(Job::from(log.task(()))).unwrap();
+                let (job, handle) = Job::with_handle(log.task(()));
+                later.pool().execute(job).unwrap();
+                handle.join().unwrap();
             }
             reported.push(*payload.downcast().unwrap());
         });
