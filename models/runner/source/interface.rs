@@ -48,8 +48,9 @@ fn block(tokens: &[TokenTree]) -> Option<(Vec<String>, Vec<String>)> {
     })?;
     let body = Vec::from_iter(body.into_iter().map(|token| token.to_string()));
     let functions = (1..body.len()).filter(|&at| body[at - 1] == "fn");
-    match &outer_words(&tokens[..end])[..] {
-        [.., name, keyword, subject] if keyword == "for" => {
+    let words = outer_words(&tokens[..end]);
+    match Vec::from_iter(words.split(|word| word == "for").filter_map(<[_]>::last))[..] {
+        [name, subject] => {
             let methods = Vec::from_iter(functions.map(|at| &*body[at])).join(", ");
             Some((
                 vec![subject.clone(), name.clone()],
@@ -88,7 +89,7 @@ fn outer_words(header: &[TokenTree]) -> Vec<String> {
 fn only_what_users_can_call_is_found() {
     let text = "
         pub use jobs::{Map, Task};
-        impl Task for Set { fn run() {} }
+        impl Task for sets::Set { fn run() {} }
         impl<F: Fn() -> R, R> Map<F> where R: Send { pub const fn len() {} pub(crate) fn own() {} }
         impl<I> iter::Iterator for Map<I> { fn next() {} fn nth() {} }
         impl Store { pub fn find() {} }
