@@ -1,10 +1,13 @@
 //! Settings: their defaults, and those that `build` refuses.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
-use selvedge::{BuildError, Builder, Growth, Pool, Reason, State};
+use selvedge::{BuildError, Builder, Growth, Job, Pool, Reason, State};
 
+use crate::cases::{check_each, product};
+use crate::custom::Wrapper;
 use crate::fixtures::*;
 
 const LARGEST_MAX: usize = (1 << 29) - 1;
@@ -173,4 +176,37 @@ fn a_lazy_pool_starts_a_worker_for_each_submit() {
         pool.execute(|| ()).unwrap();
         pool.wait_idle().unwrap();
     }
+}
+
+/// What has happened to a job before it comes to a build in the user's queue.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Past {
+    Nothing,
+    Cancelled,
+    HandedBack,
+    HandedBackAndCancelled,
+}
+
+/// G1, G12: each task's destructor panics, and that costs no other task its run.
+#[test]
+fn a_queue_may_hold_jobs_with_any_past() {
+    use Past::*;
+    let pasts = [Nothing, Cancelled, HandedBack, HandedBackAndCancelled];
+    check_each(product(pasts, [false, true]), |(past, prestart)| {
+        let ran = Log::new();
+        let (mut job, handle) = Job::with_handle(ran.task("first"));
+        if matches!(past, HandedBack | HandedBackAndCancelled) {
+            let former = start(fixed(1, 1));
+            let _gate = hold(&former, 1);
+            former.execute(job).unwrap();
+            job = former.shutdown_now().remove(0);
+        }
+        let is_cancelled = matches!(past, Cancelled | HandedBackAndCancelled) && handle.cancel();
+        let jobs = [job, Job::from(ran.task("second"))];
+        let queue = VecDeque::from(jobs.map(|job| Wrapper(job, Some(on_drop(|| fail("drop"))))));
+        let (builder, panics) = reporting(fixed(1, 0).prestart(prestart));
+        terminate(&start_with(builder, queue));
+        assert_eq!(ran.entries(), ["first", "second"][usize::from(is_cancelled)..]);
+        assert_eq!(panics.entries(), ["drop"; 2]);
+    });
 }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::fmt;
 use std::io::{self, ErrorKind};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
 use std::thread::{self, JoinHandle};
@@ -14,7 +14,7 @@ use std::time::Duration;
 use proptest::test_runner::{Config, RngSeed};
 use selvedge::{Builder, Job, Pool, Queue, Reason, Rejected, State, Task};
 
-pub use crate::support::{fail, until, watchdog};
+pub use crate::support::{Endless, fail, until, watchdog};
 
 /// Long enough for a thread to go to sleep. No test fails because something took longer.
 pub const MOMENT: Duration = Duration::from_millis(10);
@@ -273,15 +273,6 @@ impl OnDrop {
 impl Drop for OnDrop {
     fn drop(&mut self) {
         self.0.take().unwrap()();
-    }
-}
-
-/// A payload whose destructor panics with another like it, without end.
-pub struct Endless;
-
-impl Drop for Endless {
-    fn drop(&mut self) {
-        resume_unwind(Box::new(Endless));
     }
 }
 

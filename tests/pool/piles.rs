@@ -51,15 +51,20 @@ fn retire(pool: &Pool, job: impl FnOnce() + Send + 'static) {
     arrived.wait_for(1);
 }
 
-/// Thread 0 submits, the next `slow` are in their stop hooks, and the next `ended` have ended.
+/// Thread 0 submits, the next `slow` are in their stop hooks, and the next `ended` have ended. Once
+/// the slow ones have ended too, it submits again.
 fn check((place, (slow, ended)): (Place, (usize, usize))) {
     let (pool, ends, joined) = short_lived();
-    let (held, ending, ready, seen) = (Gate::new(), Gate::new(), Gate::new(), Log::new());
-    let (own, task, pass, report) = (pool.clone(), held.pass(), ready.pass(), seen.hook());
+    let ([held, ending, stays], ready, seen) =
+        ([(); 3].map(|()| Gate::new()), Log::new(), Log::new());
+    let (own, tasks, turns, report) =
+        (pool.clone(), [held.pass(), stays.pass()], ready.clone(), seen.hook());
     let submit = move || {
-        pass();
-        own.execute(task).unwrap();
-        report(joined.entries());
+        for (earlier, task) in tasks.into_iter().enumerate() {
+            turns.wait_for(earlier + 1);
+            own.execute(task).unwrap();
+            report(joined.entries());
+        }
     };
     let pass = ending.pass();
     match place {
@@ -69,11 +74,20 @@ fn check((place, (slow, ended)): (Place, (usize, usize))) {
     (0..slow).for_each(|_| retire(&pool, held.pass()));
     (0..ended).for_each(|_| retire(&pool, ending.pass()));
     ending.open();
-    ends.wait_for(ended + usize::from(matches!(place, Place::WrappersDestructor)));
-    ready.open();
-    let oldest = Vec::from_iter((1 + slow..).take(ended.saturating_sub(LIMIT)));
-    assert_eq!(seen.wait_for(1), [oldest], "G8: the threads joined");
+    let own_end = usize::from(matches!(place, Place::WrappersDestructor));
+    ends.wait_for(own_end + ended);
+    ready.push(());
+    let excess = ended.saturating_sub(LIMIT);
+    let mut oldest = Vec::from_iter((1 + slow..).take(excess));
+    assert_eq!(seen.wait_for(1)[0], oldest, "G8: the threads joined");
+
+    // The thread of the first submit ends too.
     held.open();
+    ends.wait_for(own_end + ended + slow + 1);
+    ready.push(());
+    oldest.extend((1..=slow).chain([1 + slow + excess]));
+    assert_eq!(seen.wait_for(2)[1], oldest, "G8: the threads joined later");
+    stays.open();
     terminate(&pool);
 }
 

@@ -75,3 +75,13 @@ pub fn until(mut condition: impl FnMut() -> bool) {
 pub fn fail(message: &'static str) {
     panic::resume_unwind(Box::new(message));
 }
+
+/// A payload whose destructor panics with another like it, without end.
+#[allow(dead_code, reason = "not every binary unwinds")]
+pub struct Endless;
+
+impl Drop for Endless {
+    fn drop(&mut self) {
+        panic::resume_unwind(Box::new(Endless));
+    }
+}

@@ -1,4 +1,4 @@
-//! Outside the facade, the pool may name only those parts of std that cannot synchronise.
+//! Outside its back ends, the pool may name only those parts of std that cannot synchronise.
 //!
 //! The list says what is allowed, so an alias or a glob is no way around it: `std::sync` itself is
 //! not on it, under any name.
@@ -7,8 +7,9 @@ use anyhow::{Result, anyhow};
 
 use super::paths::{self, Kind, Path};
 
-/// The facade and the back ends.
-const FACADE: [&str; 2] = ["src/kernel/sync/", "src/sync/"];
+/// The shipped back ends, which the checkers' replaces. `models/locks` runs the last two.
+const SHIPPED_BACK_ENDS: [&str; 3] =
+    ["src/kernel/sync/os.rs", "src/kernel/sync/std_locks.rs", "src/sync/parking_lot.rs"];
 
 /// Code that named a back end, or its `cfg`, could differ between the checkers and what ships.
 const BACK_ENDS: [&str; 2] = ["parking_lot", "selvedge_backend"];
@@ -16,7 +17,7 @@ const BACK_ENDS: [&str; 2] = ["parking_lot", "selvedge_backend"];
 const LIBRARIES: [&str; 3] = ["std", "core", "alloc"];
 
 /// These, and whatever is inside them.
-const ALLOWED: [&str; 28] = [
+const ALLOWED: [&str; 29] = [
     "any",
     "array",
     "borrow",
@@ -28,6 +29,7 @@ const ALLOWED: [&str; 28] = [
     "error",
     "fmt",
     "future",
+    "hash",
     "io",
     "iter",
     "marker",
@@ -51,13 +53,28 @@ const ALLOWED: [&str; 28] = [
 const READS_A_COUNT: [&str; 5] =
     ["strong_count", "weak_count", "try_unwrap", "upgrade", "unwrap_or_clone"];
 
-/// A promise holds its pool weakly, or a queued task would keep the pool alive. No checker has a
-/// `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
-const EXCEPTION: (&str, &str) = ("src/api/context.rs", "upgrade");
+/// Files, and paths that each may name, written once for each use.
+const EXCEPTIONS: [(&str, &str); 7] = [
+    // A promise holds its pool weakly, or a queued task would keep the pool alive. No checker has a
+    // `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
+    ("src/api/context.rs", "upgrade"),
+    // The facade chooses the back end, and numbers the pools.
+    ("src/kernel/sync/mod.rs", "selvedge_backend selvedge_backend selvedge_backend"),
+    ("src/kernel/sync/mod.rs", "selvedge_backend selvedge_backend std::sync::atomic::Ordering"),
+    (
+        "src/kernel/sync/mod.rs",
+        "std::sync::atomic::AtomicUsize std::sync::atomic::AtomicUsize::new",
+    ),
+    // The lock around the marks.
+    ("src/kernel/sync/mark.rs", "std::sync::Mutex std::sync::MutexGuard std::sync::PoisonError"),
+    // A mutex that is never locked, and the default back end's module.
+    ("src/sync/mod.rs", "std::sync::Mutex std::sync::Mutex::new"),
+    ("src/sync/mod.rs", "parking_lot selvedge_backend"),
+];
 
 /// A line for each place in a file that goes around the facade.
 pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
-    if FACADE.iter().any(|facade| name.starts_with(facade)) {
+    if SHIPPED_BACK_ENDS.contains(&name) {
         return Ok(Vec::new());
     }
     let paths = paths::all(text.parse().map_err(|_| anyhow!("{name} is not valid Rust"))?);
@@ -68,12 +85,16 @@ pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
     let goes_around = |path: &&Path| {
         let std_thread_local = path.kind == Kind::Macro && path.segments == ["thread_local"];
         let back_end = path.segments.iter().any(|segment| BACK_ENDS.contains(&&**segment));
-        let excused = EXCEPTION == (name, &path.segments.join("::"));
-        !excused
-            && (names_a_primitive(path)
-                || reads_a_count(path)
-                || back_end
-                || (std_thread_local && !imported))
+        names_a_primitive(path)
+            || reads_a_count(path)
+            || back_end
+            || (std_thread_local && !imported)
+    };
+    let exceptions = EXCEPTIONS.iter().filter(|(file, _)| *file == name);
+    let mut excuses = Vec::from_iter(exceptions.flat_map(|(_, paths)| paths.split(' ')));
+    let has_no_excuse = |path: &&Path| {
+        let excuse = excuses.iter().position(|&excuse| excuse == path.segments.join("::"));
+        excuse.map(|at| excuses.remove(at)).is_none()
     };
     let fault = |Path { segments, line, .. }: &Path| {
         format!(
@@ -81,7 +102,7 @@ pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
             segments.join("::")
         )
     };
-    Ok(paths.iter().filter(goes_around).map(fault).collect())
+    Ok(paths.iter().filter(goes_around).filter(has_no_excuse).map(fault).collect())
 }
 
 fn names_a_primitive(Path { kind, segments, .. }: &Path) -> bool {
@@ -138,6 +159,13 @@ mod tests {
         ] {
             assert!(!ways_around("src/latch.rs", text).unwrap().is_empty(), "{text}");
         }
+    }
+
+    #[test]
+    fn an_exception_serves_once() {
+        let faults =
+            |uses| ways_around("src/api/context.rs", &"a.upgrade();".repeat(uses)).unwrap();
+        assert_eq!([faults(1).len(), faults(2).len()], [0, 1]);
     }
 
     #[test]

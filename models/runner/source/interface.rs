@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 use super::Source;
 use super::paths::{self, Kind, is};
@@ -22,52 +22,75 @@ pub fn unlisted(source: &Source) -> Result<Vec<String>> {
     Ok(added.chain(gone).map(fault).collect())
 }
 
-/// The names that the crate exports, and their methods and traits.
-fn items(source: &Source) -> Result<BTreeSet<String>> {
-    let (mut exports, mut blocks) = (BTreeSet::new(), Vec::new());
-    for (file, text) in source {
-        let stream: TokenStream = text.parse().map_err(|_| anyhow!("{file} is not valid Rust"))?;
-        if file == "src/lib.rs" {
-            let imports =
-                paths::all(stream.clone()).into_iter().filter(|it| it.kind == Kind::Import);
-            exports.extend(imports.filter_map(|mut import| import.segments.pop()));
-        }
-        let tokens = Vec::from_iter(stream);
-        let starts = (0..tokens.len()).filter(|&at| tokens[at].to_string() == "impl");
-        blocks.extend(starts.filter_map(|at| block(&tokens[at + 1..])));
-    }
-    blocks.retain(|(names, _)| names.iter().any(|name| exports.contains(name)));
-    Ok(exports.into_iter().chain(blocks.into_iter().flat_map(|(_, items)| items)).collect())
+/// What one piece of the source adds to the interface, if any of its names is exported.
+struct Part {
+    names: Vec<String>,
+    items: Vec<String>,
 }
 
-/// Given what follows an `impl`, returns the names of its type and trait, and what it adds to the type.
-fn block(tokens: &[TokenTree]) -> Option<(Vec<String>, Vec<String>)> {
+/// The names that the crate exports, and their methods and traits.
+fn items(source: &Source) -> Result<BTreeSet<String>> {
+    let (mut exports, mut parts) = (BTreeSet::new(), Vec::new());
+    for (file, text) in source {
+        let stream: TokenStream = text.parse().map_err(|_| anyhow!("{file} is not valid Rust"))?;
+        let tokens = Vec::from_iter(stream.clone());
+        if file == "src/lib.rs" {
+            let imports = paths::all(stream).into_iter().filter(|it| it.kind == Kind::Import);
+            exports.extend(imports.filter_map(|mut import| import.segments.pop()));
+            exports.extend(public_names(&tokens));
+        }
+        parts.extend((0..tokens.len()).filter_map(|at| match &tokens[at..] {
+            [first, rest @ ..] if first.to_string() == "impl" => implemented(rest),
+            [TokenTree::Group(attribute), rest @ ..] => derived(attribute, rest),
+            _ => None,
+        }));
+    }
+    parts.retain(|part| part.names.iter().any(|name| exports.contains(name)));
+    Ok(exports.into_iter().chain(parts.into_iter().flat_map(|part| part.items)).collect())
+}
+
+/// Takes what follows an `impl`.
+fn implemented(tokens: &[TokenTree]) -> Option<Part> {
     let (end, body) = tokens.iter().enumerate().find_map(|(at, token)| match token {
         TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => Some((at, body.stream())),
         _ => None,
     })?;
-    let body = Vec::from_iter(body.into_iter().map(|token| token.to_string()));
-    let functions = (1..body.len()).filter(|&at| body[at - 1] == "fn");
-    let words = outer_words(&tokens[..end]);
-    match Vec::from_iter(words.split(|word| word == "for").filter_map(<[_]>::last))[..] {
+    let (header, body) = (outer_words(&tokens[..end]), Vec::from_iter(body));
+    let names = header.split(|word| word == "for").filter_map(|path| path.last().cloned());
+    let names = Vec::from_iter(names);
+    let items = match &names[..] {
         [name, subject] => {
-            let methods = Vec::from_iter(functions.map(|at| &*body[at])).join(", ");
-            Some((
-                vec![subject.clone(), name.clone()],
-                vec![format!("{subject}: {name}({methods})")],
-            ))
+            let methods = Vec::from_iter(names_after(&["fn"], &body)).join(", ");
+            vec![format!("{subject}: {name}({methods})")]
         }
-        [subject] => {
-            let is_public = |&at: &usize| {
-                let before =
-                    body[..at - 1].iter().rfind(|word| !["const", "async"].contains(&&***word));
-                before.is_some_and(|word| word == "pub")
-            };
-            let methods = functions.filter(is_public).map(|at| format!("{subject}::{}", body[at]));
-            Some((vec![subject.clone()], methods.collect()))
-        }
-        _ => None,
-    }
+        [subject] => public_names(&body).map(|name| format!("{subject}::{name}")).collect(),
+        _ => return None,
+    };
+    Some(Part { names, items })
+}
+
+/// Takes an attribute, and what follows it.
+fn derived(attribute: &Group, rest: &[TokenTree]) -> Option<Part> {
+    let traits = attribute.stream().to_string().strip_prefix("derive")?.trim().replace(" ,", ",");
+    let subject = names_after(&["struct", "enum"], rest).next()?;
+    Some(Part { items: vec![format!("{subject}: derive{traits}")], names: vec![subject] })
+}
+
+fn names_after(keywords: &[&str], tokens: &[TokenTree]) -> impl Iterator<Item = String> {
+    let pairs = tokens.array_windows().filter(|[first, _]| keywords.contains(&&*first.to_string()));
+    pairs.map(|[_, name]| name.to_string())
+}
+
+/// The name of each item that has a plain `pub`, apart from imports.
+fn public_names(tokens: &[TokenTree]) -> impl Iterator<Item = String> {
+    const KEYWORDS: [&str; 9] =
+        ["async", "const", "enum", "fn", "mod", "static", "struct", "trait", "type"];
+    let items = tokens.split(|token| token.to_string() == "pub").skip(1);
+    items.filter_map(|item| {
+        let keywords =
+            item.iter().take_while(|word| KEYWORDS.contains(&&*word.to_string())).count();
+        item.get(keywords).filter(|_| keywords > 0).map(TokenTree::to_string)
+    })
 }
 
 /// The words of a header, without its angle brackets and its `where`.
@@ -92,11 +115,21 @@ fn only_what_users_can_call_is_found() {
         impl Task for sets::Set { fn run() {} }
         impl<F: Fn() -> R, R> Map<F> where R: Send { pub const fn len() {} pub(crate) fn own() {} }
         impl<I> iter::Iterator for Map<I> { fn next() {} fn nth() {} }
+        #[derive(Clone)] #[non_exhaustive] pub(crate) struct Map;
+        pub(crate) mod jobs; pub fn run() {}
         impl Store { pub fn find() {} }
     ";
     let found = items(&[("src/lib.rs".to_owned(), text.to_owned())]).unwrap();
     assert_eq!(
         Vec::from_iter(found),
-        ["Map", "Map: Iterator(next, nth)", "Map::len", "Set: Task(run)", "Task"]
+        [
+            "Map",
+            "Map: Iterator(next, nth)",
+            "Map: derive(Clone)",
+            "Map::len",
+            "Set: Task(run)",
+            "Task",
+            "run"
+        ]
     );
 }

@@ -1,6 +1,7 @@
 //! Checks that the models see all of `src/`. Every other result rests on these.
 
 mod assertions;
+mod clones;
 mod conditions;
 mod facade;
 mod interface;
@@ -10,6 +11,7 @@ mod numbers;
 mod paths;
 mod platforms;
 mod types;
+mod waivers;
 mod widths;
 
 use std::fs;
@@ -27,10 +29,13 @@ pub const PROGRAM: &str = "source";
 /// Takes a file's name and text, and returns a line for each fault.
 type Rule = fn(&str, &str) -> Result<Vec<String>>;
 
-const RULES: [(&str, Rule); 6] = [
+const RULES: [(&str, Rule); 8] = [
     // Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
     ("facade", facade::ways_around),
+    // Nor does the order in which `Arc`s are dropped matter.
+    ("clones", clones::unlisted),
     // Nothing can panic on a condition that the checks happen to meet.
+    ("waivers", |file, text| waivers::RULE.faults(file, text)),
     ("assertions", |file, text| assertions::RULE.faults(file, text)),
     // No code is kept for a build that the models do not make,
     ("conditions", conditions::unlisted),

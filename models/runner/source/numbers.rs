@@ -16,13 +16,16 @@ const ALIAS: &str = "Bits";
 /// Constants that could serve as a second threshold. So could any whose name begins with `MAX`.
 const LARGE_CONSTANTS: [&str; 5] = ["BITS", "KEPT_BYTES", "LARGE_BATCH", "POP_TRIES", "STRIDE"];
 
+/// A `Duration` is made from these, so even 1 is a large number.
+const UNITS: [&str; 8] = ["nanos", "micros", "millis", "secs", "mins", "hours", "days", "weeks"];
+
 /// How the names of the methods begin that round a `Duration`, or make a plain number of it.
 const FROM_A_DURATION: [&str; 5] = ["as_secs", "as_millis", "as_micros", "as_nanos", "subsec_"];
 
 /// Before you add a threshold, see that the default run goes to both sides of it.
 const ALLOWED: &[(&str, &str)] = &[
     // Defaults.
-    ("api/builder.rs", "1024 60"),
+    ("api/builder.rs", "1024 from_secs 60"),
     ("jobs/map.rs", "1024 4"),
     // Thresholds: a queue's tries and the bytes that it keeps, the pile of ended threads, and
     // the detached ones that stay marked.
@@ -40,6 +43,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("kernel/monitor.rs", "128"),
     ("kernel/worker.rs", "128 LARGE_BATCH LARGE_BATCH LARGE_BATCH"),
     ("sync/parking_lot.rs", "72_u32 100 1_500 80 4 30 12 3 8 7 8 0_u32 u32 u32 u32"),
+    ("sync/parking_lot.rs", "from_nanos from_micros"),
     // A pool is cast to a trait object.
     ("api/builder.rs", "as-_"),
     // There are four kinds of event, and each is an index.
@@ -86,7 +90,8 @@ fn is_large(literal: &str) -> bool {
 }
 
 fn names_a_large_number(word: &str) -> bool {
-    word.starts_with("MAX") || LARGE_CONSTANTS.contains(&word)
+    let is_a_duration = UNITS.iter().any(|unit| word.starts_with(&format!("from_{unit}")));
+    is_a_duration || word.starts_with("MAX") || LARGE_CONSTANTS.contains(&word)
 }
 
 fn narrows(word: &str) -> bool {
@@ -109,6 +114,7 @@ mod tests {
             "fn f(n: usize) -> bool { n >= ctl::MAX_WORKERS }",
             "fn f(n: usize) -> bool { n > usize::BITS as usize }",
             "fn f(ticket: u64) -> usize { ticket as usize }",
+            "fn f(limit: Duration) -> bool { limit > Duration::from_hours(1) }",
             "struct Sleepers { last: u32 }",
             "struct Sleepers { last: Bits }",
             "struct Sleepers { last: AtomicU32, first: NonZeroU16 }",

@@ -92,13 +92,19 @@ fn wrapper(index: usize, body: Body) {
     ended.unwrap_or_else(|payload| resume_unwind(payload));
 }
 
-/// An error from `spawn_with` has a destructor of the user's, like a task.
-#[derive(Debug)]
+/// An error from `spawn_with` is users' code, like a task, when it is written or dropped.
 struct OutOfThreads;
 
 impl fmt::Display for OutOfThreads {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        assert_unlocked();
         f.write_str("out of threads")
+    }
+}
+
+impl fmt::Debug for OutOfThreads {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -81,7 +81,7 @@ impl Hooks for Clumsy {
 
     fn on_panic(&self, payload: Payload) {
         self.0.send(*payload.downcast().unwrap()).unwrap();
-        support::fail("on_panic");
+        std::panic::resume_unwind(Box::new(support::Endless));
     }
 }
 
