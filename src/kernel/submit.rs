@@ -88,12 +88,17 @@ impl<H: Hooks> Kernel<H> {
             blocked_in = (verdict == Verdict::Block).then_some(blocked_in.unwrap_or(next_round));
             match verdict {
                 Verdict::Queue | Verdict::Displace => {
+                    let mut oldest = None;
                     if verdict == Verdict::Displace {
                         let dispatched = locked.protocol.dispatched();
-                        *displaced = locked.queue.remove(dispatched);
+                        oldest = locked.queue.remove(dispatched);
                     }
                     locked.queue.push(task);
                     Self::unlock(locked);
+                    // Only now, since this drops any task that the caller has left there (G13).
+                    if oldest.is_some() {
+                        *displaced = oldest;
+                    }
                     return Ok(());
                 }
                 Verdict::Start { awaited } => {

@@ -55,6 +55,41 @@ fn a_long_queue_is_exact() {
     });
 }
 
+/// The call that has to get past what cancelled tasks have left in the queue.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Passer {
+    Worker,
+    ForceExecute,
+    ShutdownNow,
+}
+
+/// G12, G14: that takes no stack, however many are in a row.
+#[test]
+fn a_long_run_of_cancelled_tasks_is_passed() {
+    const RUN: usize = 10_000;
+    const STACK: usize = 128 * 1024;
+    check_each([Passer::Worker, Passer::ForceExecute, Passer::ShutdownNow], |passer| {
+        let pool = start(fixed(1, 2 * RUN).stack_size(STACK));
+        let gate = hold(&pool, 1);
+        // They are half of the queue, which is too few for a sweep.
+        let handles = Vec::from_iter((0..2 * RUN).map(|_| pool.submit(|| ()).unwrap()));
+        assert!(handles[..RUN].iter().all(Handle::cancel));
+        (0..RUN).for_each(|_| pool.execute(|| ()).unwrap());
+        let own = pool.clone();
+        let call = move || match passer {
+            Passer::Worker => 0,
+            Passer::ForceExecute => own.force_execute(|| ()).unwrap().iter().count(),
+            Passer::ShutdownNow => own.shutdown_now().len(),
+        };
+        let caller = std::thread::Builder::new().stack_size(STACK).spawn(call).unwrap();
+        let handed_back = caller.join().unwrap();
+        gate.open();
+        terminate(&pool);
+        let accepted = 2 * RUN + 1 + usize::from(passer == Passer::ForceExecute);
+        assert_eq!(pool.stats().completed, (accepted - handed_back) as u64);
+    });
+}
+
 /// G1, G5, G12: a task may have no size, and then a buffer has no limit and its slots no distance.
 #[test]
 fn the_smallest_tasks_fill_a_queue_exactly() {

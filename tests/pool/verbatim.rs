@@ -22,6 +22,10 @@ fn texts() -> [String; 6] {
 /// G12: an error that holds a user's text shows all of it, and formatting it does not panic.
 fn assert_shows(error: impl Error, text: &str) {
     assert!(error.to_string().ends_with(text), "G12: an error's text is changed");
+    for most in 0..4 {
+        let short = format!("{error:9.most$}");
+        assert!(error.to_string().starts_with(short.trim_end()), "G12: an error's text is changed");
+    }
     let quoted = format!("{text:?}");
     assert!(format!("{error:?}").contains(&quoted[1..]), "G12: an error's text is changed");
 }

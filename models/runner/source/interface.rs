@@ -9,17 +9,17 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 use super::Source;
 use super::paths::{self, Kind, is};
+use super::snapshot::Snapshot;
 
 /// Before you add a call, put it in the generated programs or in `tests/pool`.
-const LISTED: &str = include_str!("interface.txt");
+const LISTED: Snapshot = Snapshot {
+    file: "interface.txt",
+    text: include_str!("interface.txt"),
+    risk: "be called by no check",
+};
 
-/// A line for each item that is not listed, and for each listed one that is gone.
 pub fn unlisted(source: &Source) -> Result<Vec<String>> {
-    let (found, listed) = (items(source)?, BTreeSet::from_iter(LISTED.lines().map(str::to_owned)));
-    let added = found.difference(&listed).map(|item| format!("`{item}` may be called by no check"));
-    let gone = listed.difference(&found).map(|item| format!("`{item}` is gone"));
-    let fault = |what| format!("{what}; models/runner/source/interface.txt lists what is public");
-    Ok(added.chain(gone).map(fault).collect())
+    Ok(LISTED.faults(&items(source)?))
 }
 
 /// What one piece of the source adds to the interface, if any of its names is exported.
@@ -41,6 +41,7 @@ fn items(source: &Source) -> Result<BTreeSet<String>> {
         }
         parts.extend((0..tokens.len()).filter_map(|at| match &tokens[at..] {
             [first, rest @ ..] if first.to_string() == "impl" => implemented(rest),
+            [first, name, rest @ ..] if first.to_string() == "trait" => declared(name, rest),
             [TokenTree::Group(attribute), rest @ ..] => derived(attribute, rest),
             _ => None,
         }));
@@ -51,22 +52,38 @@ fn items(source: &Source) -> Result<BTreeSet<String>> {
 
 /// Takes what follows an `impl`.
 fn implemented(tokens: &[TokenTree]) -> Option<Part> {
+    let (header, body) = split_at_body(tokens)?;
+    let words = outer_words(header);
+    let paths = words.split(|&at| header[at].to_string() == "for");
+    let ends = Vec::from_iter(paths.filter_map(|path| path.last().copied()));
+    let names = Vec::from_iter(ends.iter().map(|&at| header[at].to_string()));
+    // With its arguments, since a method may be right for only some queues.
+    let subject = String::from_iter(header[*ends.last()?..].iter().map(TokenTree::to_string));
+    let items = match &names[..] {
+        [name, _] => vec![format!("{subject}: {name}({})", methods(&body))],
+        _ => public_names(&body).map(|name| format!("{subject}::{name}")).collect(),
+    };
+    Some(Part { names, items })
+}
+
+/// Takes a trait's name, and what follows it.
+fn declared(name: &TokenTree, rest: &[TokenTree]) -> Option<Part> {
+    let item = format!("{name}({})", methods(&split_at_body(rest)?.1));
+    Some(Part { names: vec![name.to_string()], items: vec![item] })
+}
+
+/// A header without its `where`, and what is in the braces after it.
+fn split_at_body(tokens: &[TokenTree]) -> Option<(&[TokenTree], Vec<TokenTree>)> {
     let (end, body) = tokens.iter().enumerate().find_map(|(at, token)| match token {
         TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => Some((at, body.stream())),
         _ => None,
     })?;
-    let (header, body) = (outer_words(&tokens[..end]), Vec::from_iter(body));
-    let names = header.split(|word| word == "for").filter_map(|path| path.last().cloned());
-    let names = Vec::from_iter(names);
-    let items = match &names[..] {
-        [name, subject] => {
-            let methods = Vec::from_iter(names_after(&["fn"], &body)).join(", ");
-            vec![format!("{subject}: {name}({methods})")]
-        }
-        [subject] => public_names(&body).map(|name| format!("{subject}::{name}")).collect(),
-        _ => return None,
-    };
-    Some(Part { names, items })
+    let header = tokens[..end].split(|token| token.to_string() == "where").next()?;
+    Some((header, Vec::from_iter(body)))
+}
+
+fn methods(body: &[TokenTree]) -> String {
+    Vec::from_iter(names_after(&["fn"], body)).join(", ")
 }
 
 /// Takes an attribute, and what follows it.
@@ -93,13 +110,12 @@ fn public_names(tokens: &[TokenTree]) -> impl Iterator<Item = String> {
     })
 }
 
-/// The words of a header, without its angle brackets and its `where`.
-fn outer_words(header: &[TokenTree]) -> Vec<String> {
+/// The places of a header's words, apart from those in angle brackets.
+fn outer_words(header: &[TokenTree]) -> Vec<usize> {
     let (mut depth, mut words) = (0, Vec::new());
     for (at, token) in header.iter().enumerate() {
         match token {
-            TokenTree::Ident(word) if word == "where" => break,
-            TokenTree::Ident(word) if depth == 0 => words.push(word.to_string()),
+            TokenTree::Ident(_) if depth == 0 => words.push(at),
             _ if is(token, '<') => depth += 1,
             _ if is(token, '>') && !is(&header[at - 1], '-') => depth -= 1,
             _ => {}
@@ -117,19 +133,11 @@ fn only_what_users_can_call_is_found() {
         impl<I> iter::Iterator for Map<I> { fn next() {} fn nth() {} }
         #[derive(Clone)] #[non_exhaustive] pub(crate) struct Map;
         pub(crate) mod jobs; pub fn run() {}
+        pub(crate) trait Task: Send { fn job() {} }
         impl Store { pub fn find() {} }
     ";
     let found = items(&[("src/lib.rs".to_owned(), text.to_owned())]).unwrap();
-    assert_eq!(
-        Vec::from_iter(found),
-        [
-            "Map",
-            "Map: Iterator(next, nth)",
-            "Map: derive(Clone)",
-            "Map::len",
-            "Set: Task(run)",
-            "Task",
-            "run"
-        ]
-    );
+    let of_map = ["Map", "Map: derive(Clone)", "Map<F>::len", "Map<I>: Iterator(next, nth)"];
+    let others = ["Set: Task(run)", "Task", "Task(job)", "run"];
+    assert_eq!(Vec::from_iter(found), [of_map, others].concat());
 }

@@ -5,13 +5,14 @@ mod clones;
 mod conditions;
 mod facade;
 mod interface;
+mod levels;
 pub mod lints;
 mod listed;
 mod numbers;
 mod paths;
 mod platforms;
+mod snapshot;
 mod types;
-mod waivers;
 mod widths;
 
 use std::fs;
@@ -29,13 +30,12 @@ pub const PROGRAM: &str = "source";
 /// Takes a file's name and text, and returns a line for each fault.
 type Rule = fn(&str, &str) -> Result<Vec<String>>;
 
-const RULES: [(&str, Rule); 8] = [
+const RULES: [(&str, Rule); 7] = [
     // Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
     ("facade", facade::ways_around),
     // Nor does the order in which `Arc`s are dropped matter.
     ("clones", clones::unlisted),
     // Nothing can panic on a condition that the checks happen to meet.
-    ("waivers", |file, text| waivers::RULE.faults(file, text)),
     ("assertions", |file, text| assertions::RULE.faults(file, text)),
     // No code is kept for a build that the models do not make,
     ("conditions", conditions::unlisted),
@@ -53,9 +53,12 @@ type Source = [(String, String)];
 /// The same as a [`Rule`], for all files together.
 type WholeRule = fn(&Source) -> Result<Vec<String>>;
 
-/// Nor is any kept for a call that no check makes, or for a counter that ends on some target.
-const WHOLE_RULES: [(&str, WholeRule); 2] =
-    [("interface", interface::unlisted), ("widths", widths::too_narrow)];
+/// There is no call that no check makes, no counter that ends on some target, and no lint is lost.
+const WHOLE_RULES: [(&str, WholeRule); 3] = [
+    ("interface", interface::unlisted),
+    ("widths", widths::too_narrow),
+    ("levels", levels::unlisted),
+];
 
 /// A check for each rule.
 pub fn rules(project: &Project) -> Result<Vec<Check>> {

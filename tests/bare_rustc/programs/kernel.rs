@@ -4,10 +4,10 @@
 mod support;
 
 use std::collections::VecDeque;
-use std::io;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
+use std::{fmt, io};
 
 use kernel::{BadLimits, Hooks, Limits, Outcome, Payload, Pool, Reason, Types, WhenFull};
 
@@ -125,6 +125,128 @@ fn the_plain_queue_keeps_its_order_and_panics_are_contained() {
     let mut panics = Vec::from_iter(panics.try_iter());
     panics.sort_unstable();
     assert_eq!(panics, ["start", "stop", "stop", "task", "wrapper", "wrapper"]);
+}
+
+/// Runs closures, and has every default.
+struct Plain;
+
+impl Types for Plain {
+    type Task = Chore;
+    type Queue = VecDeque<Chore>;
+}
+
+impl Hooks for Plain {
+    fn run(&self, chore: Chore) -> Outcome {
+        chore();
+        Outcome::Returned
+    }
+}
+
+/// A pool whose worker is held until the sender is dropped, and whose one place is taken.
+fn full() -> (Pool<Plain>, mpsc::Sender<()>) {
+    let limits = Limits { core: 1, max: 1, capacity: 1, ..Limits::default() };
+    let pool = Pool::new(Plain, VecDeque::new(), Vec::new(), limits, Duration::ZERO).unwrap();
+    let (key, gate) = mpsc::channel();
+    for chore in [Box::new(move || _ = gate.recv()) as Chore, Box::new(|| ())] {
+        assert!(pool.0.submit(chore, WhenFull::Refuse, None, &mut None).is_ok());
+    }
+    (pool, key)
+}
+
+/// G9: the API pairs a timeout only with `Wait`, and no other way heeds one.
+#[test]
+fn a_timeout_limits_only_a_wait() {
+    let _watchdog = support::watchdog();
+    for timeout in [Duration::ZERO, Duration::from_millis(1), Duration::MAX] {
+        let (pool, _key) = full();
+        let submit = |when_full| {
+            let submitted = pool.0.submit(Box::new(|| ()), when_full, Some(timeout), &mut None);
+            submitted.err().map(|(reason, _)| reason)
+        };
+        let others = [WhenFull::Refuse, WhenFull::Displace, WhenFull::Overflow];
+        assert_eq!(others.map(submit), [Some(Reason::Full), None, None], "G9: the answers");
+        assert!(timeout == Duration::MAX || submit(WhenFull::Wait) == Some(Reason::TimedOut));
+    }
+}
+
+/// Its destructor calls a function.
+struct OnDrop<F: Fn()>(F);
+
+impl<F: Fn()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+/// G13: the API always passes an empty slot, and another caller may not.
+#[test]
+fn a_task_left_in_the_slot_is_dropped_with_no_lock_held() {
+    let _watchdog = support::watchdog();
+    let ((pool, _key), (sender, dropped)) = (full(), mpsc::channel());
+    let kernel = Arc::clone(&pool.0);
+    let guard = OnDrop(move || sender.send(kernel.stats().queued).unwrap());
+    let mut slot = Some(Box::new(move || drop(guard)) as Chore);
+    assert!(pool.0.submit(Box::new(|| ()), WhenFull::Displace, None, &mut slot).is_ok());
+    assert_eq!(dropped.try_recv(), Ok(1));
+}
+
+/// Every spawn fails, with an error whose destructor panics.
+struct Barren {
+    wraps_body: bool,
+    reports: mpsc::Sender<()>,
+}
+
+impl Types for Barren {
+    type Task = u32;
+    type Queue = VecDeque<u32>;
+}
+
+impl Hooks for Barren {
+    fn run(&self, _: u32) -> Outcome {
+        Outcome::Returned
+    }
+
+    fn spawn(&self, _index: usize, _body: Chore) -> io::Result<JoinHandle<()>> {
+        Err(io::Error::other(OnDrop(|| support::fail("error"))))
+    }
+
+    fn wraps_body(&self) -> bool {
+        self.wraps_body
+    }
+
+    fn on_panic(&self, _payload: Payload) {
+        self.reports.send(()).unwrap();
+    }
+}
+
+impl<F: Fn()> fmt::Debug for OnDrop<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no thread")
+    }
+}
+
+impl<F: Fn()> fmt::Display for OnDrop<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl<F: Fn()> std::error::Error for OnDrop<F> {}
+
+/// G3, G12: in the API only a spawn with a wrapper can be the user's, and here any can.
+#[test]
+fn a_spawns_error_is_contained() {
+    let _watchdog = support::watchdog();
+    for wraps_body in [false, true] {
+        let ((reports, reported), limits) =
+            (mpsc::channel(), Limits { max: 1, ..Limits::default() });
+        let hooks = Barren { wraps_body, reports };
+        let pool = Pool::new(hooks, VecDeque::new(), Vec::new(), limits, Duration::ZERO).unwrap();
+        let submitted = kernel::catch(|| pool.0.submit(7, WhenFull::Wait, None, &mut None));
+        let refusal = Err((Reason::SpawnFailed(io::ErrorKind::Other), 7));
+        assert_eq!(submitted.ok(), Some(refusal), "G12: a submit unwinds");
+        assert_eq!(reported.try_iter().count(), 1);
+    }
 }
 
 /// G5: the tasks that have a free worker on its way are passed over.

@@ -280,8 +280,28 @@ fn a_queues_last_calls_can_panic() {
     });
 }
 
+/// How the keys' ranks follow from their ids.
+#[derive(Clone, Copy, Debug)]
+enum Ranks {
+    Cycle,
+    Rise,
+    Fall,
+    Tie,
+}
+
+impl Ranks {
+    fn of(self, id: usize) -> usize {
+        match self {
+            Self::Cycle => id % 3,
+            Self::Rise => id,
+            Self::Fall => usize::MAX - id,
+            Self::Tie => 0,
+        }
+    }
+}
+
 /// An id, and the two ids that cannot be compared.
-struct Key(usize, [usize; 2], Log<()>);
+struct Key(usize, [usize; 2], Log<()>, Ranks);
 
 impl Ord for Key {
     fn cmp(&self, other: &Self) -> Ordering {
@@ -289,7 +309,7 @@ impl Ord for Key {
             self.2.push(());
             fail("key");
         }
-        (self.0 % 3).cmp(&(other.0 % 3))
+        self.3.of(self.0).cmp(&self.3.of(other.0))
     }
 }
 
@@ -311,19 +331,22 @@ impl Eq for Key {}
 /// tasks that it took between two panics keep their order.
 #[test]
 fn any_comparison_of_keys_can_panic() {
-    let pairs = product(1..=7, 1..=7).into_iter().filter(|(a, b)| a < b);
-    check_each(product(pairs, [0, 4]), |((a, b), cancels)| {
-        let ((builder, reported), thrown) = (reporting(fixed(1, 7)), Log::new());
+    /// More than one node of a `BTreeMap` holds.
+    const JOBS: usize = 15;
+    let pairs = product(1..=JOBS, 1..=JOBS).into_iter().filter(|(a, b)| a < b);
+    let shapes = product([Ranks::Cycle, Ranks::Rise, Ranks::Fall, Ranks::Tie], [0, JOBS / 2 + 1]);
+    check_each(product(pairs, shapes), |((a, b), (shape, cancels))| {
+        let ((builder, reported), thrown) = (reporting(fixed(1, JOBS)), Log::new());
         let (pool, gate) = (builder.build_ranked().unwrap(), Gate::new());
-        let key = |id| Key(id, [a, b], thrown.clone());
+        let key = |id| Key(id, [a, b], thrown.clone(), shape);
         pool.execute(Ranked::new(key(0), gate.pass())).unwrap();
         gate.wait_for(1);
         let (ran, mut ranks) = (Log::new(), Vec::new());
-        let mut handles = Vec::from_iter((1..=7).map(|id| {
+        let mut handles = Vec::from_iter((1..=JOBS).map(|id| {
             let panics = thrown.entries().len();
             let handle = pool.submit_ranked(key(id), ran.task(id));
             if id > cancels && thrown.entries().len() == panics {
-                ranks.push((panics, Reverse(id % 3), id));
+                ranks.push((panics, Reverse(shape.of(id)), id));
             }
             handle
         }));
@@ -335,7 +358,7 @@ fn any_comparison_of_keys_can_panic() {
         let expected = Vec::from_iter(ranks.into_iter().map(|(_, _, id)| id));
         let order = Vec::from_iter(ran.entries().into_iter().filter(|id| expected.contains(id)));
         assert_eq!(order, expected, "G10: a key's panic has reordered the other tasks");
-        assert_eq!(totals(&pool), [8 - cancels as u64, 0, cancels as u64, 0]);
+        assert_eq!(totals(&pool), [(1 + JOBS - cancels) as u64, 0, cancels as u64, 0]);
         assert_eq!(reported.entries().len(), thrown.entries().len(), "G12: the panics reported");
     });
 }

@@ -10,8 +10,8 @@ pub mod meter;
 mod unmetered;
 
 use std::cell::Cell;
+use std::io;
 use std::sync::OnceLock;
-use std::{hint, io};
 
 #[doc(hidden)]
 pub use harness::thread_local as plain_thread_local;
@@ -51,7 +51,7 @@ pub fn current() -> Thread {
     if let Some(payer) = outer.0
         && !IS_FROM_STD.with(Cell::get)
     {
-        meter::charge(payer, || drop(hint::black_box(Box::new(0_usize))));
+        meter::charge(payer, unmetered::allocate);
     }
     harness::current()
 }

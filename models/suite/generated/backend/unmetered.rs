@@ -1,4 +1,5 @@
-//! The harness's types, with the meter paused inside each. So, like std's, they do not allocate.
+//! The harness's types, with the meter paused inside each. So they allocate only when they are
+//! created, as a back end's may.
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
@@ -8,11 +9,17 @@ use std::{hint, mem};
 
 use crate::meter::{self, pause};
 
+/// Stands for an allocation that a platform makes.
+pub(crate) fn allocate() {
+    drop(hint::black_box(Box::new(0_usize)));
+}
+
 pub struct Mutex<T>(harness::Mutex<T>);
 
 impl<T> Mutex<T> {
     #[track_caller]
     pub fn new(value: T) -> Self {
+        allocate();
         let _paused = pause();
         Self(harness::Mutex::new(value))
     }
@@ -58,6 +65,7 @@ pub struct Condvar(harness::Condvar);
 impl Default for Condvar {
     #[track_caller]
     fn default() -> Self {
+        allocate();
         let _paused = pause();
         Self(harness::Condvar::default())
     }
@@ -86,6 +94,7 @@ pub struct AtomicU32(harness::AtomicU32);
 impl AtomicU32 {
     #[track_caller]
     pub fn new(value: u32) -> Self {
+        allocate();
         let _paused = pause();
         Self(harness::AtomicU32::new(value))
     }
@@ -169,7 +178,7 @@ impl<T> LocalKey<T> {
             let _resumed = meter::replace(outer.0);
             // To register a destructor, glibc allocates.
             if mem::needs_drop::<T>() && !is_used.replace(true) {
-                drop(hint::black_box(Box::new(0_usize)));
+                allocate();
             }
             f(value)
         })
