@@ -42,6 +42,7 @@ fn a_panics_message() {
         let joined: Result<(), _> = start(fixed(1, 1)).submit(throw).unwrap().join();
         assert_shows(joined.as_ref().unwrap_err(), text);
         let Err(JoinError::Panicked(panic)) = joined else { panic!("G14: {joined:?}") };
+        assert_shows(&panic, text);
         assert!(panic.to_string() == text && format!("{panic:?}") == format!("Panic({text:?})"));
         let payload = panic.into_payload();
         assert!(!is_literal || payload.downcast_ref() == Some(&text));
