@@ -83,7 +83,8 @@ impl<H: Hooks> Kernel<H> {
             lent: 0,
             expected_room: false,
             batch: 0,
-            next_round: 0,
+            // It wraps at once, so that every check sees it do so.
+            next_round: usize::MAX,
             idle_moments: 0,
             threads,
             stats,

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
-use selvedge::{Growth, Pool, Reason};
+use selvedge::{Growth, Job, Pool, Reason};
 
+use crate::cases::check_each;
 use crate::fixtures::*;
 
 /// G2, G4: an idle worker is promised to one task only, so tasks can wait for each other.
@@ -133,4 +134,31 @@ fn stats_give_the_limits() {
     pool.resize(4, 5).unwrap();
     assert_eq!(limits(&pool), (4, 5, Some(3)));
     assert_eq!(limits(&start(elastic(0, 1).unbounded_queue())), (0, 1, None));
+}
+
+/// It panics on its way to being a task.
+struct Unconvertible;
+
+impl From<Unconvertible> for Job {
+    fn from(_: Unconvertible) -> Self {
+        std::panic::resume_unwind(Box::new("conversion"))
+    }
+}
+
+/// G1: there is no task to accept or to hand back, so no submit may return.
+#[test]
+fn a_conversions_panic_reaches_the_caller() {
+    let submits: [fn(&Pool); 5] = [
+        |pool| _ = pool.execute(Unconvertible),
+        |pool| _ = pool.try_execute(Unconvertible),
+        |pool| _ = pool.execute_timeout(Unconvertible, HOUR),
+        |pool| _ = pool.execute_or_run(Unconvertible),
+        |pool| _ = pool.force_execute(Unconvertible),
+    ];
+    check_each(0..submits.len(), |nth| {
+        let pool = start(fixed(1, 1));
+        assert!(unwinds(|| submits[nth](&pool)), "G1: a submit with no task returns");
+        assert_eq!(totals(&pool), [0; 4]);
+        assert_unharmed(&pool);
+    });
 }

@@ -14,6 +14,9 @@ const SHIPPED_BACK_ENDS: [&str; 3] =
 /// Code that named a back end, or its `cfg`, could differ between the checkers and what ships.
 const BACK_ENDS: [&str; 2] = ["parking_lot", "selvedge_backend"];
 
+/// Loom never makes such a load stale, though a weaker store allows that.
+const UNMODELLED_ORDER: &str = "SeqCst";
+
 const LIBRARIES: [&str; 3] = ["std", "core", "alloc"];
 
 /// These, and whatever is inside them.
@@ -88,6 +91,7 @@ pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
         names_a_primitive(path)
             || reads_a_count(path)
             || back_end
+            || path.segments.iter().any(|segment| segment == UNMODELLED_ORDER)
             || (std_thread_local && !imported)
     };
     let exceptions = EXCEPTIONS.iter().filter(|(file, _)| *file == name);
@@ -137,6 +141,7 @@ mod tests {
             "use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};",
             "use core::sync::atomic::AtomicBool as Flag;",
             "use std::{fmt, sync::{Arc, Mutex}};",
+            "fn f() { flag.load(Ordering::SeqCst); }",
             "use std::sync::*;",
             "use std::*;",
             "use ::std::sync as primitives;",

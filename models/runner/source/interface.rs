@@ -39,15 +39,26 @@ fn items(source: &Source) -> Result<BTreeSet<String>> {
             exports.extend(imports.filter_map(|mut import| import.segments.pop()));
             exports.extend(public_names(&tokens));
         }
-        parts.extend((0..tokens.len()).filter_map(|at| match &tokens[at..] {
-            [first, rest @ ..] if first.to_string() == "impl" => implemented(rest),
-            [first, name, rest @ ..] if first.to_string() == "trait" => declared(name, rest),
-            [TokenTree::Group(attribute), rest @ ..] => derived(attribute, rest),
-            _ => None,
-        }));
+        parts.extend(parts_in(&tokens));
     }
     parts.retain(|part| part.names.iter().any(|name| exports.contains(name)));
     Ok(exports.into_iter().chain(parts.into_iter().flat_map(|part| part.items)).collect())
+}
+
+/// At any depth, since an `impl` counts in a macro or a block too.
+fn parts_in(tokens: &[TokenTree]) -> Vec<Part> {
+    let parts_at = |at| match &tokens[at..] {
+        [first, rest @ ..] if first.to_string() == "impl" => Vec::from_iter(implemented(rest)),
+        [first, name, rest @ ..] if first.to_string() == "trait" => {
+            Vec::from_iter(declared(name, rest))
+        }
+        [TokenTree::Group(group), rest @ ..] => {
+            let inside = parts_in(&Vec::from_iter(group.stream()));
+            derived(group, rest).into_iter().chain(inside).collect()
+        }
+        _ => Vec::new(),
+    };
+    (0..tokens.len()).flat_map(parts_at).collect()
 }
 
 /// Takes what follows an `impl`.
@@ -128,7 +139,7 @@ fn outer_words(header: &[TokenTree]) -> Vec<usize> {
 fn only_what_users_can_call_is_found() {
     let text = "
         pub use jobs::{Map, Task};
-        impl Task for sets::Set { fn run() {} }
+        const _: () = { impl Task for sets::Set { fn run() {} } };
         impl<F: Fn() -> R, R> Map<F> where R: Send { pub const fn len() {} pub(crate) fn own() {} }
         impl<I> iter::Iterator for Map<I> { fn next() {} fn nth() {} }
         #[derive(Clone)] #[non_exhaustive] pub(crate) struct Map;

@@ -36,6 +36,8 @@ const ALLOWED: &[(&str, &str)] = &[
     ("kernel/deadline.rs", "MAX"),
     ("kernel/limits.rs", "MAX MAX_WORKERS MAX_WORKERS"),
     ("kernel/ctl.rs", "MAX_WORKERS MAX_WORKERS as-usize"),
+    // The first round's number.
+    ("kernel/monitor.rs", "MAX"),
     // These affect only speed.
     ("api/context.rs", "128"),
     ("jobs/job.rs", "16 6"),

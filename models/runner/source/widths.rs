@@ -12,7 +12,7 @@ use super::Source;
 const COUNTER: &str = r"(\w+)(\[[^\]]*\])?\s*\.(wrapping_|overflowing_|\w+_add\((1|ONE)\))";
 
 const MAY_BE_NARROW: [&str; 9] = [
-    // Only the last two rounds are told apart.
+    // Only the last two rounds are told apart, and it starts at its end.
     "next_round",
     // These only guide polling.
     "misses",

@@ -265,4 +265,12 @@ fn the_defaults_have_no_wrapper_and_an_inbox_that_never_shrinks() {
     let mut queue = VecDeque::from([0, 1]);
     assert_eq!(kernel::Storage::shrink(&mut queue), None);
     assert_eq!(kernel::Storage::as_fifo(&mut queue), Some(&mut VecDeque::from([0, 1])));
+    for slots in [1, 64, 100_000] {
+        let mut queue = VecDeque::from_iter(0..slots);
+        let reserved = queue.capacity();
+        while kernel::Storage::pop(&mut queue).is_some() {
+            let kept = (kernel::Storage::shrink(&mut queue), queue.capacity());
+            assert_eq!(kept, (None, reserved), "G15: the queue gives up its buffer");
+        }
+    }
 }
