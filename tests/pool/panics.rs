@@ -124,10 +124,15 @@ fn in_on_panic() {
 #[test]
 fn in_a_prestarted_workers_start_hook() {
     let _watchdog = watchdog();
-    let exited = Log::new();
+    let (started, exited) = (Log::new(), Log::new());
     let log = exited.clone();
     let builder = fixed(3, 1)
-        .on_worker_start(|index| _ = (index == 1).then(|| fail("second")))
+        .on_worker_start(move |index| {
+            // A start that failed sooner would free its index for the third thread.
+            started.push(());
+            started.wait_for(3);
+            (index == 1).then(|| fail("second"));
+        })
         .on_worker_stop(move |index| at_thread_exit(log.task(index)));
     let error = builder.build().unwrap_err();
     assert!(matches!(error, BuildError::StartHookPanicked(message) if message == "second"));

@@ -75,7 +75,7 @@ fn code_that_can_panic_fails() {
     command().passes();
     copy.append(
         "src/lib.rs",
-        "/// A share.\npub fn share(of: usize, by: usize) -> usize { of / by }\n",
+        "fn share(n: usize) -> usize { 1 / n }\nconst _: fn(usize) -> usize = share;\n",
     );
     command().fails_with("arithmetic operation that can potentially result in unexpected");
 }
