@@ -16,7 +16,7 @@ pub const CHECKED: &[&str] = &[
     "src",
     "models",
     "tests/backend",
-    "tests/bare_rustc/programs/kernel.rs",
+    "tests/bare_rustc/programs/kernel",
     "tests/fixed_cost.rs",
     "tests/foreign_threads.rs",
     "tests/memory.rs",

@@ -8,7 +8,7 @@ mod alone;
 #[allow(dead_code, unused_imports, reason = "the other layers use the rest")]
 #[path = "../../src/sync/mod.rs"]
 mod sync;
-#[path = "../../tests/bare_rustc/programs/kernel.rs"]
+#[path = "../../tests/bare_rustc/programs/kernel/main.rs"]
 mod tests;
 
 use alone::*;

@@ -33,7 +33,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, None)
+        self.offer(task.into(), WhenFull::Wait, None).map(drop)
     }
 
     /// [`execute`](Self::execute), without waiting for room. It may block while a thread
@@ -53,7 +53,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
     /// ```
     #[inline(always)]
     pub fn try_execute(&self, task: impl Into<T>) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Refuse, None)
+        self.offer(task.into(), WhenFull::Refuse, None).map(drop)
     }
 
     /// [`execute`](Self::execute), blocking for room for at most `timeout`, on the pool's own
@@ -74,7 +74,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         task: impl Into<T>,
         timeout: Duration,
     ) -> Result<(), Rejected<T>> {
-        self.offer(task.into(), WhenFull::Wait, Some(timeout))
+        self.offer(task.into(), WhenFull::Wait, Some(timeout)).map(drop)
     }
 
     /// [`execute`](Self::execute), but a full pool runs the task in the caller, which blocks for
@@ -99,17 +99,17 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
             Err((Reason::Full, task)) => self.kernel.0.run_in_caller(task),
             submitted => submitted,
         };
-        submitted.map_err(|refusal| self.refused(refusal))
+        submitted.map(drop).map_err(|refusal| self.refused(refusal))
     }
 
-    /// Submits a task that the user has made.
+    /// Submits a task that the user has made. Only [`WhenFull::Displace`] gives another back.
     #[inline(always)]
     pub(super) fn offer(
         &self,
         task: T,
         when_full: WhenFull,
         timeout: Option<Duration>,
-    ) -> Result<(), Rejected<T>> {
+    ) -> Result<Option<T>, Rejected<T>> {
         let submitted = self.offer_at_home(self.adopt(task), when_full, timeout);
         submitted.map_err(|refusal| self.refused(refusal))
     }
@@ -137,7 +137,7 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
         } else if self.inline {
             kernel.run_in_caller(task)
         } else {
-            kernel.submit(task, when_full, timeout, &mut None)
+            kernel.submit(task, when_full, timeout)
         }
     }
 
@@ -169,11 +169,6 @@ impl<T: Task> Pool<T, VecDeque<T>> {
     /// # anyhow::Ok(())
     /// ```
     pub fn force_execute(&self, task: impl Into<T>) -> Result<Option<T>, Rejected<T>> {
-        let (kernel, task, mut displaced) = (&self.kernel.0, self.adopt(task.into()), None);
-        let submitted = match self.inline {
-            true => kernel.run_in_caller(task),
-            false => kernel.submit(task, WhenFull::Displace, None, &mut displaced),
-        };
-        submitted.map(|()| displaced).map_err(|refusal| self.refused(refusal))
+        self.offer(task.into(), WhenFull::Displace, None)
     }
 }

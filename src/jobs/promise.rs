@@ -171,17 +171,20 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
     }
 
     fn take(&self, mut waker: Option<Waker>) -> Option<Result<R, JoinError>> {
-        // An argument is dropped after the guard, so no waker is dropped under the lock (G13).
         let mut state = self.state.lock();
-        let Stage::Finished(outcome) = &mut state.stage else {
-            if waker.is_some() {
-                swap(&mut state.waker, &mut waker);
-            }
-            return None;
+        let outcome = match &mut state.stage {
+            Stage::Finished(outcome) => Some(outcome.take().ok_or(JoinError::Cancelled)),
+            _ => None,
         };
-        let outcome = outcome.take().ok_or(JoinError::Cancelled);
+        if outcome.is_none() && waker.is_some() {
+            swap(&mut state.waker, &mut waker);
+        }
+        let spare = waker.map(|waker| (waker, OnPanic::of(state.home.as_deref())));
         drop(state);
-        Some(outcome.and_then(|result| result.map_err(|panic| panic.claim())))
+        if let Some((waker, on_panic)) = spare {
+            on_panic.contain(|| drop(waker));
+        }
+        Some(outcome?.and_then(|result| result.map_err(|panic| panic.claim())))
     }
 
     fn hint(&self) -> bool {

@@ -31,12 +31,12 @@ pub enum Reason {
     QueuePanicked,
 }
 
-/// A submit's result. The error is why its task was refused, and that task.
-pub type Submitted<T> = Result<(), (Reason, T)>;
+/// A submit's result: any task that it has displaced, or else why its own was refused, and that task.
+pub type Submitted<T> = Result<Option<T>, (Reason, T)>;
 
 impl<H: Hooks> Kernel<H> {
     /// Gives the pool a task. `timeout` limits [`WhenFull::Wait`]. With none, the pool's own threads
-    /// overflow the queue instead of waiting (G13). A task that makes way for it goes in `displaced`.
+    /// overflow the queue instead of waiting (G13).
     ///
     /// # Errors
     ///
@@ -48,11 +48,12 @@ impl<H: Hooks> Kernel<H> {
         task: H::Task,
         when_full: WhenFull,
         timeout: Option<Duration>,
-        displaced: &mut Option<H::Task>,
     ) -> Submitted<H::Task> {
         let may_poll = polls() && when_full == WhenFull::Wait && timeout != Some(Duration::ZERO);
-        self.try_inbox(task, may_poll)
-            .or_else(|task| self.ask_protocol(task, when_full, timeout, displaced))
+        match self.try_inbox(task, may_poll) {
+            Ok(()) => Ok(None),
+            Err(task) => self.ask_protocol(task, when_full, timeout),
+        }
     }
 
     /// Asks until the task is accepted or refused. It asks again after each wait, and after a start
@@ -62,7 +63,6 @@ impl<H: Hooks> Kernel<H> {
         mut task: H::Task,
         when_full: WhenFull,
         timeout: Option<Duration>,
-        displaced: &mut Option<H::Task>,
     ) -> Submitted<H::Task> {
         let mut request =
             Request { when_full, caller: Caller::Outside, start_tried: false, round: None };
@@ -95,15 +95,11 @@ impl<H: Hooks> Kernel<H> {
                     }
                     locked.queue.push(task);
                     Self::unlock(locked);
-                    // Only now, since this drops any task that the caller has left there (G13).
-                    if oldest.is_some() {
-                        *displaced = oldest;
-                    }
-                    return Ok(());
+                    return Ok(oldest);
                 }
                 Verdict::Start { awaited } => {
                     let Err((error, returned)) = self.start_with(locked, task, awaited) else {
-                        return Ok(());
+                        return Ok(None);
                     };
                     let failure = self.dispose_of(error);
                     request.start_tried = failure.is_some();
@@ -165,7 +161,7 @@ impl<H: Hooks> Kernel<H> {
         drop(locked);
         let outcome = self.run_here(|| self.hooks.run(task));
         self.lock().stats.count(outcome);
-        Ok(())
+        Ok(None)
     }
 
     /// Runs a task on a thread that may be in the middle of another, or of another pool.

@@ -61,7 +61,7 @@ fn the_kernel_builds_alone_and_runs_tasks() {
     }
     let root = build.0.path().join("kernel/mod.rs");
     build.compile(root, "--crate-type=rlib --crate-name=kernel -Funsafe_code");
-    build.test("tests/bare_rustc/programs/kernel.rs", "--extern kernel");
+    build.test("tests/bare_rustc/programs/kernel/main.rs", "--extern kernel");
 }
 
 /// G8, G13: a back end that destroys every thread-local meets the contract, and a worker's

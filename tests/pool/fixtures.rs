@@ -14,7 +14,7 @@ use std::time::Duration;
 use proptest::test_runner::{Config, RngSeed};
 use selvedge::{Builder, Job, Pool, Queue, Reason, Rejected, State, Task};
 
-pub use crate::support::{Endless, fail, until, watchdog};
+pub use crate::support::{Endless, OnDrop, fail, on_drop, until, watchdog};
 
 /// Long enough for a thread to go to sleep. No test fails because something took longer.
 pub const MOMENT: Duration = Duration::from_millis(10);
@@ -255,25 +255,6 @@ pub fn reporting(builder: Builder) -> (Builder, Log<&'static str>) {
     let log = Log::new();
     let hook = log.hook();
     (builder.on_panic(move |payload| hook(payload.downcast_ref().map_or("other", |s| *s))), log)
-}
-
-pub struct OnDrop(Option<Box<dyn FnOnce() + Send>>);
-
-pub fn on_drop(f: impl FnOnce() + Send + 'static) -> OnDrop {
-    OnDrop(Some(Box::new(f)))
-}
-
-impl OnDrop {
-    /// A task that does nothing but own this.
-    pub fn captured(self) -> impl FnOnce() + Send + 'static {
-        move || drop(self)
-    }
-}
-
-impl Drop for OnDrop {
-    fn drop(&mut self) {
-        self.0.take().unwrap()();
-    }
 }
 
 /// Runs `f` in the destructor of one of the calling thread's thread-locals.

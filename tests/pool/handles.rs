@@ -48,6 +48,17 @@ pub fn poll_cloning<R>(handle: &mut Handle<R>, on_clone: &dyn Fn()) -> Poll<Resu
     Pin::new(handle).poll(&mut Context::from_waker(&waker))
 }
 
+/// A waker whose clones panic when they are dropped.
+fn brittle_waker() -> Waker {
+    static BRITTLE: RawWakerVTable = RawWakerVTable::new(clone, drop, drop, |_| fail("waker"));
+    static SOUND: RawWakerVTable = RawWakerVTable::new(clone, drop, drop, drop);
+    fn clone(data: *const ()) -> RawWaker {
+        RawWaker::new(data, &BRITTLE)
+    }
+    // SAFETY: none of its functions reads the pointer.
+    unsafe { Waker::from_raw(RawWaker::new(ptr::null(), &SOUND)) }
+}
+
 pub fn is_cancelled<R>(handle: Handle<R>) -> bool {
     handle.is_finished() && matches!(handle.join(), Err(JoinError::Cancelled))
 }
@@ -223,4 +234,16 @@ fn no_submit_allocates_for_a_job_with_a_handle() {
         });
         assert_eq!(tries.min(), Some(0), "G15: a job with a handle allocates");
     });
+}
+
+/// G12, G14: a poll that finds the task finished has no use for its clone of the waker.
+#[test]
+fn a_spare_wakers_panic_loses_no_result() {
+    let _watchdog = watchdog();
+    let (job, mut handle) = Job::with_handle(|| 42);
+    job.run();
+    let (waker, mut polled) = (brittle_waker(), Poll::Pending);
+    let unwound = unwinds(|| polled = Pin::new(&mut handle).poll(&mut Context::from_waker(&waker)));
+    assert!(!unwound, "G12: a poll unwinds");
+    assert!(matches!(polled, Poll::Ready(Ok(42))), "{polled:?}");
 }

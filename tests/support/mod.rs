@@ -1,4 +1,4 @@
-//! What every test binary needs: a watchdog, a way to wait, and a quiet panic.
+//! What every test binary needs: a watchdog, a way to wait, a quiet panic and a destructor.
 
 use std::io::{self, Write};
 use std::sync::Once;
@@ -83,5 +83,27 @@ pub struct Endless;
 impl Drop for Endless {
     fn drop(&mut self) {
         panic::resume_unwind(Box::new(Endless));
+    }
+}
+
+/// Calls a function when it is dropped.
+pub struct OnDrop(Option<Box<dyn FnOnce() + Send>>);
+
+#[allow(dead_code, reason = "not every binary has such a destructor")]
+pub fn on_drop(f: impl FnOnce() + Send + 'static) -> OnDrop {
+    OnDrop(Some(Box::new(f)))
+}
+
+impl OnDrop {
+    /// A task that does nothing but own this.
+    #[allow(dead_code, reason = "not every binary has such a destructor")]
+    pub fn captured(self) -> impl FnOnce() + Send + 'static {
+        move || drop(self)
+    }
+}
+
+impl Drop for OnDrop {
+    fn drop(&mut self) {
+        self.0.take().unwrap()();
     }
 }

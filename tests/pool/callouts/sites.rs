@@ -141,7 +141,7 @@ sites! {
     wakers_destructor_at_a_join: Own, Pool, IN_NO_TASK;
     wakers_destructor_at_a_cancel: Caller, Pool, IN_NO_TASK;
     wakers_destructor_after_a_detach: Own, Pool, IN_NO_TASK;
-    replaced_wakers_destructor: Caller, Caller, IN_NO_TASK;
+    replaced_wakers_destructor: Caller, Pool, IN_NO_TASK;
 
     map_input: Caller, Caller, IN_NO_TASK;
     map_function: Own, Handle, IN_A_TASK;

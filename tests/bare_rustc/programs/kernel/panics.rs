@@ -1,0 +1,124 @@
+//! Hooks that panic, with no other layer between them and the kernel.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, mpsc};
+use std::thread::{Builder, JoinHandle};
+use std::time::Duration;
+use std::{fmt, io};
+
+use kernel::{Hooks, Limits, Outcome, Payload, Reason, Types, WhenFull};
+
+use super::support::{self, OnDrop};
+use super::{Chore, Plain, pool};
+
+/// Every hook panics, apart from the first thread's start hook.
+struct Clumsy {
+    spawn: fn(Chore) -> io::Result<JoinHandle<()>>,
+    wraps_body: bool,
+    reports: mpsc::Sender<&'static str>,
+}
+
+impl Types for Clumsy {
+    type Task = Chore;
+    type Queue = VecDeque<Chore>;
+}
+
+impl Hooks for Clumsy {
+    fn run(&self, chore: Chore) -> Outcome {
+        Plain.run(chore)
+    }
+
+    fn spawn(&self, _index: usize, body: Chore) -> io::Result<JoinHandle<()>> {
+        (self.spawn)(body)
+    }
+
+    fn wraps_body(&self) -> bool {
+        self.wraps_body
+    }
+
+    fn on_start(&self, index: usize) {
+        (index > 0).then(|| support::fail("start"));
+    }
+
+    fn on_stop(&self, _index: usize) {
+        support::fail("stop");
+    }
+
+    fn on_panic(&self, payload: Payload) {
+        self.reports.send(*payload.downcast().unwrap()).unwrap();
+        std::panic::resume_unwind(Box::new(support::Endless));
+    }
+}
+
+/// G3, G10, G12: the second start fails, and its task joins the queue.
+#[test]
+fn they_are_contained_and_the_queue_keeps_its_order() {
+    let _watchdog = support::watchdog();
+    let ((reports, reported), (sender, ran)) = (mpsc::channel(), mpsc::channel());
+    let spawn = |body: Chore| Builder::new().spawn(|| (body(), support::fail("wrapper")).0);
+    let limits = Limits { core: 1, max: 2, capacity: 4, ..Limits::default() };
+    let pool = pool(Clumsy { spawn, wraps_body: true, reports }, limits).unwrap();
+    let force = |chore| {
+        let Ok(displaced) = pool.0.submit(chore, WhenFull::Displace, None) else {
+            panic!("a task is refused")
+        };
+        displaced.into_iter().for_each(|chore: Chore| chore());
+    };
+    let logs = |number| -> Chore {
+        let sender = sender.clone();
+        Box::new(move || sender.send(number).unwrap())
+    };
+    let (key, gate) = mpsc::channel::<()>();
+    force(Box::new(move || _ = (gate.recv(), support::fail("task"))));
+    force(logs(0));
+    support::until(|| pool.0.stats().workers == 1);
+    pool.0.resize(1, 1).unwrap();
+    (1..6).map(logs).for_each(force);
+    assert!(ran.try_iter().eq(0..2), "G10: the oldest tasks are not the ones displaced");
+    drop(key);
+    pool.0.wait_idle(Duration::MAX).unwrap();
+    assert!(ran.try_iter().eq(2..6), "G10: out of order");
+    drop(pool);
+    let mut panics = Vec::from_iter(reported.try_iter());
+    panics.sort_unstable();
+    assert_eq!(panics, ["start", "stop", "stop", "task", "wrapper", "wrapper"]);
+}
+
+/// An error that owns a user's value.
+struct NoThread {
+    _owned: Mutex<OnDrop>,
+}
+
+impl fmt::Debug for NoThread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no thread")
+    }
+}
+
+impl fmt::Display for NoThread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl std::error::Error for NoThread {}
+
+/// G3, G12: in the API only a spawn with a wrapper can be the user's, and here any can.
+#[test]
+fn a_spawns_error_is_contained() {
+    let _watchdog = support::watchdog();
+    let spawn = |_| {
+        let _owned = Mutex::new(support::on_drop(|| support::fail("error")));
+        Err(io::Error::other(NoThread { _owned }))
+    };
+    for wraps_body in [false, true] {
+        let (reports, reported) = mpsc::channel();
+        let limits = Limits { max: 1, ..Limits::default() };
+        let pool = pool(Clumsy { spawn, wraps_body, reports }, limits).unwrap();
+        let submitted = kernel::catch(|| pool.0.submit(Box::new(|| ()), WhenFull::Wait, None));
+        let reason = submitted.ok().and_then(Result::err).map(|(reason, _)| reason);
+        let expected = Reason::SpawnFailed(io::ErrorKind::Other);
+        assert_eq!(reason, Some(expected), "G12: a submit unwinds");
+        assert!(reported.try_iter().eq(["error"]));
+    }
+}
