@@ -4,12 +4,11 @@
 //! asks about both features, and none about `panic`. So a build with one feature, or with
 //! `panic = "abort"`, has no line that they do not compile.
 
-use std::cmp::Ordering;
-
 use anyhow::{Result, anyhow};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::paths::{is, word};
+use super::surplus::surplus;
 
 /// Each condition, and a file under `src/` for each use of it. Before you add one, see that the
 /// default run executes the code on both sides of it.
@@ -45,7 +44,7 @@ const CONDITIONAL: [&str; 2] = ["cfg", "cfg_attr"];
 /// The other macros whose answer depends on the build.
 const FORBIDDEN: [&str; 3] = ["cfg_select", "env", "option_env"];
 
-/// A line's number, and a condition on it.
+/// A line's number, and a condition on it, with no spaces.
 type Question = (usize, String);
 
 /// A line for each place in a file that asks about the build, and is not listed, and for each
@@ -62,7 +61,7 @@ fn added(name: &str, questions: &[Question]) -> Vec<String> {
              models/runner/source/conditions.rs lists what is allowed"
         )
     };
-    questions.iter().filter(|(_, it)| surplus(name, questions, it).is_gt()).map(fault).collect()
+    surplus(questions, |it| &it.1, &listed(name)).map(fault).collect()
 }
 
 /// To assume this build's answer changes nothing that a model runs, and may break another build.
@@ -73,27 +72,15 @@ fn dropped(name: &str, questions: &[Question]) -> Vec<String> {
              models/runner/source/conditions.rs lists what is expected"
         )
     };
-    listed(name)
-        .filter(|condition| surplus(name, questions, condition).is_lt())
-        .map(fault)
-        .collect()
+    let asked = Vec::from_iter(questions.iter().map(|(_, condition)| condition));
+    surplus(&listed(name), |it| it, &asked).map(fault).collect()
 }
 
-/// Compares how often a file asks a question with how often it may.
-fn surplus(name: &str, questions: &[Question], condition: &str) -> Ordering {
-    let asked = questions.iter().filter(|(_, question)| is_same(condition, question)).count();
-    asked.cmp(&listed(name).filter(|other| is_same(condition, other)).count())
-}
-
-/// The conditions that are listed for a file, once for each use.
-fn listed(name: &str) -> impl Iterator<Item = &'static str> {
-    ALLOWED.into_iter().flat_map(move |(condition, files)| {
-        files.iter().filter(move |file| name == format!("src/{file}")).map(move |_| condition)
-    })
-}
-
-fn is_same(condition: &str, question: &str) -> bool {
-    condition.replace(' ', "") == question.replace(' ', "")
+/// The conditions that are listed for a file, once for each use, with no spaces.
+fn listed(name: &str) -> Vec<String> {
+    let uses = ALLOWED.iter().flat_map(|(it, files)| files.iter().map(move |file| (it, file)));
+    let own = uses.filter(|(_, file)| name == format!("src/{file}"));
+    own.map(|(condition, _)| condition.replace(' ', "")).collect()
 }
 
 fn questions_in(name: &str, text: &str) -> Result<Vec<Question>> {
@@ -127,7 +114,7 @@ fn first_argument(call: &[TokenTree]) -> Option<String> {
         return None;
     };
     let first = arguments.stream().into_iter().take_while(|token| !is(token, ','));
-    Some(TokenStream::from_iter(first).to_string())
+    Some(TokenStream::from_iter(first).to_string().replace(' ', ""))
 }
 
 #[cfg(test)]

@@ -5,7 +5,9 @@
 
 use anyhow::{Result, anyhow};
 
+use super::listed::words_for;
 use super::paths::{self, Kind, Path};
+use super::surplus::surplus;
 
 /// The shipped back ends, which the checkers' replaces. `models/locks` runs the last two.
 const SHIPPED_BACK_ENDS: [&str; 3] =
@@ -56,23 +58,20 @@ const ALLOWED: [&str; 29] = [
 const READS_A_COUNT: [&str; 5] =
     ["strong_count", "weak_count", "try_unwrap", "upgrade", "unwrap_or_clone"];
 
-/// Files, and paths that each may name, written once for each use.
+/// Files under `src/`, and paths that each may name, written once for each use.
 const EXCEPTIONS: [(&str, &str); 7] = [
     // A promise holds its pool weakly, or a queued task would keep the pool alive. No checker has a
     // `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
-    ("src/api/context.rs", "upgrade"),
+    ("api/context.rs", "upgrade"),
     // The facade chooses the back end, and numbers the pools.
-    ("src/kernel/sync/mod.rs", "selvedge_backend selvedge_backend selvedge_backend"),
-    ("src/kernel/sync/mod.rs", "selvedge_backend selvedge_backend std::sync::atomic::Ordering"),
-    (
-        "src/kernel/sync/mod.rs",
-        "std::sync::atomic::AtomicUsize std::sync::atomic::AtomicUsize::new",
-    ),
+    ("kernel/sync/mod.rs", "selvedge_backend selvedge_backend selvedge_backend"),
+    ("kernel/sync/mod.rs", "selvedge_backend selvedge_backend std::sync::atomic::Ordering"),
+    ("kernel/sync/mod.rs", "std::sync::atomic::AtomicUsize std::sync::atomic::AtomicUsize::new"),
     // The lock around the marks.
-    ("src/kernel/sync/mark.rs", "std::sync::Mutex std::sync::MutexGuard std::sync::PoisonError"),
+    ("kernel/sync/mark.rs", "std::sync::Mutex std::sync::MutexGuard std::sync::PoisonError"),
     // A mutex that is never locked, and the default back end's module.
-    ("src/sync/mod.rs", "std::sync::Mutex std::sync::Mutex::new"),
-    ("src/sync/mod.rs", "parking_lot selvedge_backend"),
+    ("sync/mod.rs", "std::sync::Mutex std::sync::Mutex::new"),
+    ("sync/mod.rs", "parking_lot selvedge_backend"),
 ];
 
 /// A line for each place in a file that goes around the facade.
@@ -94,19 +93,12 @@ pub fn ways_around(name: &str, text: &str) -> Result<Vec<String>> {
             || path.segments.iter().any(|segment| segment == UNMODELLED_ORDER)
             || (std_thread_local && !imported)
     };
-    let exceptions = EXCEPTIONS.iter().filter(|(file, _)| *file == name);
-    let mut excuses = Vec::from_iter(exceptions.flat_map(|(_, paths)| paths.split(' ')));
-    let has_no_excuse = |path: &&Path| {
-        let excuse = excuses.iter().position(|&excuse| excuse == path.segments.join("::"));
-        excuse.map(|at| excuses.remove(at)).is_none()
+    let ways = paths.iter().filter(goes_around).map(|path| (path.line, path.segments.join("::")));
+    let fault = |(line, path): &(usize, String)| {
+        format!("{name}:{line}: `{path}` goes around the facade, so no checker sees it")
     };
-    let fault = |Path { segments, line, .. }: &Path| {
-        format!(
-            "{name}:{line}: `{}` goes around the facade, so no checker sees it",
-            segments.join("::")
-        )
-    };
-    Ok(paths.iter().filter(goes_around).filter(has_no_excuse).map(fault).collect())
+    let exceptions = words_for(name, &EXCEPTIONS);
+    Ok(surplus(&Vec::from_iter(ways), |it| &it.1, &exceptions).map(fault).collect())
 }
 
 fn names_a_primitive(Path { kind, segments, .. }: &Path) -> bool {
@@ -170,7 +162,7 @@ mod tests {
     fn an_exception_serves_once() {
         let faults =
             |uses| ways_around("src/api/context.rs", &"a.upgrade();".repeat(uses)).unwrap();
-        assert_eq!([faults(1).len(), faults(2).len()], [0, 1]);
+        assert_eq!([faults(1).len(), faults(2).len()], [0, 2]);
     }
 
     #[test]

@@ -19,7 +19,7 @@ const LISTED: Snapshot = Snapshot {
 };
 
 pub fn unlisted(source: &Source) -> Result<Vec<String>> {
-    Ok(LISTED.faults(&items(source)?))
+    Ok(LISTED.faults(&Vec::from_iter(items(source)?)))
 }
 
 /// What one piece of the source adds to the interface, if any of its names is exported.

@@ -1,7 +1,5 @@
 //! The lints that the pool denies or waives are those in `levels.txt`, since G12 rests on them.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Result, anyhow};
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -15,15 +13,10 @@ const LISTED: Snapshot =
 const LEVELS: [&str; 5] = ["allow", "expect", "warn", "deny", "forbid"];
 
 pub fn unlisted(source: &Source) -> Result<Vec<String>> {
-    let mut found = BTreeSet::new();
+    let mut found = Vec::new();
     for (file, text) in source {
-        for level in levels(text.parse().map_err(|_| anyhow!("{file} is not valid Rust"))?) {
-            let mut item = format!("{file}: {level}");
-            while found.contains(&item) {
-                item += " again";
-            }
-            found.insert(item);
-        }
+        let levels = levels(text.parse().map_err(|_| anyhow!("{file} is not valid Rust"))?);
+        found.extend(levels.iter().map(|level| format!("{file}: {level}")));
     }
     Ok(LISTED.faults(&found))
 }

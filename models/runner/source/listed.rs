@@ -3,6 +3,8 @@
 use anyhow::{Result, anyhow};
 use proc_macro2::{TokenStream, TokenTree};
 
+use super::surplus::surplus;
+
 /// A kind of word, and where it may stand.
 pub struct Listed {
     /// The file beside this one that has the list.
@@ -22,20 +24,20 @@ impl Listed {
     pub fn faults(&self, file: &str, text: &str) -> Result<Vec<String>> {
         let Self { name, allowed, find, risk } = *self;
         let found = uses(text.parse().map_err(|_| anyhow!("{file} is not valid Rust"))?, find);
-        let entries = allowed.iter().filter(|(listed, _)| file == format!("src/{listed}"));
-        let listed: Vec<&str> = entries.flat_map(|(_, words)| words.split(' ')).collect();
-        let is_too_common = |(_, word): &&(usize, String)| {
-            let uses = found.iter().filter(|(_, other)| other == word).count();
-            uses > listed.iter().filter(|&other| other == word).count()
-        };
         let fault = |(line, word): &(usize, String)| {
             format!(
                 "{file}:{line}: `{word}` may {risk}; \
                  models/runner/source/{name}.rs lists what is allowed"
             )
         };
-        Ok(found.iter().filter(is_too_common).map(fault).collect())
+        Ok(surplus(&found, |it| &it.1, &words_for(file, allowed)).map(fault).collect())
     }
+}
+
+/// What a list allows one file.
+pub fn words_for<'a>(file: &str, allowed: &[(&str, &'a str)]) -> Vec<&'a str> {
+    let entries = allowed.iter().filter(|(listed, _)| file == format!("src/{listed}"));
+    entries.flat_map(|(_, words)| words.split(' ')).collect()
 }
 
 fn uses(stream: TokenStream, find: Finder) -> Vec<(usize, String)> {

@@ -12,6 +12,7 @@ mod numbers;
 mod paths;
 mod platforms;
 mod snapshot;
+mod surplus;
 mod types;
 mod widths;
 
