@@ -110,7 +110,7 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
         match self.withdraw(true, |store| store.find(work, &*self), |store| store.withdraw(work)) {
             Location::Queued => self.run_withdrawn(|| work.run()),
             // A job that has been handed back has no worker coming.
-            Location::Outside => _ = work.run(),
+            Location::Outside => work.run_early(),
             _ => {}
         }
     }

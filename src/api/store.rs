@@ -174,7 +174,10 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
 impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     #[inline]
     fn push(&mut self, task: T) {
-        move_to(&task, Location::Queued);
+        // A failed start queues the task that it carried, even if that has been cancelled.
+        if !move_to(&task, Location::Queued) {
+            self.shells = self.shells.saturating_add(1);
+        }
         match self.custom {
             Some(_) => _ = self.custom(|queue| queue.push(task)),
             None => self.fifo.push_back(task),
@@ -189,6 +192,10 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
             let Some(task) = self.release(task, Location::Taken) else { continue };
             if self.shells > 0 {
                 self.sweep();
+            }
+            // Its destructors run before the task, and one may join it.
+            if !self.litter.is_empty() {
+                work_of(&task).inspect(|work| work.hold());
             }
             return Some(task);
         }

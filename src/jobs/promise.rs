@@ -11,7 +11,9 @@ use std::time::Duration;
 
 use crate::api::context::{AnyPool, Home, OnPanic, Unclaimed};
 use crate::api::error::JoinError;
-use crate::kernel::sync::{AtomicU32, Condvar, Hint, Mutex, Ordering, poll};
+use crate::kernel::sync::{
+    AtomicU32, Condvar, Hint, Mutex, Ordering, ThreadId, current_thread, poll,
+};
 use crate::kernel::{Deadline, Location, Outcome, WaitError, catch};
 
 /// The work is `call(input)`, so that a refused submit can return the input alone.
@@ -33,6 +35,10 @@ struct State<A, R> {
     /// Whether anyone may have gone to sleep on the condvar. Notifying std's costs a system call.
     sleepers: bool,
     waker: Option<Waker>,
+    /// The worker that has the job, while that is [`Location::Held`].
+    holder: Option<ThreadId>,
+    /// What the job counts as, if it finds its work gone.
+    counts_as: Outcome,
 }
 
 enum Stage<A, R> {
@@ -45,6 +51,10 @@ enum Stage<A, R> {
 /// A promise, as its job and its pool see it.
 pub trait Work: Send + Sync {
     fn run(&self) -> Outcome;
+    /// Runs the work of a job that cannot be withdrawn, and leaves the job to tell how that ended.
+    fn run_early(&self);
+    /// The caller has taken the job, and is about to call users' code that may join it (G13).
+    fn hold(&self);
     /// Returns whether it was in time.
     fn cancel(&self) -> bool;
     /// The job is in its caller's hands, on its way to this pool or back from one.
@@ -69,7 +79,8 @@ pub trait Pending<R>: Work {
 impl<A, R, F> Promise<A, R, F> {
     pub fn new(input: A, call: F, home: Option<Arc<Home>>) -> Arc<Self> {
         let (stage, location) = (Stage::Unstarted(input), AtomicU32::new(Location::Outside as u32));
-        let state = Mutex::new(State { stage, home, sleepers: false, waker: None });
+        let (waker, holder, counts_as) = (None, None, Outcome::Cancelled);
+        let state = Mutex::new(State { stage, home, sleepers: false, waker, holder, counts_as });
         Arc::new(Self {
             call,
             state,
@@ -107,13 +118,23 @@ impl<A, R, F> Promise<A, R, F> {
 
 impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
     fn run(&self) -> Outcome {
-        let Some(input) = self.take_input() else { return Outcome::Cancelled };
+        let Some(input) = self.take_input() else { return self.state.lock().counts_as };
         let result = catch(|| (self.call)(input));
         let result =
             result.map_err(|panic| OnPanic::of(self.state.lock().home.as_deref()).unclaimed(panic));
         let outcome = if result.is_ok() { Outcome::Returned } else { Outcome::Panicked };
         self.finish(Some(result));
         outcome
+    }
+
+    fn run_early(&self) {
+        let outcome = self.run();
+        self.state.lock().counts_as = outcome;
+    }
+
+    fn hold(&self) {
+        self.state.lock().holder = Some(current_thread());
+        self.move_to(Location::Held);
     }
 
     fn cancel(&self) -> bool {
@@ -133,6 +154,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         self.move_to(Location::Outside);
         // A home may own the user's `on_panic`. An argument is dropped after the guard (G13).
         let mut state = self.state.lock();
+        state.counts_as = Outcome::Cancelled;
         if !matches!(state.stage, Stage::Finished(_)) {
             swap(&mut state.home, &mut home);
         }
@@ -195,8 +217,11 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
         let state = self.state.lock();
         let is_unstarted = matches!(state.stage, Stage::Unstarted(_));
         let home = state.home.as_ref().filter(|_| is_unstarted).cloned();
+        let is_holder = state.holder.is_some_and(|holder| holder == current_thread());
         drop(state);
-        if let Some(pool) = home.and_then(|home| home.pool()) {
+        if is_holder && self.location.load(Ordering::Acquire) == Location::Held as u32 {
+            self.run_early();
+        } else if let Some(pool) = home.and_then(|home| home.pool()) {
             pool.help(self);
         }
     }

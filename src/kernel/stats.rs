@@ -19,7 +19,7 @@ pub struct Stats {
     /// Completed tasks that panicked, whether or not a handle received the panic.
     pub panicked: u64,
     /// Tasks that were cancelled while the pool had them. They do not count as completed. A job
-    /// that `join` ran before the pool had accepted it, or once it was stranded (G3), counts here too.
+    /// that the pool comes to while a `join` is running it, unknown to the pool, counts here too.
     pub cancelled: u64,
     /// Submits that were refused.
     pub rejected: u64,

@@ -13,6 +13,8 @@ pub enum Location {
     Carried,
     /// With a worker.
     Taken,
+    /// With a worker that has the queue's [cleanup](Storage::take_cleanup) to run first.
+    Held,
     /// Cancelled, or run by its `join`. The queue may keep what is left of it, a *shell*.
     Withdrawn,
 }

@@ -47,6 +47,29 @@ fn a_wrapper_is_woken_when_its_spawn_returns() {
     });
 }
 
+/// G2, G13: that is so for each of a resize's spawns, though the later ones are yet to be made.
+#[test]
+fn a_wrapper_is_woken_before_the_next_spawn() {
+    const SPAWNS: usize = 3;
+    let _watchdog = watchdog();
+    let (later, answers) = (<Later>::default(), Log::new());
+    let (own, log) = (later.clone(), answers.clone());
+    let pool = later.start(fixed(1, SPAWNS).spawn_with(move |index, thread, body| {
+        let Some(earlier) = index.checked_sub(1) else { return thread.spawn(body) };
+        log.wait_for(earlier);
+        let (pool, log) = (own.pool(), log.clone());
+        // The end of a set-up would wake the wrappers too.
+        let spawned =
+            thread.spawn(move || _ = (log.push(pool.wait_idle()), log.wait_for(SPAWNS), body()));
+        thread::sleep(MOMENT);
+        spawned
+    }));
+    let _busy = hold(&pool, 1);
+    (0..SPAWNS).for_each(|_| pool.execute(|| ()).unwrap());
+    pool.resize(1 + SPAWNS, 1 + SPAWNS).unwrap();
+    assert_eq!(answers.wait_for(SPAWNS), [Err(WaitError::WouldDeadlock); SPAWNS]);
+}
+
 /// G2: after a failed start nobody is woken to try another, so a resize must wake all of each round.
 #[test]
 fn a_resize_lets_every_blocked_submitter_try_a_start() {

@@ -69,6 +69,7 @@ mod sleeping;
 mod spawners;
 mod stacks;
 mod stranded;
+mod stranded_refusals;
 mod submitting;
 mod threads;
 mod timeouts;

@@ -118,7 +118,29 @@ struct Waiting {
     handle: Handle<()>,
 }
 
-fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumble: &AtomicBool) {
+/// Has a second thread carry a task, which is cancelled. That start then fails, and queues the shell.
+fn strand_a_shell<Q: Queue<Item>>(
+    pool: &Pool<Item, Q>,
+    set_ups: &SetUps,
+    (item, waiting): (Item, Waiting),
+) {
+    pool.resize(1, 2).unwrap();
+    pool.execute(item).unwrap();
+    assert!(waiting.handle.cancel());
+    pool.resize(1, 1).unwrap();
+    set_ups.send(()).unwrap();
+    until(|| pool.stats().workers == 1);
+}
+
+/// Each message lets one set-up of a second thread go on, and fail.
+type SetUps = mpsc::Sender<()>;
+
+fn check<Q: Queue<Item>>(
+    pool: Pool<Item, Q>,
+    offer: Offer<Q>,
+    kind: Kind,
+    (fumble, set_ups): (&AtomicBool, &SetUps),
+) {
     let capacity = pool.stats().capacity.unwrap();
     let (mut rng, alive) = (fastrand::Rng::with_seed(capacity as u64), Arc::new(()));
     let ((start, started), (end, ends)) = (mpsc::channel(), mpsc::channel());
@@ -139,7 +161,10 @@ fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumbl
     for id in 1..500 + 20 * capacity {
         // By turns the queue fills, and is emptied mostly by the worker or mostly by cancels.
         let (submits, cancels) = PHASES[id / (2 * capacity) % PHASES.len()];
-        if list.is_empty() || rng.f64() < submits {
+        // With a backlog, the resize would start the thread, and that would carry nothing.
+        if list.is_empty() && rng.u8(..4) == 0 {
+            strand_a_shell(&pool, set_ups, task(id, 0));
+        } else if list.is_empty() || rng.f64() < submits {
             let ((item, new), is_full) = (task(id, rng.u8(..4)), list.len() == capacity);
             let can_fumble = matches!(kind, Kind::OldestFirst | Kind::NewestFirst);
             let fumbles = can_fumble && !is_full && rng.usize(..capacity + 10) == 0;
@@ -182,17 +207,22 @@ fn check<Q: Queue<Item>>(pool: Pool<Item, Q>, offer: Offer<Q>, kind: Kind, fumbl
 #[test]
 fn every_queue_follows_a_plain_list() {
     check_each(product(Kind::ALL, [2, 5, 13, 40, 150]), |(kind, capacity)| {
-        let (builder, fumble) = (fixed(1, capacity), Arc::new(AtomicBool::new(false)));
+        let (fumble, (set_ups, turns)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+        let (levers, turns) = ((&*fumble, &set_ups), Mutex::new(turns));
+        let builder = fixed(1, capacity).on_worker_start(move |index| {
+            if index > 0 {
+                _ = turns.lock().unwrap().recv();
+                fail("set-up");
+            }
+        });
         fn refusing<Q: Queue<Item>>() -> Offer<Q> {
             |pool, item| pool.try_execute(item).map(|()| None)
         }
         match kind {
-            Kind::Default => {
-                check(builder.build_for().unwrap(), Pool::force_execute, kind, &fumble)
-            }
-            Kind::Ranked => check(builder.build_ranked().unwrap(), refusing(), kind, &fumble),
-            Kind::Heap => check(with_a_heap(builder), refusing(), kind, &fumble),
-            _ => check(with_own_queue(builder, kind, &fumble), refusing(), kind, &fumble),
+            Kind::Default => check(builder.build_for().unwrap(), Pool::force_execute, kind, levers),
+            Kind::Ranked => check(builder.build_ranked().unwrap(), refusing(), kind, levers),
+            Kind::Heap => check(with_a_heap(builder), refusing(), kind, levers),
+            _ => check(with_own_queue(builder, kind, &fumble), refusing(), kind, levers),
         }
     });
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use selvedge::{Builder, Handle, Pool, State, WaitError, stop_requested};
+use selvedge::{Builder, Handle, State, WaitError, stop_requested};
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
@@ -246,6 +246,8 @@ fn check(((call, failure), act): ((Call, Failure), Act)) {
     });
     assert_eq!(case.views.entries(), Vec::from_iter(expected), "G3: what stranded tasks find");
     assert_eq!(pool.stats().panicked, u64::from(act == Act::Panics), "G12: the panicked tasks");
+    let cancelled = u64::from(act == Act::CancelsTheNext);
+    assert_eq!(pool.stats().cancelled, cancelled, "G14: the cancelled tasks");
     (act != Act::StrandsAnother).then(|| assert_unharmed(&pool));
     terminate(&pool);
 }
@@ -260,54 +262,4 @@ fn they_run_where_the_last_start_failed() {
     let acts = [Returns, Panics, ShutsDown, ShutsDownNow, CancelsTheNext, JoinsTheLast];
     let acts = acts.into_iter().chain([StartsAWorker, StrandsAnother]);
     check_each(product(product([Call::Submit, Call::Resize], failures), acts), check);
-}
-
-/// The submit that is refused, and what happens to the pool while that is in `spawn_with`.
-type Refusal = (fn(&Pool) -> bool, fn(&Pool));
-
-/// One failed thread has ended, and another is running a stranded task. Then a submit's spawn fails.
-fn check_a_refusal((is_refused, meanwhile): Refusal) {
-    let (later, spawns) = (<Later>::default(), Log::new());
-    let (ending, ended, running) = (Gate::new(), Log::new(), Gate::new());
-    let (own, tries, pass) = (later.clone(), spawns.clone(), running.pass());
-    let builder = elastic(0, 1).on_worker_start(move |_| {
-        (tries.entries().len() == 2).then(|| own.pool().execute(pass.clone()).unwrap());
-        fail("start");
-    });
-    let (own, pass, log) = (later.clone(), ending.pass(), ended.clone());
-    let pool = later.start(builder.spawn_with(move |_, thread, body| {
-        spawns.push(());
-        if spawns.entries().len() > 2 {
-            meanwhile(&own.pool());
-            return Err(NO_THREADS.into());
-        }
-        let (pass, end) = (pass.clone(), log.task(()));
-        thread.spawn(move || _ = (at_thread_exit(end), body(), pass()))
-    }));
-    (0..2).for_each(|_| assert!(pool.execute(|| ()).is_err()));
-    running.wait_for(1);
-    ending.open();
-    ended.wait_for(1);
-    assert!(is_refused(&pool), "G3: a pool that cannot start a worker accepts a task");
-    running.open();
-    terminate(&pool);
-}
-
-/// G7, G9: a submit joins the threads that have ended, and never one that is running such a task.
-#[test]
-fn no_other_submit_waits_for_them() {
-    let submits: [fn(&Pool) -> bool; 3] = [
-        |pool| pool.execute(|| ()).is_err(),
-        |pool| pool.try_execute(|| ()).is_err(),
-        |pool| pool.execute_timeout(|| (), Duration::ZERO).is_err(),
-    ];
-    let events: [fn(&Pool); 4] = [
-        |_| (),
-        |pool| pool.resize(0, 2).unwrap(),
-        Pool::shutdown,
-        |pool| drop(pool.shutdown_now()),
-    ];
-    check_each(product(0..submits.len(), 0..events.len()), |(submit, event)| {
-        check_a_refusal((submits[submit], events[event]));
-    });
 }

@@ -1,6 +1,8 @@
 //! What a `spawn_with` wrapper is to its own pool, before and after it calls the body.
 
 use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
 
 use selvedge::{Pool, Reason, State, WaitError};
 
@@ -58,7 +60,7 @@ fn wrapped(moment: Moment, call: impl Fn(&Pool) + Send + Sync + 'static) -> (Arc
     let pool = later.start(builder.spawn_with(move |index, _, body| {
         let call = call.clone();
         // A spawn need not use the pool's settings, so the thread has no name.
-        std::thread::Builder::new().spawn(move || match moment {
+        thread::Builder::new().spawn(move || match moment {
             _ if index < others => body(),
             Moment::TearDown => _ = (body(), call()),
             _ => _ = (call(), body()),
@@ -149,4 +151,48 @@ fn a_wrapper_that_fails_may_drop_the_pool() {
     *owner.lock().unwrap() = Some(pool);
     given.open();
     assert_eq!(findings.wait_for(1), [(State::Terminated, Err(WaitError::WouldDeadlock))]);
+}
+
+/// What a wrapper's thread has done before its destructors run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Life {
+    Worked,
+    FailedItsStartHook,
+    DroppedItsBody,
+}
+
+/// G13: it is the pool's own to the last, though it counts as ended, and whoever is joining it.
+#[test]
+fn its_destructors_are_on_the_pools_own_thread() {
+    let joiners: [Option<fn(&Pool)>; 4] = [
+        None,
+        Some(terminate),
+        Some(|pool| pool.resize(0, 1).unwrap()),
+        Some(|pool| _ = pool.execute(|| ())),
+    ];
+    let lives = [Life::Worked, Life::FailedItsStartHook, Life::DroppedItsBody];
+    check_each(product(lives, joiners), |(life, joiner)| {
+        let (later, ending, answers) = (<Later>::default(), Gate::new(), Log::new());
+        let (own, pass, log) = (later.clone(), ending.pass(), answers.hook());
+        let call = move || _ = (pass(), log(own.pool().wait_idle_timeout(Duration::ZERO)));
+        let call = Mutex::new(Some(call));
+        let builder = elastic(0, 1).keep_alive(Duration::ZERO).on_worker_start(move |_| {
+            (life == Life::FailedItsStartHook).then(|| fail("set-up"));
+        });
+        let pool = later.start(builder.spawn_with(move |_, thread, body| {
+            let call = call.lock().unwrap().take().ok_or(NO_THREADS)?;
+            thread.spawn(move || {
+                at_thread_exit(call);
+                (life != Life::DroppedItsBody).then(body);
+            })
+        }));
+        // It may be the first to join that thread.
+        let shared = pool.clone();
+        let submitter = thread::spawn(move || _ = shared.execute(|| ()));
+        ending.wait_for(1);
+        let joiner = joiner.map(|join| blocked(&pool, join));
+        ending.open();
+        assert_eq!(answers.wait_for(1), [Err(WaitError::WouldDeadlock)], "G13: whose thread it is");
+        joiner.into_iter().chain([submitter]).for_each(|thread| thread.join().unwrap());
+    });
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::prelude::*;
+use crate::{Handle, Job, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
@@ -12,6 +13,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("against-failed-start", "G13 G3", against_failed_start).waits(0),
         Scenario::new("against-hand-back", "G14 G13 G1", against_hand_back),
         Scenario::new("displaced", "G13 G14", displaced),
+        Scenario::new("in-a-shells-destructor", "G13 G14", in_a_shells_destructor).waits(0),
         Scenario::new("two-starts", "G2 G13", two_starts).large(),
         Scenario::new("against-resize", "G13 G2", against_resize).waits(0),
         Scenario::new("frees-its-place", "G14 G9", frees_its_place),
@@ -88,6 +90,45 @@ fn displaced() {
     };
     let value = pool.submit(task(parent).1).unwrap().join().ok();
     assert_eq!(value, Some(Some(7)), "G14: a displaced subtask's value is lost");
+}
+
+/// A job, and a handle that is joined when it is dropped.
+struct Dependant(Option<Job>, Option<Handle<()>>);
+
+impl Task for Dependant {
+    fn run(mut self) {
+        self.0.take().into_iter().for_each(Job::run);
+    }
+
+    fn job(&self) -> Option<&Job> {
+        self.0.as_ref()
+    }
+}
+
+impl Drop for Dependant {
+    fn drop(&mut self) {
+        self.1.take().into_iter().for_each(|handle| handle.join().unwrap());
+    }
+}
+
+/// The worker may pass a shell and take the next task, which the shell's destructor then joins.
+fn in_a_shells_destructor() {
+    let (pool, gate, first) = set_up(|| {
+        let (pool, gate) = (fixed(1, 3).build_for::<Dependant>().unwrap(), Gate::new());
+        let [(job, first), (next, awaited)] = [(); 2].map(|()| Job::with_handle(task(|| ()).1));
+        let holder = Job::from(task(move || gate.wait()).1);
+        for (job, handle) in [(holder, None), (job, Some(awaited)), (next, None)] {
+            pool.execute(Dependant(Some(job), handle)).unwrap();
+        }
+        until(|world| world.ledger.count(Fate::Running) == 1);
+        (pool, gate, first)
+    });
+    gate.open();
+    let cancelled = u64::from(disposing(Fate::Cancelled, || first.cancel()));
+    pool.wait_idle().unwrap();
+    let stats = pool.stats();
+    let counts = [stats.completed, stats.cancelled];
+    assert_eq!(counts, [3 - cancelled, cancelled], "G14: how the tasks are counted");
 }
 
 /// Two parents each wait for a new worker, and the starts end in either order.

@@ -29,6 +29,8 @@ pub enum Frame {
     Unwinding,
     /// A task of an inline pool that has had `shutdown_now`.
     StoppedPoolsTask,
+    /// A task that a pool's failed spawn has left to its submitter.
+    StrandedTask,
 }
 
 impl Thread {
@@ -87,7 +89,8 @@ impl Thread {
 }
 
 impl Frame {
-    pub const ALL: [Self; 3] = [Self::Plain, Self::Unwinding, Self::StoppedPoolsTask];
+    pub const ALL: [Self; 4] =
+        [Self::Plain, Self::Unwinding, Self::StoppedPoolsTask, Self::StrandedTask];
 
     /// Makes a call in such a frame, on this thread.
     pub fn run(self, call: impl FnOnce() + Send + 'static) {
@@ -105,6 +108,15 @@ impl Frame {
                 pool.execute(move || _ = (own.shutdown_now(), job.run())).unwrap();
                 assert_eq!(strays.entries(), [""; 0], "G12: a panic is reported to another pool");
                 assert_eq!(totals(&pool), [1, 0, 0, 0], "G12: another pool counts a task");
+            }
+            Self::StrandedTask => {
+                let (later, job) = (<Later>::default(), Mutex::new(Some(job)));
+                let own = later.clone();
+                let pool = later.start(elastic(0, 1).spawn_with(move |_, _, _| {
+                    own.pool().execute(job.lock().unwrap().take().unwrap()).unwrap();
+                    Err(NO_THREADS.into())
+                }));
+                assert!(pool.execute(|| ()).is_err());
             }
         }
         outcome();

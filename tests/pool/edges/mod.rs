@@ -59,8 +59,8 @@ fn a_thread_is_its_pools_own_in_every_place() {
 #[derive(Clone, Copy, Debug)]
 enum Caller {
     Outside,
-    /// An outside caller, while another is in `spawn_with`.
-    BesideASpawn,
+    /// An outside caller, while another thread is in this place.
+    Beside(Place),
     Own(Place),
     OtherPools(Place),
     /// The thread of a pool whose build started it, and whose shutdown ends it.
@@ -73,12 +73,13 @@ impl Caller {
         let has_role = |place: &_| !matches!(place, Place::BeforeTheBody | Place::WithoutTheBody);
         let others = Place::ALL.into_iter().filter(has_role).map(Self::OtherPools);
         let pools = Place::ALL.map(Self::Own).into_iter().chain(others);
-        pools.chain(Thread::ALL.map(Self::Hosts)).chain([Self::BesideASpawn])
+        pools.chain(Thread::ALL.map(Self::Hosts)).chain(Place::ALL.map(Self::Beside))
     }
 
     fn may_join(self, call: Call) -> bool {
         match self {
             Self::Outside | Self::OtherPools(Place::Task) => true,
+            Self::Beside(place) => place != Place::Spawner,
             Self::Own(Place::Task) => call != Call::Resize,
             Self::Hosts(Thread::Outside | Thread::Worker | Thread::WrapperBeforeTheBody) => true,
             _ => false,
@@ -96,13 +97,7 @@ enum Call {
 
 /// Has the calling thread take every role that it gives up again.
 fn take_passing_roles() {
-    let later = Later::default();
-    let own = later.clone();
-    let stranding = later.start(elastic(0, 1).spawn_with(move |_, _, _| {
-        own.pool().execute(|| ()).unwrap();
-        Err(NO_THREADS.into())
-    }));
-    assert!(stranding.execute(|| ()).is_err());
+    Frame::StrandedTask.run(|| ());
     start(fixed(1, 0).inline()).execute(|| ()).unwrap();
 }
 
@@ -148,7 +143,7 @@ fn check_joins((caller, call): (Caller, Call), frame: Frame, crowd: Crowd) {
     };
     match caller {
         Caller::Outside => _ = thread::spawn(job),
-        Caller::BesideASpawn => _ = (stage.put(Spawner, slow.pass()), thread::spawn(job)),
+        Caller::Beside(place) => _ = (stage.put(place, slow.pass()), thread::spawn(job)),
         Caller::Hosts(host) => _ = thread::spawn(move || host.run(job)),
         Caller::Own(place) => stage.put(place, job),
         Caller::OtherPools(place) => other.put(place, job),
@@ -171,6 +166,15 @@ fn a_call_joins_all_ended_threads_or_none() {
     let calls = product(CALLS, [Frame::Plain]).into_iter().chain(nested);
     check_each(product(Caller::all(), calls), |(caller, (call, frame))| {
         check_joins((caller, call), frame, crowd);
+    });
+}
+
+/// G8: such a thread is no less starting or ending for having a role in a third pool.
+#[test]
+fn a_stranded_task_joins_none_on_a_thread_that_may_not() {
+    let callers = Caller::all().filter(|caller| !caller.may_join(Call::Spawn));
+    check_each(product(callers, [Call::Spawn]), |case| {
+        check_joins(case, Frame::StrandedTask, Crowd { slow: 0, ended: 1 });
     });
 }
 
