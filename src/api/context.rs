@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
+use std::ptr;
 use std::sync::{Arc, Weak};
 
 use super::error::{JoinError, Panic};
@@ -37,12 +38,14 @@ impl Home {
     }
 }
 
-// Neither has a destructor, so a thread's first use of one does not allocate (G15).
+// None has a destructor, so a thread's first use of one does not allocate (G15).
 thread_local! {
     /// The pool whose task or hook this thread is running.
     static CURRENT: ManuallyDrop<RefCell<Option<Arc<dyn AnyPool>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
     /// How the current task has ended, as far as its job can tell. A handle catches its panic.
     static OUTCOME: Cell<Outcome> = const { Cell::new(Outcome::Returned) };
+    /// The address of the work that this worker will run once it has done the queue's cleanup.
+    static HELD: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
 fn current() -> Option<Arc<dyn AnyPool>> {
@@ -57,6 +60,22 @@ pub fn enter<R>(pool: Arc<dyn AnyPool>, f: impl FnOnce() -> R) -> R {
     OUTCOME.with(|cell| cell.set(outcome));
     CURRENT.with(|current| current.replace(outer));
     result
+}
+
+/// Tells one job's work from another's.
+pub fn address(work: &dyn Work) -> usize {
+    ptr::from_ref(work).addr()
+}
+
+/// Runs `f`, which does not unwind, while the work at that address waits for this thread (G13).
+pub fn holding(address: Option<usize>, f: impl FnOnce()) {
+    let outer = HELD.with(|held| held.replace(address.or(held.get())));
+    f();
+    HELD.with(|held| held.set(outer));
+}
+
+pub fn is_held(work: &dyn Work) -> bool {
+    HELD.with(Cell::get) == Some(address(work))
 }
 
 /// Runs a job, and records how it ended. A panic in an earlier job of the same task stands.

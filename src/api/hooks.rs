@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use super::context::{AnyPool, OnPanic, enter, outcome_of};
+use super::context::{AnyPool, OnPanic, enter, is_held, outcome_of};
 use super::error::message;
 use super::queue::Queue;
 use super::store::Store;
@@ -110,7 +110,9 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
         match self.withdraw(true, |store| store.find(work, &*self), |store| store.withdraw(work)) {
             Location::Queued => self.run_withdrawn(|| work.run()),
             // A job that has been handed back has no worker coming.
-            Location::Outside => work.run_early(),
+            Location::Outside => enter(self, || work.run_early()),
+            // Nor has one that this worker took just before the queue's cleanup.
+            Location::Taken if is_held(work) => enter(self, || work.run_early()),
             _ => {}
         }
     }

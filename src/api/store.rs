@@ -7,7 +7,7 @@ use std::any::TypeId;
 use std::collections::{TryReserveError, VecDeque};
 use std::ptr;
 
-use super::context::{AnyPool, OnPanic};
+use super::context::{AnyPool, OnPanic, address, holding};
 use super::queue::Queue;
 use crate::jobs::{job::Task, promise::Work};
 use crate::kernel::{Location, Storage, catch, report};
@@ -193,10 +193,6 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
             if self.shells > 0 {
                 self.sweep();
             }
-            // Its destructors run before the task, and one may join it.
-            if !self.litter.is_empty() {
-                work_of(&task).inspect(|work| work.hold());
-            }
             return Some(task);
         }
     }
@@ -235,12 +231,14 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     }
 
     #[inline(always)]
-    fn take_cleanup(&mut self) -> Option<Box<dyn FnOnce()>> {
+    fn take_cleanup(&mut self, next: Option<&T>) -> Option<Box<dyn FnOnce()>> {
         if self.litter.is_empty() {
             return None;
         }
         let (litter, on_panic) = (std::mem::take(&mut self.litter), self.on_panic.clone());
-        Some(Box::new(move || litter.into_iter().for_each(|item| on_panic.contain(|| drop(item)))))
+        let clean = move || litter.into_iter().for_each(|item| on_panic.contain(|| drop(item)));
+        let held = next.and_then(work_of).map(address);
+        Some(Box::new(move || holding(held, clean)))
     }
 
     #[inline]

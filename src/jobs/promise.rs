@@ -11,9 +11,7 @@ use std::time::Duration;
 
 use crate::api::context::{AnyPool, Home, OnPanic, Unclaimed};
 use crate::api::error::JoinError;
-use crate::kernel::sync::{
-    AtomicU32, Condvar, Hint, Mutex, Ordering, ThreadId, current_thread, poll,
-};
+use crate::kernel::sync::{AtomicU32, Condvar, Hint, Mutex, Ordering, poll};
 use crate::kernel::{Deadline, Location, Outcome, WaitError, catch};
 
 /// The work is `call(input)`, so that a refused submit can return the input alone.
@@ -35,8 +33,6 @@ struct State<A, R> {
     /// Whether anyone may have gone to sleep on the condvar. Notifying std's costs a system call.
     sleepers: bool,
     waker: Option<Waker>,
-    /// The worker that has the job, while that is [`Location::Held`].
-    holder: Option<ThreadId>,
     /// What the job counts as, if it finds its work gone.
     counts_as: Outcome,
 }
@@ -53,8 +49,6 @@ pub trait Work: Send + Sync {
     fn run(&self) -> Outcome;
     /// Runs the work of a job that cannot be withdrawn, and leaves the job to tell how that ended.
     fn run_early(&self);
-    /// The caller has taken the job, and is about to call users' code that may join it (G13).
-    fn hold(&self);
     /// Returns whether it was in time.
     fn cancel(&self) -> bool;
     /// The job is in its caller's hands, on its way to this pool or back from one.
@@ -79,8 +73,8 @@ pub trait Pending<R>: Work {
 impl<A, R, F> Promise<A, R, F> {
     pub fn new(input: A, call: F, home: Option<Arc<Home>>) -> Arc<Self> {
         let (stage, location) = (Stage::Unstarted(input), AtomicU32::new(Location::Outside as u32));
-        let (waker, holder, counts_as) = (None, None, Outcome::Cancelled);
-        let state = Mutex::new(State { stage, home, sleepers: false, waker, holder, counts_as });
+        let counts_as = Outcome::Cancelled;
+        let state = Mutex::new(State { stage, home, sleepers: false, waker: None, counts_as });
         Arc::new(Self {
             call,
             state,
@@ -130,11 +124,6 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
     fn run_early(&self) {
         let outcome = self.run();
         self.state.lock().counts_as = outcome;
-    }
-
-    fn hold(&self) {
-        self.state.lock().holder = Some(current_thread());
-        self.move_to(Location::Held);
     }
 
     fn cancel(&self) -> bool {
@@ -217,11 +206,8 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
         let state = self.state.lock();
         let is_unstarted = matches!(state.stage, Stage::Unstarted(_));
         let home = state.home.as_ref().filter(|_| is_unstarted).cloned();
-        let is_holder = state.holder.is_some_and(|holder| holder == current_thread());
         drop(state);
-        if is_holder && self.location.load(Ordering::Acquire) == Location::Held as u32 {
-            self.run_early();
-        } else if let Some(pool) = home.and_then(|home| home.pool()) {
+        if let Some(pool) = home.and_then(|home| home.pool()) {
             pool.help(self);
         }
     }

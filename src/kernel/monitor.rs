@@ -102,8 +102,14 @@ impl<H: Hooks> Kernel<H> {
 
     /// Unlocks after using the queue, and then runs whatever that has put off.
     #[inline(always)]
-    pub(super) fn unlock(mut locked: Guard<'_, Locked<H>>) {
-        let cleanup = locked.queue.take_cleanup();
+    pub(super) fn unlock(locked: Guard<'_, Locked<H>>) {
+        Self::unlock_before(locked, None);
+    }
+
+    /// The same, for a worker that has popped its `next` task.
+    #[inline(always)]
+    pub(super) fn unlock_before(mut locked: Guard<'_, Locked<H>>, next: Option<&H::Task>) {
+        let cleanup = locked.queue.take_cleanup(next);
         drop(locked);
         if let Some(cleanup) = cleanup {
             cleanup();

@@ -222,7 +222,12 @@ impl<H: Hooks> Drop for Start<H> {
         if let Verdict::Take(counted) = verdict {
             (stranded.len()..counted).for_each(|_| _ = kernel.decide(&mut locked, Call::Helped));
         }
-        Kernel::unlock(locked);
+        if stranded.is_empty() {
+            Kernel::unlock(locked);
+        } else {
+            // The queue's cleanup may join one of them.
+            role::with(kernel.id, Caller::Own, || Kernel::unlock(locked));
+        }
         if let Some(reply) = &self.reply {
             reply.put(self.task.take());
         }

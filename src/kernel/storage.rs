@@ -13,8 +13,6 @@ pub enum Location {
     Carried,
     /// With a worker.
     Taken,
-    /// With a worker that has the queue's [cleanup](Storage::take_cleanup) to run first.
-    Held,
     /// Cancelled, or run by its `join`. The queue may keep what is left of it, a *shell*.
     Withdrawn,
 }
@@ -38,8 +36,9 @@ pub trait Storage<T>: Send + 'static {
         None
     }
 
-    /// Users' code that the last calls had to put off until the lock is free (G13).
-    fn take_cleanup(&mut self) -> Option<Box<dyn FnOnce()>> {
+    /// Users' code that the last calls had to put off until the lock is free (G13). It may
+    /// wait for the `next` task, which the caller has popped and will run afterwards.
+    fn take_cleanup(&mut self, _next: Option<&T>) -> Option<Box<dyn FnOnce()>> {
         None
     }
 

@@ -36,7 +36,7 @@ impl<H: Hooks> Kernel<H> {
             }
             // `None` only if a custom queue has lost a task. The counts stay right all the same.
             (task, origin) = (locked.queue.pop(), after_task);
-            Self::unlock(locked);
+            Self::unlock_before(locked, task.as_ref());
         }
         self.run_stop_hook(thread.index);
         let mut locked = self.lock();

@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use selvedge::{Handle, Job, Pool, Queue, State, WaitError};
 
 use crate::cases::{check_each, product};
-use crate::custom::{Method, Stack, Watched, Wrapper};
+use crate::custom::Stack;
 use crate::fixtures::*;
 use crate::handles::poll;
 
@@ -247,52 +247,5 @@ fn only_a_join_runs_the_task() {
         sender.send(()).unwrap();
         terminate(&pool);
         assert_eq!(ran.entries(), [], "G13: a call other than join runs the task");
-    });
-}
-
-/// Users' code that a worker runs once it has taken a task from the queue, and before that task.
-#[derive(Clone, Copy, Debug)]
-enum Cleanup {
-    /// The destructor of a shell that was ahead of the task.
-    PassedShell,
-    /// That of a shell which was behind it, and is all that is left.
-    SweptShell,
-    /// `on_panic`, for a first `pop` that panicked.
-    Report,
-}
-
-/// G13: no other worker can take it, and this one is waiting for it.
-#[test]
-fn a_worker_can_join_the_task_that_it_has_just_taken() {
-    use Cleanup::*;
-    check_each(product([PassedShell, SweptShell, Report], [false, true]), |(cleanup, panics)| {
-        let (job, handle) = Job::with_handle(move || _ = panics.then(|| fail("task")));
-        let (answers, handle) = (Log::new(), Mutex::new(Some(handle)));
-        let log = answers.hook();
-        let join = move || log(handle.lock().unwrap().take().unwrap().join().is_err());
-        let [_, panicked, cancelled, _] = if let Report = cleanup {
-            let is_first = Mutex::new(true);
-            let queue = Watched::<VecDeque<Job>>::by(move |method, _| {
-                let fails = method == Method::Pop && std::mem::take(&mut *is_first.lock().unwrap());
-                fails.then(|| fail("pop"));
-            });
-            let pool = start_with(fixed(1, 1).on_panic(move |_| join()), queue);
-            pool.execute(job).unwrap();
-            pool.wait_idle().unwrap();
-            totals(&pool)
-        } else {
-            let pool = start_with(fixed(1, 2), VecDeque::<Wrapper>::new());
-            let (gate, (doomed, doomed_handle)) = (hold(&pool, 1), Job::with_handle(|| ()));
-            let mut tasks = [Wrapper(doomed, Some(on_drop(join))), Wrapper::from(job)];
-            matches!(cleanup, SweptShell).then(|| tasks.reverse());
-            tasks.into_iter().for_each(|task| pool.execute(task).unwrap());
-            assert!(doomed_handle.cancel());
-            gate.open();
-            pool.wait_idle().unwrap();
-            totals(&pool)
-        };
-        assert_eq!(answers.entries(), [panics]);
-        let expected = [panics, !matches!(cleanup, Report)].map(u64::from);
-        assert_eq!([panicked, cancelled], expected, "G14: how the tasks are counted");
     });
 }

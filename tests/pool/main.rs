@@ -10,6 +10,7 @@ mod support;
 mod timer;
 
 mod cases;
+mod cleanups;
 mod custom;
 mod fixtures;
 

@@ -175,13 +175,16 @@ fn its_destructors_are_on_the_pools_own_thread() {
         let (later, ending, answers) = (<Later>::default(), Gate::new(), Log::new());
         let (own, pass, log) = (later.clone(), ending.pass(), answers.hook());
         let call = move || _ = (pass(), log(own.pool().wait_idle_timeout(Duration::ZERO)));
-        let call = Mutex::new(Some(call));
+        let (call, early) = (Mutex::new(Some(call)), later.clone());
         let builder = elastic(0, 1).keep_alive(Duration::ZERO).on_worker_start(move |_| {
             (life == Life::FailedItsStartHook).then(|| fail("set-up"));
         });
         let pool = later.start(builder.spawn_with(move |_, thread, body| {
             let call = call.lock().unwrap().take().ok_or(NO_THREADS)?;
+            let pool = early.pool();
             thread.spawn(move || {
+                // Until the spawn has returned, it looks like any other thread.
+                until(move || pool.stats().workers == 1);
                 at_thread_exit(call);
                 (life != Life::DroppedItsBody).then(body);
             })

@@ -55,7 +55,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("kernel/count.rs", "u32 u32 Bits Bits Bits as-usize"),
     ("kernel/ctl.rs", "31 30 29 u32 u32 u32 u32 Bits Bits AtomicU32 AtomicU32 AtomicU32"),
     // A job's location, a hint, and the facade's name for their type.
-    ("jobs/promise.rs", "u32 u32 u32 u32 u32 u32 AtomicU32 AtomicU32 AtomicU32"),
+    ("jobs/promise.rs", "u32 u32 u32 u32 u32 AtomicU32 AtomicU32 AtomicU32"),
     ("kernel/sync/mod.rs", "AtomicU32 AtomicU32 AtomicU32 AtomicU32"),
     ("kernel/sync/os.rs", "AtomicU32"),
 ];

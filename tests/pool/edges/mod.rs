@@ -1,6 +1,7 @@
 //! Each place in a thread's life, from its spawn to its destructors: what the thread is to its pool
 //! there, which threads it joins, and how it is counted.
 
+mod helping;
 mod orphans;
 mod overfull;
 mod stage;
