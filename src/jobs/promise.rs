@@ -84,13 +84,14 @@ impl<A, R, F> Promise<A, R, F> {
         })
     }
 
-    pub fn take_input(&self) -> Option<A> {
-        let stage = &mut self.state.lock().stage;
+    /// If it has gone, says what the job counts as.
+    pub fn take_input(&self) -> Result<A, Outcome> {
+        let State { stage, counts_as, .. } = &mut *self.state.lock();
         match replace(stage, Stage::Started) {
-            Stage::Unstarted(input) => return Some(input),
+            Stage::Unstarted(input) => return Ok(input),
             other => *stage = other,
         }
-        None
+        Err(*counts_as)
     }
 
     fn finish(&self, outcome: Option<Result<R, Box<Unclaimed>>>) {
@@ -112,7 +113,10 @@ impl<A, R, F> Promise<A, R, F> {
 
 impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
     fn run(&self) -> Outcome {
-        let Some(input) = self.take_input() else { return self.state.lock().counts_as };
+        let input = match self.take_input() {
+            Ok(input) => input,
+            Err(outcome) => return outcome,
+        };
         let result = catch(|| (self.call)(input));
         let result =
             result.map_err(|panic| OnPanic::of(self.state.lock().home.as_deref()).unclaimed(panic));
@@ -127,7 +131,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
     }
 
     fn cancel(&self) -> bool {
-        let Some(input) = self.take_input() else { return false };
+        let Ok(input) = self.take_input() else { return false };
         let home = self.state.lock().home.clone();
         let is_placed = self.location.load(Ordering::Acquire) != Location::Outside as u32;
         // Kept until the handle has resolved, since it may be the last owner of users' closures.

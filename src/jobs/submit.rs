@@ -94,8 +94,8 @@ impl<T: Task, Q: Queue<T>> Pool<T, Q> {
             let (reason, input) = (rejected.reason(), promise.take_input());
             // The task may own a key.
             self.kernel.0.contain(|| drop(rejected));
-            // Always `Some`: only the refused job could have taken it.
-            if let Some(input) = input {
+            // Always `Ok`: only the refused job could have taken it.
+            if let Ok(input) = input {
                 return Err(Rejected::new(reason, input));
             }
         }

@@ -9,7 +9,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::each("against-carry", "G14 G1 G3", set_ups, against_carry).waits(0),
         Scenario::new("frees-its-place", "G14 G9", frees_its_place),
         Scenario::new("lets-a-submitter-in", "G2 G14", lets_a_submitter_in),
-        Scenario::each("keeps-the-order", "G10 G14", [0, 1, 2], keeps_the_order).waits(0),
+        Scenario::each("keeps-the-order", "G10 G14", [0, 1, 2], keeps_the_order).large().deep(0),
         Scenario::new("then-shutdown-now", "G1 G14", then_shutdown_now),
     ]
 }
