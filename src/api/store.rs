@@ -132,7 +132,9 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
 
     #[cold]
     fn give_up(&mut self) {
-        self.litter.push(Box::new(self.custom.take()));
+        // First, since that cancels its jobs, and the rest of the litter may wait for one of them.
+        let rest = std::mem::replace(&mut self.litter, vec![Box::new(self.custom.take())]);
+        self.litter.extend(rest);
     }
 
     /// Lets a task go to `location`, and keeps a shell as litter.

@@ -31,9 +31,9 @@ pub trait Task: Send + 'static {
     /// The job that this task is a wrapper for, if it is one.
     ///
     /// Cancelling that job's [`Handle`](crate::Handle) then frees the task's place in the queue,
-    /// and a worker that joins the handle can run the job itself (G13). Either way the queue drops
-    /// the wrapper unrun. This is called under the pool's lock, and must give the same answer each
-    /// time, as a getter does.
+    /// and a worker that joins the handle can run the job itself (G13). Either way the wrapper is
+    /// dropped unrun, unless a thread has it already. This is called under the pool's lock, and must
+    /// give the same answer each time, as a getter does.
     fn job(&self) -> Option<&Job> {
         None
     }

@@ -3,12 +3,13 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
+use std::thread;
 
-use selvedge::{Builder, Handle, Job, Pool, Queue, Task, stop_requested};
+use selvedge::{Builder, Handle, Job, JoinError, Pool, Queue, Reason, Task, stop_requested};
 
 use crate::cases::{check_each, product};
 use crate::contexts::Frame;
-use crate::custom::Wrapper;
+use crate::custom::{Method, Watched, Wrapper};
 use crate::fixtures::*;
 
 /// Whose code makes the join.
@@ -57,7 +58,12 @@ impl Queue<Wrapper> for Touchy {
 type TouchyPool = Arc<Pool<Wrapper, Touchy>>;
 
 /// Queues a job beside a shell, whose destructor calls `join`.
-fn queue_with_a_shell(pool: &TouchyPool, job: Job, join: Job, shell_is_first: bool) {
+fn queue_with_a_shell<Q: Queue<Wrapper>>(
+    pool: &Pool<Wrapper, Q>,
+    job: Job,
+    join: Job,
+    shell_is_first: bool,
+) {
     let (doomed, handle) = Job::with_handle(|| ());
     let mut tasks = [Wrapper::from(job), Wrapper(doomed, Some(on_drop(|| join.run())))];
     shell_is_first.then(|| tasks.reverse());
@@ -128,24 +134,134 @@ fn arrange(cleanup: Cleanup, job: Job, join: Job) -> TouchyPool {
     }
 }
 
+/// Makes a call from a second cleanup on this thread, in which a cancel sweeps another pool's queue.
+fn in_another_cleanup(call: impl FnOnce() + Send + 'static) {
+    let (pool, (job, handle)) =
+        (start_with(fixed(1, 1), VecDeque::<Wrapper>::new()), Job::with_handle(|| ()));
+    let _gate = hold(&pool, 1);
+    pool.execute(Wrapper(job, Some(on_drop(call)))).unwrap();
+    assert!(handle.cancel());
+}
+
 /// G13, G14: the join runs it as its own pool's task, in any frame, and it counts by how it ends.
 #[test]
 fn a_cleanup_can_join_the_task_in_hand() {
     use Cleanup::*;
     let cleanups = [PassedShell, SweptShell, StrandedShell, PopsPanic, ShrinksPanic];
-    let cases = product(product(cleanups, Frame::ALL), [false, true]);
-    check_each(cases, |((cleanup, frame), panics)| {
+    let frames = Frame::ALL.map(Some).into_iter().chain([None]);
+    check_each(product(product(cleanups, frames), [false, true]), |((cleanup, frame), panics)| {
         let (stopped, answers) = (Log::new(), Log::new());
         let (see, answer) = (stopped.hook(), answers.hook());
         let (job, handle) = Job::with_handle(move || {
             see(stop_requested());
             panics.then(|| fail("task"));
         });
-        let join = move || frame.run(move || answer(handle.join().is_err()));
+        let join = move || answer(handle.join().is_err());
+        let join = move || match frame {
+            // One cleanup has come and gone.
+            Some(frame) => _ = (in_another_cleanup(|| ()), frame.run(join)),
+            None => in_another_cleanup(join),
+        };
         let pool = arrange(cleanup, job, join.into());
         pool.wait_idle().unwrap();
         assert_eq!(answers.entries(), [panics], "G14: whether the join finds a panic");
         assert_eq!(stopped.entries(), [false], "G7: it runs as another pool's task");
         assert_eq!(pool.stats().panicked, u64::from(panics), "G12: the panicked tasks");
     });
+}
+
+/// G13: so can that of a worker which takes the task out to hand it back.
+#[test]
+fn a_cleanup_can_join_a_task_on_its_way_back() {
+    let calls: [fn(&Pool<Wrapper>); 2] =
+        [|pool| _ = pool.force_execute(Job::from(|| ())), |pool| _ = pool.shutdown_now()];
+    check_each(calls, |call| {
+        let (pool, answers) = (start_with(fixed(1, 1), VecDeque::new()), Log::new());
+        let (own, answer, (job, handle)) = (pool.clone(), answers.hook(), Job::with_handle(|| 42));
+        let join = Job::from(move || answer(handle.join().ok()));
+        let task = move || _ = (queue_with_a_shell(&own, job, join, true), call(&own));
+        pool.execute(Job::from(task)).unwrap();
+        assert_eq!(answers.wait_for(1), [Some(42)]);
+    });
+}
+
+/// A task that does something else before its job.
+struct Late(Job, Wrapper);
+
+impl From<Job> for Late {
+    fn from(job: Job) -> Self {
+        Self(Job::from(|| ()), job.into())
+    }
+}
+
+impl Task for Late {
+    fn run(self) {
+        self.0.run();
+        self.1.run();
+    }
+
+    fn job(&self) -> Option<&Job> {
+        self.1.job()
+    }
+}
+
+/// G13: a job that another worker has taken is left to that one, though it has yet to start.
+#[test]
+fn a_cleanup_runs_no_other_workers_job() {
+    let _watchdog = watchdog();
+    let pool = start_with(fixed(2, 2), VecDeque::<Late>::new());
+    let (gate, slow, joining, threads) = (hold(&pool, 1), Gate::new(), Log::new(), Log::new());
+    let (pass, [before, during]) = (slow.pass(), [threads.hook(), threads.hook()]);
+    let (job, handle) = Job::with_handle(move || during(thread::current().id()));
+    let prelude = Job::from(move || _ = (before(thread::current().id()), pass()));
+    pool.execute(Late(prelude, job.into())).unwrap();
+    slow.wait_for(1);
+
+    let (announce, (doomed, shell)) = (joining.task(()), Job::with_handle(|| ()));
+    let join = on_drop(move || _ = (announce(), handle.join()));
+    pool.execute(Late(Job::from(|| ()), Wrapper(doomed, Some(join)))).unwrap();
+    pool.execute(Job::with_handle(|| ()).0).unwrap();
+    assert!(shell.cancel());
+    gate.open();
+    joining.wait_for(1);
+    thread::sleep(MOMENT);
+    slow.open();
+    let threads = threads.wait_for(2);
+    assert_eq!(threads[0], threads[1], "G13: a join runs another worker's job");
+}
+
+/// G12, G14: the jobs of a queue that is given up are cancelled before its panics are reported.
+#[test]
+fn on_panic_can_join_a_job_that_is_lost() {
+    let _watchdog = watchdog();
+    let ((job, handle), answers) = (Job::with_handle(|| ()), Log::new());
+    let (handle, answer) = (Mutex::new(Some(handle)), answers.hook());
+    let builder = fixed(1, 1).on_panic(move |_| {
+        let outcome = handle.lock().unwrap().take().map(Handle::join);
+        outcome.inspect(|outcome| answer(matches!(outcome, Err(JoinError::Cancelled))));
+    });
+    let watcher = |method, len| _ = (method == Method::Pop && len > 0).then(|| fail("pop"));
+    let pool = start_with(builder, Watched::<VecDeque<Job>>::by(watcher));
+    pool.execute(job).unwrap();
+    assert_eq!(answers.wait_for(1), [true]);
+}
+
+/// G3: a failed start's cleanup holds no reservation, so nothing would run a task that it queued.
+#[test]
+fn a_submit_beside_stranded_tasks_needs_a_worker() {
+    let _watchdog = watchdog();
+    let (later, answers) = (Later::<Wrapper>::default(), Log::new());
+    let (own, answer) = (later.clone(), answers.hook());
+    let submit = Job::from(move || answer(refusal(own.pool().execute(Job::from(|| ())))));
+    let (own, submit) = (later.clone(), Mutex::new(Some(submit)));
+    let builder = elastic(0, 1).spawn_with(move |_, _, _| {
+        let submit = submit.lock().unwrap().take().ok_or(NO_THREADS)?;
+        queue_with_a_shell(&own.pool(), Job::from(|| ()), submit, true);
+        Err(NO_THREADS.into())
+    });
+    let pool = start_with(builder, VecDeque::new());
+    later.set(&pool);
+    assert!(pool.execute(Job::from(|| ())).is_err());
+    let refused = Some(Reason::SpawnFailed(NO_THREADS));
+    assert_eq!(answers.entries(), [refused], "G3: a task is accepted with no worker");
 }

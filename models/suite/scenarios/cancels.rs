@@ -7,6 +7,7 @@ pub fn scenarios() -> Vec<Scenario> {
     vec![
         Scenario::each("against-pop", "G14 G1 G2", [Workers(0), Workers(1)], against_pop),
         Scenario::each("against-carry", "G14 G1 G3", set_ups, against_carry).waits(0),
+        Scenario::new("against-sweep", "G14 G9", against_sweep).waits(0),
         Scenario::new("frees-its-place", "G14 G9", frees_its_place),
         Scenario::new("lets-a-submitter-in", "G2 G14", lets_a_submitter_in),
         Scenario::each("keeps-the-order", "G10 G14", [0, 1, 2], keeps_the_order).large().deep(0),
@@ -35,6 +36,23 @@ fn against_carry(failure: Option<SetUpFailure>) {
     gate.open();
     accepted.join();
     rig.settle();
+}
+
+/// One cancel sweeps a custom queue, which takes the other's task out and puts it back.
+fn against_sweep() {
+    let (pool, gate, [first, second]) = set_up(|| {
+        let (pool, gate) = (fixed(1, 3).build_ranked().unwrap(), Gate::new());
+        let submit = |work| pool.submit_ranked(0, task(work).1).unwrap();
+        pool.submit_ranked(0, task(move || gate.wait()).1).unwrap();
+        until(|world| world.ledger.count(Fate::Running) == 1);
+        let [shell, first, second] = [|| (); 3].map(submit);
+        assert!(disposing(Fate::Cancelled, || shell.cancel()));
+        (pool, gate, [first, second])
+    });
+    let rival = spawn(move || disposing(Fate::Cancelled, || first.cancel()));
+    assert!(disposing(Fate::Cancelled, || second.cancel()) && rival());
+    assert_eq!(pool.stats().queued, 0, "G14: a cancelled task keeps its place");
+    set_up(|| _ = (gate.open(), drop(pool)));
 }
 
 fn frees_its_place() {

@@ -12,6 +12,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("against-pop", "G14 G13 G1", against_pop),
         Scenario::new("against-failed-start", "G13 G3", against_failed_start).waits(0),
         Scenario::new("against-hand-back", "G14 G13 G1", against_hand_back),
+        Scenario::new("waiting-at-a-hand-back", "G14 G13", waiting_at_a_hand_back).large(),
         Scenario::new("displaced", "G13 G14", displaced),
         Scenario::new("in-a-shells-destructor", "G13 G14", in_a_shells_destructor).waits(0),
         Scenario::new("two-starts", "G2 G13", two_starts).large(),
@@ -72,6 +73,19 @@ fn against_failed_start() {
 fn against_hand_back() {
     let rig = Rig::idle(fixed(1, 1));
     fork_and_join(&rig);
+    hand_back(rig);
+}
+
+/// The same for a join that has waited for a start. That fails, and queues the job.
+fn waiting_at_a_hand_back() {
+    let rig = Rig::idle(pool(1, 2, 0));
+    fail_set_ups(Some(SetUpFailure::HookPanics), 1);
+    fork_and_join(&rig);
+    until(|world| world.failed_starts > 0);
+    hand_back(rig);
+}
+
+fn hand_back(rig: Rig) {
     update(|world| world.shutting_down = true);
     let handed_back = rig.pool.shutdown_now();
     rig.wait_terminated(Forever).unwrap();
