@@ -69,29 +69,30 @@ pub enum Method {
     Len,
 }
 
-/// A queue that first tells a closure of each call, and of how many tasks it holds.
-pub struct Watched<Q>(Q, Box<dyn Fn(Method, usize) + Send>);
+/// A queue that first tells a closure of each call, and of how many tasks it holds. That closure is
+/// dropped before the tasks.
+pub struct Watched<Q>(Box<dyn Fn(Method, usize) + Send>, Q);
 
 impl<Q: Default> Watched<Q> {
     pub fn by(watcher: impl Fn(Method, usize) + Send + 'static) -> Self {
-        Self(Q::default(), Box::new(watcher))
+        Self(Box::new(watcher), Q::default())
     }
 }
 
 impl<Q: Queue<Job>> Queue<Job> for Watched<Q> {
     fn push(&mut self, job: Job) {
-        self.1(Method::Push, self.0.len());
-        self.0.push(job);
+        self.0(Method::Push, self.1.len());
+        self.1.push(job);
     }
 
     fn pop(&mut self) -> Option<Job> {
-        self.1(Method::Pop, self.0.len());
-        self.0.pop()
+        self.0(Method::Pop, self.1.len());
+        self.1.pop()
     }
 
     fn len(&self) -> usize {
-        self.1(Method::Len, self.0.len());
-        self.0.len()
+        self.0(Method::Len, self.1.len());
+        self.1.len()
     }
 }
 

@@ -240,14 +240,15 @@ fn a_task_can_join_those_that_a_broken_queue_has_lost() {
 #[test]
 fn a_withdrawal_during_the_replacement_strands_no_task() {
     check_each([true, false], |cancels| {
-        let reporting = Gate::new();
-        let pass = reporting.pass();
-        let queue = Watched::<VecDeque<Job>>::by(|method, _| {
+        let dropping = Gate::new();
+        let guard = on_drop(dropping.pass());
+        let queue = Watched::<VecDeque<Job>>::by(move |method, _| {
+            let _owned = &guard;
             (method == Method::Pop).then(|| fail("pop"));
         });
         // Each worker's first task does not go through the queue.
-        let pool = start_with(fixed(2, 4).prestart(false).on_panic(move |_| pass()), queue);
-        let (reporting, staying, joining) = (reporting, Gate::new(), Log::new());
+        let pool = start_with(fixed(2, 4).prestart(false), queue);
+        let (dropping, staying, joining) = (dropping, Gate::new(), Log::new());
         let (sender, handles) = mpsc::channel::<Handle<()>>();
         let (stay, announce) = (staying.pass(), joining.task(()));
         let withdraw = move || {
@@ -260,7 +261,7 @@ fn a_withdrawal_during_the_replacement_strands_no_task() {
         pool.execute(withdraw).unwrap();
         let (popper, lost) = (hold(&pool, 1), pool.submit(|| ()).unwrap());
         popper.open();
-        reporting.wait_for(1);
+        dropping.wait_for(1);
 
         let [kept, cancelled] = [1, 2].map(|n| pool.submit(move || n).unwrap());
         sender.send(lost).unwrap();
@@ -268,7 +269,7 @@ fn a_withdrawal_during_the_replacement_strands_no_task() {
         std::thread::sleep(MOMENT);
         assert!(cancelled.cancel());
         assert_eq!(gauges(&pool), (2, 2, 1), "G12: a lost task takes another's place");
-        reporting.open();
+        dropping.open();
         assert_eq!(kept.join().unwrap(), 1);
     });
 }

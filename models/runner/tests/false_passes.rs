@@ -65,7 +65,7 @@ fn code_for_a_build_that_no_model_makes_fails_whatever_the_filter() {
     let copy = Vendored::new();
     copy.append("src/lib.rs", "#[cfg(panic = \"abort\")]\nfn unchecked() {}\n");
     let mut command = copy.runner(&["check-models", "facade", "--program=source"]);
-    command.fails_with("`panic = \"abort\"` may give some build code that no model runs");
+    command.fails_with("`panic=\"abort\"` may give some build code that no model runs");
 }
 
 #[test]
