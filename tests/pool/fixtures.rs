@@ -3,8 +3,7 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::fmt;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
@@ -14,7 +13,7 @@ use std::time::Duration;
 use proptest::test_runner::{Config, RngSeed};
 use selvedge::{Builder, Job, Pool, Queue, Reason, Rejected, State, Task};
 
-pub use crate::support::{Endless, OnDrop, fail, on_drop, until, watchdog};
+pub use crate::support::{Endless, OnDrop, error_owning, fail, on_drop, until, watchdog};
 
 /// Long enough for a thread to go to sleep. No test fails because something took longer.
 pub const MOMENT: Duration = Duration::from_millis(10);
@@ -273,29 +272,6 @@ pub const SPAWN_ERRORS: [ErrorKind; 5] = [
     ErrorKind::PermissionDenied,
     ErrorKind::Other,
 ];
-
-struct SpawnError {
-    _guard: Mutex<OnDrop>,
-}
-
-impl fmt::Display for SpawnError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("no thread")
-    }
-}
-
-impl fmt::Debug for SpawnError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for SpawnError {}
-
-/// An error for a `spawn_with` to return.
-pub fn error_owning(guard: OnDrop) -> io::Error {
-    io::Error::other(SpawnError { _guard: Mutex::new(guard) })
-}
 
 /// How many more spawns succeed. The rest fail with [`NO_THREADS`].
 #[derive(Clone)]

@@ -1,10 +1,10 @@
 //! What every test binary needs: a watchdog, a way to wait, a quiet panic and a destructor.
 
 use std::io::{self, Write};
-use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, Once};
 use std::time::Duration;
-use std::{env, panic, process, thread};
+use std::{env, fmt, panic, process, thread};
 
 const LIMIT_VARIABLE: &str = "SELVEDGE_WATCHDOG_SECONDS";
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
@@ -106,4 +106,28 @@ impl Drop for OnDrop {
     fn drop(&mut self) {
         self.0.take().unwrap()();
     }
+}
+
+struct SpawnError {
+    _guard: Mutex<OnDrop>,
+}
+
+impl fmt::Display for SpawnError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no thread")
+    }
+}
+
+impl fmt::Debug for SpawnError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for SpawnError {}
+
+/// An error for a `spawn_with` to return.
+#[allow(dead_code, reason = "not every binary fails a spawn")]
+pub fn error_owning(guard: OnDrop) -> io::Error {
+    io::Error::other(SpawnError { _guard: Mutex::new(guard) })
 }

@@ -1,15 +1,14 @@
 //! Hooks that panic, with no other layer between them and the kernel.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, mpsc};
+use std::io;
+use std::sync::mpsc;
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
-use std::{fmt, io};
 
 use kernel::{Hooks, Limits, Outcome, Payload, Reason, Types, WhenFull};
 
-use super::support::{self, OnDrop};
-use super::{Chore, Plain, pool};
+use super::{Chore, Plain, pool, support};
 
 /// Every hook panics, apart from the first thread's start hook.
 struct Clumsy {
@@ -84,33 +83,11 @@ fn they_are_contained_and_the_queue_keeps_its_order() {
     assert_eq!(panics, ["start", "stop", "stop", "task", "wrapper", "wrapper"]);
 }
 
-/// An error that owns a user's value.
-struct NoThread {
-    _owned: Mutex<OnDrop>,
-}
-
-impl fmt::Debug for NoThread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("no thread")
-    }
-}
-
-impl fmt::Display for NoThread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-impl std::error::Error for NoThread {}
-
 /// G3, G12: in the API only a spawn with a wrapper can be the user's, and here any can.
 #[test]
 fn a_spawns_error_is_contained() {
     let _watchdog = support::watchdog();
-    let spawn = |_| {
-        let _owned = Mutex::new(support::on_drop(|| support::fail("error")));
-        Err(io::Error::other(NoThread { _owned }))
-    };
+    let spawn = |_| Err(support::error_owning(support::on_drop(|| support::fail("error"))));
     for wraps_body in [false, true] {
         let (reports, reported) = mpsc::channel();
         let limits = Limits { max: 1, ..Limits::default() };
