@@ -44,19 +44,21 @@ fn it_leaves_the_task_to_an_idle_worker() {
         let (pool, pass, answer) = (stage.pool.clone(), ready.pass(), answers.hook());
         // In a task, the joiner is a busy worker itself.
         let busy = usize::from(place == Place::Task);
+        // The joiner's own task is active until it has ended, or its start has failed.
+        let active = usize::from(matches!(
+            place,
+            Place::BeforeTheBody | Place::StartHook | Place::Task | Place::StopHookOfAFailedStart
+        ));
         stage.put(place, move || {
             pass();
-            let active = pool.stats().active;
             for _ in 0..ROUNDS {
                 until(|| pool.stats().active == active);
                 answer(runs_it(&pool, || ()));
             }
         });
-        let pool = stage.pool.clone();
-        pool.resize(busy + 1, busy + spare).unwrap();
-        let active = pool.stats().active;
+        stage.pool.resize(busy + 1, busy + spare).unwrap();
+        let _pool = stage.pool.clone();
         drop(stage);
-        until(|| pool.stats().active < active);
         ready.open();
         assert_eq!(answers.wait_for(ROUNDS), [false; ROUNDS], "G13: which tasks the join ran");
     });
