@@ -110,9 +110,9 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
         match self.withdraw(true, |store| store.find(work, &*self), |store| store.withdraw(work)) {
             Location::Queued => self.run_withdrawn(|| work.run()),
             // A job that has been handed back has no worker coming.
-            Location::Outside => enter(self, || work.run_early()),
+            Location::Outside => _ = enter(self, || work.run()),
             // Nor has one that this worker took just before the queue's cleanup.
-            Location::Taken if is_held(work) => enter(self, || work.run_early()),
+            Location::Taken if is_held(work) => _ = enter(self, || work.run()),
             _ => {}
         }
     }

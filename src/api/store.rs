@@ -5,7 +5,6 @@
 
 use std::any::TypeId;
 use std::collections::{TryReserveError, VecDeque};
-use std::ptr;
 
 use super::context::{AnyPool, OnPanic, address, holding};
 use super::queue::Queue;
@@ -73,9 +72,9 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
     /// withdrawing it would take another task's count, and strand that task (G12).
     pub fn find(&self, work: &dyn Work, pool: &dyn AnyPool) -> Location {
         let given_up = !Self::is_fifo() && self.custom.is_none();
-        let held = || self.fifo.iter().filter_map(work_of).any(|own| ptr::addr_eq(own, work));
+        let kept = || self.fifo.iter().filter_map(work_of).any(|own| address(own) == address(work));
         match work.location_in(pool) {
-            Location::Queued if given_up && !held() => Location::Taken,
+            Location::Queued if given_up && !kept() => Location::Taken,
             location => location,
         }
     }

@@ -46,9 +46,8 @@ enum Stage<A, R> {
 
 /// A promise, as its job and its pool see it.
 pub trait Work: Send + Sync {
+    /// Returns how it ended, even if another caller has run or cancelled it.
     fn run(&self) -> Outcome;
-    /// Runs the work of a job that cannot be withdrawn, and leaves the job to tell how that ended.
-    fn run_early(&self);
     /// Returns whether it was in time.
     fn cancel(&self) -> bool;
     /// The job is in its caller's hands, on its way to this pool or back from one.
@@ -94,9 +93,10 @@ impl<A, R, F> Promise<A, R, F> {
         Err(*counts_as)
     }
 
-    fn finish(&self, outcome: Option<Result<R, Box<Unclaimed>>>) {
+    fn finish(&self, result: Option<Result<R, Box<Unclaimed>>>, outcome: Outcome) {
         let mut state = self.state.lock();
-        state.stage = Stage::Finished(outcome);
+        state.stage = Stage::Finished(result);
+        state.counts_as = outcome;
         if state.sleepers {
             self.finished.notify_all();
         }
@@ -121,13 +121,8 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         let result =
             result.map_err(|panic| OnPanic::of(self.state.lock().home.as_deref()).unclaimed(panic));
         let outcome = if result.is_ok() { Outcome::Returned } else { Outcome::Panicked };
-        self.finish(Some(result));
+        self.finish(Some(result), outcome);
         outcome
-    }
-
-    fn run_early(&self) {
-        let outcome = self.run();
-        self.state.lock().counts_as = outcome;
     }
 
     fn cancel(&self) -> bool {
@@ -139,7 +134,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         // First, since the input's destructor may want the place.
         pool.as_ref().inspect(|pool| pool.cancel(self));
         OnPanic::of(home.as_deref()).contain(|| drop(input));
-        self.finish(None);
+        self.finish(None, Outcome::Cancelled);
         true
     }
 
