@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::fs;
 use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -156,9 +157,15 @@ pub fn blocked<S: Send + Sync + 'static, R: Send + 'static>(
     subject: &Arc<S>,
     call: impl FnOnce(&S) -> R + Send + 'static,
 ) -> JoinHandle<R> {
-    let subject = subject.clone();
-    let caller = thread::spawn(move || call(&subject));
+    let (subject, (sender, statuses)) = (subject.clone(), mpsc::channel());
+    let caller = thread::spawn(move || {
+        sender.send(fs::canonicalize("/proc/thread-self/status").unwrap_or_default()).unwrap();
+        call(&subject)
+    });
+    let status = statuses.recv().unwrap();
     thread::sleep(MOMENT);
+    // On a busy machine, a moment may not be enough. Only Linux tells whether it has gone to sleep.
+    until(|| !fs::read_to_string(&status).is_ok_and(|status| status.contains("State:\tR")));
     assert!(!caller.is_finished(), "the call did not block");
     caller
 }

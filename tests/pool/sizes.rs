@@ -297,7 +297,8 @@ fn a_huge_task_takes_no_stack_from_other_calls() {
     }
 
     let _watchdog = watchdog();
-    let pool = fixed(1, 1).build_for::<Huge>().unwrap();
+    // An unoptimised worker keeps dozens of copies of its task.
+    let pool = fixed(1, 1).stack_size(256 * size_of::<Huge>()).build_for::<Huge>().unwrap();
     let calls = || (pool.resize(1, 1).unwrap(), pool.stats().max_workers).1;
     let thread = std::thread::Builder::new().stack_size(size_of::<Huge>());
     let max = std::thread::scope(|scope| thread.spawn_scoped(scope, calls).unwrap().join());
