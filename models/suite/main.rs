@@ -27,6 +27,10 @@ mod scenarios;
 #[path = "../start_here.rs"]
 mod start_here;
 
+#[cfg(selvedge_backend)]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let mut models = Vec::new();
     #[cfg(selvedge_backend)]

@@ -3,8 +3,10 @@
 //! A checker's threads share one OS thread, and switch only inside the harness. The meter is
 //! [paused](pause) for every call of that, so each thread finds no payer, and puts its own back.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::{Cell, RefCell};
+
+use mimalloc::MiMalloc;
 
 /// On whose behalf the pool's code is running, by its place in the history.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,21 +56,21 @@ pub fn take_bills() -> Vec<(Payer, usize)> {
 
 struct Meter;
 
-// SAFETY: every request goes unchanged to `System`.
+// SAFETY: every request goes unchanged to `MiMalloc`.
 #[expect(unsafe_code, reason = "an allocator cannot be written without it")]
 unsafe impl GlobalAlloc for Meter {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         bill(layout.size());
-        unsafe { System.alloc(layout) }
+        unsafe { MiMalloc.alloc(layout) }
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         bill(size);
-        unsafe { System.realloc(pointer, layout, size) }
+        unsafe { MiMalloc.realloc(pointer, layout, size) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) };
+        unsafe { MiMalloc.dealloc(pointer, layout) };
     }
 }
 

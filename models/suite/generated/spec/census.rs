@@ -7,7 +7,8 @@ use harness::Locals;
 use super::fates::{Fate, first_unknown_hand_back};
 use super::stays::Stay;
 use crate::history::*;
-use crate::program::{Fault, Form, Launch, PoolOp, Program, Settings};
+use crate::program::{Fault, Form, Key, Launch, PoolOp, Program, Settings};
+use crate::queues::CLASHING;
 use selvedge::{Reason, State};
 
 pub struct Census<'a> {
@@ -27,6 +28,8 @@ pub struct Census<'a> {
     pub shutdown: Span,
     /// The same for `shutdown_now` alone.
     pub stop: Span,
+    /// After this, it has been offered both of the keys that cannot be compared.
+    pub clash: Tick,
 }
 
 impl<'a> Census<'a> {
@@ -56,10 +59,17 @@ impl<'a> Census<'a> {
             unknown_hand_back: first_unknown_hand_back(history),
             shutdown: Span::NEVER,
             stop: Span::NEVER,
+            clash: NEVER,
         };
         census.find_stays();
         census.find_shutdowns();
+        census.clash = CLASHING.map(|key| census.first_offer(key)).into_iter().fold(0, Tick::max);
         census
+    }
+
+    fn first_offer(&self, key: Key) -> Tick {
+        let tasks = self.stays.iter().map(|stay| stay.task).filter(|task| task.key == key);
+        tasks.map(|task| task.offer.begin).min().unwrap_or(NEVER)
     }
 
     pub fn is_inline(&self) -> bool {

@@ -6,7 +6,6 @@ use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{NEVER, Span, Tick, What};
 use crate::program::{Flaw, Order, PoolOp};
-use crate::queues::CLASHING;
 
 pub fn judge(pool: &Census) -> Verdict {
     for stay in pool.stays.iter().filter(|stay| !stay.carried) {
@@ -54,17 +53,12 @@ fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
         Order::Heap => a.key.0 > b.key.0,
         // A comparison that panics has the queue salvaged, unseen. Its tasks keep their order, and
         // go ahead of any that come later.
-        Order::Ranked | Order::BulkyRanked if keys_have_clashed(pool, second.maybe.end) => {
+        Order::Ranked | Order::BulkyRanked if pool.clash < second.maybe.end => {
             older && a.key.0 >= b.key.0
         }
         Order::Ranked | Order::BulkyRanked => a.key.0 > b.key.0 || a.key == b.key && older,
     };
     ahead && !first.carried && (older || a.offer.end < taken.max(second.maybe.begin))
-}
-
-fn keys_have_clashed(pool: &Census, by: Tick) -> bool {
-    let was_offered = |key| pool.count_tasks(|s| s.task.key == key && s.task.offer.begin < by) > 0;
-    CLASHING.into_iter().all(was_offered)
 }
 
 fn taken_in_order(pool: &Census, stay: &Stay) -> Verdict {
