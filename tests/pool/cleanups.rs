@@ -95,32 +95,20 @@ fn shrink_around(pool: &TouchyPool, job: Job, panics: &Log<()>) {
 /// Returns a pool that has been given `job`, and that calls `join` once it has taken that job.
 fn arrange(cleanup: Cleanup, job: Job, join: Job) -> TouchyPool {
     let panics = Log::new();
-    let build = |builder: Builder| {
-        start_with(builder, Touchy(VecDeque::new(), Some(cleanup), panics.clone()))
-    };
+    let queue = || Touchy(VecDeque::new(), Some(cleanup), panics.clone());
     let reporting = |builder: Builder, join| {
         let join = Mutex::new(Some(join));
-        build(builder.on_panic(move |_| join.lock().unwrap().take().into_iter().for_each(Job::run)))
+        let hook = move |_| join.lock().unwrap().take().into_iter().for_each(Job::run);
+        start_with(builder.on_panic(hook), queue())
     };
     match cleanup {
         Cleanup::PassedShell | Cleanup::SweptShell => {
-            let pool = build(fixed(1, 2));
+            let pool = start_with(fixed(1, 2), queue());
             let _gate = hold(&pool, 1);
             queue_with_a_shell(&pool, job, join, cleanup == Cleanup::PassedShell);
             pool
         }
-        Cleanup::StrandedShell => {
-            let (later, jobs) = (Later::default(), Mutex::new(Some((job, join))));
-            let own = later.clone();
-            let pool = build(elastic(0, 1).spawn_with(move |_, _, _| {
-                let (job, join) = jobs.lock().unwrap().take().unwrap();
-                queue_with_a_shell(&own.pool(), job, join, true);
-                Err(NO_THREADS.into())
-            }));
-            later.set(&pool);
-            assert!(pool.try_execute(Job::from(|| ())).is_err());
-            pool
-        }
+        Cleanup::StrandedShell => strand(queue(), |pool| queue_with_a_shell(pool, job, join, true)),
         Cleanup::PopsPanic => {
             let pool = reporting(fixed(1, 1), join);
             pool.execute(job).unwrap();
@@ -250,18 +238,13 @@ fn on_panic_can_join_a_job_that_is_lost() {
 #[test]
 fn a_submit_beside_stranded_tasks_needs_a_worker() {
     let _watchdog = watchdog();
-    let (later, answers) = (Later::<Wrapper>::default(), Log::new());
-    let (own, answer) = (later.clone(), answers.hook());
-    let submit = Job::from(move || answer(refusal(own.pool().execute(Job::from(|| ())))));
-    let (own, submit) = (later.clone(), Mutex::new(Some(submit)));
-    let builder = elastic(0, 1).spawn_with(move |_, _, _| {
-        let submit = submit.lock().unwrap().take().ok_or(NO_THREADS)?;
-        queue_with_a_shell(&own.pool(), Job::from(|| ()), submit, true);
-        Err(NO_THREADS.into())
+    let answers = Log::new();
+    let answer = answers.hook();
+    strand(VecDeque::new(), |pool| {
+        let own = pool.clone();
+        let submit = move || answer(refusal(own.execute(Job::from(|| ()))));
+        queue_with_a_shell(pool, Job::from(|| ()), submit.into(), true);
     });
-    let pool = start_with(builder, VecDeque::new());
-    later.set(&pool);
-    assert!(pool.execute(Job::from(|| ())).is_err());
     let refused = Some(Reason::SpawnFailed(NO_THREADS));
     assert_eq!(answers.entries(), [refused], "G3: a task is accepted with no worker");
 }

@@ -280,6 +280,25 @@ pub const SPAWN_ERRORS: [ErrorKind; 5] = [
     ErrorKind::Other,
 ];
 
+/// Returns a pool that cannot spawn, and that has just refused a submit. The `spawn_with` for that
+/// submit has called `queue_tasks`, so those were stranded.
+pub fn strand<T: Task + From<Job>, Q: Queue<T>>(
+    queue: Q,
+    queue_tasks: impl FnOnce(&Arc<Pool<T, Q>>) + Send + 'static,
+) -> Arc<Pool<T, Q>> {
+    let (later, queue_tasks) = (Later::default(), Mutex::new(Some(queue_tasks)));
+    let own = later.clone();
+    let builder = elastic(0, 1).spawn_with(move |_, _, _| {
+        let queue_tasks = queue_tasks.lock().unwrap().take().ok_or(NO_THREADS)?;
+        queue_tasks(&own.pool());
+        Err(NO_THREADS.into())
+    });
+    let pool = start_with(builder, queue);
+    later.set(&pool);
+    assert_eq!(refusal(pool.try_execute(Job::from(|| ()))), Some(Reason::SpawnFailed(NO_THREADS)));
+    pool
+}
+
 /// How many more spawns succeed. The rest fail with [`NO_THREADS`].
 #[derive(Clone)]
 pub struct Spawns {

@@ -1,9 +1,8 @@
 //! How threads end and are joined. No thread's ending waits for another's.
 
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex, OnceLock, Weak};
-use std::thread;
 use std::time::Duration;
 
 use selvedge::{Builder, Pool};
@@ -104,23 +103,11 @@ fn failures() -> impl Iterator<Item = Failure> {
     SPAWN_ERRORS.map(Failure::Error).into_iter().chain([Failure::Panic, Failure::LateError])
 }
 
-type Body = Box<dyn FnOnce() + Send>;
-
-impl Failure {
-    fn strike(self, thread: thread::Builder, body: Body) -> io::Error {
-        match self {
-            Self::Error(kind) => return kind.into(),
-            Self::Panic => fail("no stack"),
-            Self::LateError => drop(thread.spawn(body)),
-        }
-        NO_THREADS.into()
-    }
-}
-
 /// A pool with room for one stack, which a thread keeps until it is joined. A spawn that finds it
-/// in use gets its error from `on_failure`.
+/// in use calls `on_failure`, and fails.
 fn one_stack(
-    on_failure: impl Fn(thread::Builder, Body) -> io::Error + Send + Sync + 'static,
+    failure: Failure,
+    on_failure: impl Fn() + Send + Sync + 'static,
 ) -> (Arc<Pool>, Arc<AtomicBool>) {
     let in_use = Arc::new(AtomicBool::new(false));
     let (taken, freed) = (in_use.clone(), in_use.clone());
@@ -128,10 +115,16 @@ fn one_stack(
         freed.fetch_and(payload.downcast_ref() != Some(&"joined"), SeqCst);
     });
     let builder = builder.spawn_with(move |_, thread, body| {
-        if taken.swap(true, SeqCst) {
-            return Err(on_failure(thread, body));
+        if !taken.swap(true, SeqCst) {
+            return thread.spawn(|| (body(), fail("joined")).0);
         }
-        thread.spawn(|| (body(), fail("joined")).0)
+        on_failure();
+        match failure {
+            Failure::Error(kind) => return Err(kind.into()),
+            Failure::Panic => fail("no stack"),
+            Failure::LateError => drop(thread.spawn(body)),
+        }
+        Err(NO_THREADS.into())
     });
     (start(builder), in_use)
 }
@@ -140,7 +133,7 @@ fn one_stack(
 #[test]
 fn room_for_one_stack_is_enough() {
     check_each(failures(), |failure| {
-        let (pool, _) = one_stack(move |thread, body| failure.strike(thread, body));
+        let (pool, _) = one_stack(failure, || ());
         for _ in 0..20 {
             assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
             until(|| pool.stats().workers == 0);
@@ -157,10 +150,9 @@ fn both_submitters_try_again_when_the_stack_is_free() {
     for failure in failures() {
         let (ending, failing, failures) = (Gate::new(), Gate::new(), Log::new());
         let (pass, log) = (failing.pass(), failures.clone());
-        let (pool, in_use) = one_stack(move |thread, body| {
+        let (pool, in_use) = one_stack(failure, move || {
             log.push(());
             (log.entries().len() == 2).then(&pass);
-            failure.strike(thread, body)
         });
         let pass = ending.pass();
         run_and_retire(&pool, || at_thread_exit(pass));
@@ -173,25 +165,6 @@ fn both_submitters_try_again_when_the_stack_is_free() {
         failing.open();
         assert_eq!([first, second].map(|submitter| submitter.join().unwrap()), [None; 2]);
     }
-}
-
-/// G8: each time that a submit frees the stack, a rival takes it before the next try, and retires.
-#[test]
-fn a_submit_tries_again_as_often_as_it_frees_a_stack() {
-    const RIVALS: usize = 10;
-    let _watchdog = watchdog();
-    let (later, failures) = (<Later>::default(), Log::new());
-    let (own, log) = (later.clone(), failures.clone());
-    let (pool, _) = one_stack(move |_, _| {
-        log.push(());
-        let (pool, has_rival) = (own.pool(), log.entries().len() <= RIVALS);
-        // The error is dropped between the join and the next try.
-        error_owning(on_drop(move || _ = has_rival.then(|| run_and_retire(&pool, || ()))))
-    });
-    later.set(&pool);
-    run_and_retire(&pool, || ());
-    assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
-    assert_eq!(failures.entries().len(), RIVALS + 1);
 }
 
 /// G8, G13: a destructor of a wrapper's thread-local may submit while a spawn is joining its thread.

@@ -1,5 +1,6 @@
 //! The threads that a call can be made on, and what such a thread can be in the middle of.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
 
@@ -110,13 +111,7 @@ impl Frame {
                 assert_eq!(totals(&pool), [1, 0, 0, 0], "G12: another pool counts a task");
             }
             Self::StrandedTask => {
-                let (later, job) = (<Later>::default(), Mutex::new(Some(job)));
-                let own = later.clone();
-                let pool = later.start(elastic(0, 1).spawn_with(move |_, _, _| {
-                    own.pool().execute(job.lock().unwrap().take().unwrap()).unwrap();
-                    Err(NO_THREADS.into())
-                }));
-                assert!(pool.execute(|| ()).is_err());
+                strand(VecDeque::<Job>::new(), |pool| pool.execute(job).unwrap());
             }
         }
         outcome();
