@@ -28,6 +28,11 @@ pub fn set_leaving() {
     LEAVING.with(|leaving| leaving.set(Some(true)));
 }
 
+/// Whether this thread is new to every pool.
+pub fn has_none() -> bool {
+    LEAVING.with(Cell::get).is_none() && ROLES.with(|roles| roles.borrow().is_empty())
+}
+
 /// In any pool, except in a wrapper before its body. A thread has a temporary role only during a start.
 pub fn is_starting_or_leaving() -> bool {
     // A pool's thread that has lost its thread-locals is running destructors.

@@ -15,7 +15,7 @@ use super::reap::{Reap, set_at_end};
 use super::role;
 use super::stats::Outcome;
 use super::storage::{Location, Storage};
-use super::sync::{Guard, Mutex};
+use super::sync::{Guard, Mutex, current_thread};
 use super::threads::{Ended, Thread};
 
 /// A reservation that is not yet a worker.
@@ -35,7 +35,6 @@ type Reply<T> = Arc<Mailbox<Option<T>>>;
 
 /// What a new thread is given to run.
 struct Body<H: Hooks> {
-    pool: usize,
     /// Once the spawn has returned, the spawner leaves the start here, or `None` if it failed. A body
     /// that is dropped leaves `None`. That drops a start which is already here; otherwise the
     /// spawner finds the `None`, and drops the start itself.
@@ -98,7 +97,7 @@ impl<H: Hooks> Kernel<H> {
         let kernel = self.clone();
         let mut start = Start { kernel, index, reserved, thread: None, task: None, reply };
         let (gate, ended) = (Arc::<Mailbox<_>>::default(), Arc::new(Mutex::new(None)));
-        let body = Body { pool: self.id, gate: gate.clone(), ended: ended.clone() };
+        let body = Body { gate: gate.clone(), ended: ended.clone() };
         let spawn = || self.hooks.spawn(index, Box::new(|| body.run()));
         let handle = match role::with(self.id, Caller::Starting, spawn) {
             Ok(handle) => handle,
@@ -155,9 +154,15 @@ impl<H: Hooks> Drop for Body<H> {
     fn drop(&mut self) {
         // A start that is here fails when this is dropped.
         let left = self.gate.put(None);
-        // Unless this is still the spawner, or the spawn has failed, it is the new thread. The
-        // spawn's error may have carried the body anywhere.
-        if role::in_pool(self.pool) != Caller::Starting && !matches!(left, Some(None)) {
+        // `spawn_with` may have sent the body to any thread.
+        let is_its_thread = match &left {
+            Some(Some(start)) => start.thread.as_ref().is_some_and(|it| it.id == current_thread()),
+            // The spawn has failed.
+            Some(None) => false,
+            // The spawn has yet to return, or this thread is about to run the body.
+            None => role::has_none(),
+        };
+        if is_its_thread {
             set_at_end(&self.ended);
             // Unless it now runs the body.
             role::set_leaving();
