@@ -9,7 +9,7 @@ use selvedge::{Builder, Handle, Job, JoinError, Pool, Queue, Reason, Task, stop_
 
 use crate::cases::{check_each, product};
 use crate::contexts::Frame;
-use crate::custom::{Method, Watched, Wrapper};
+use crate::custom::{Errand, Method, Watched, Wrapper};
 use crate::fixtures::*;
 
 /// Whose code makes the join.
@@ -173,49 +173,47 @@ fn a_cleanup_can_join_a_task_on_its_way_back() {
     });
 }
 
-/// A task that does something else before its job.
-struct Late(Job, Wrapper);
-
-impl From<Job> for Late {
-    fn from(job: Job) -> Self {
-        Self(Job::from(|| ()), job.into())
-    }
-}
-
-impl Task for Late {
-    fn run(self) {
-        self.0.run();
-        self.1.run();
-    }
-
-    fn job(&self) -> Option<&Job> {
-        self.1.job()
-    }
+/// When a worker joins a job that another has taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Joins {
+    /// It has another task in hand.
+    InACleanup,
+    /// It has had this very job in hand, and has then submitted it again.
+    AfterACleanup,
 }
 
 /// G13: a job that another worker has taken is left to that one, though it has yet to start.
 #[test]
-fn a_cleanup_runs_no_other_workers_job() {
-    let _watchdog = watchdog();
-    let pool = start_with(fixed(2, 2), VecDeque::<Late>::new());
-    let (gate, slow, joining, threads) = (hold(&pool, 1), Gate::new(), Log::new(), Log::new());
-    let (pass, [before, during]) = (slow.pass(), [threads.hook(), threads.hook()]);
-    let (job, handle) = Job::with_handle(move || during(thread::current().id()));
-    let prelude = Job::from(move || _ = (before(thread::current().id()), pass()));
-    pool.execute(Late(prelude, job.into())).unwrap();
-    slow.wait_for(1);
-
-    let (announce, (doomed, shell)) = (joining.task(()), Job::with_handle(|| ()));
-    let join = on_drop(move || _ = (announce(), handle.join()));
-    pool.execute(Late(Job::from(|| ()), Wrapper(doomed, Some(join)))).unwrap();
-    pool.execute(Job::with_handle(|| ()).0).unwrap();
-    assert!(shell.cancel());
-    gate.open();
-    joining.wait_for(1);
-    thread::sleep(MOMENT);
-    slow.open();
-    let threads = threads.wait_for(2);
-    assert_eq!(threads[0], threads[1], "G13: a join runs another worker's job");
+fn a_join_runs_no_other_workers_job() {
+    check_each([Joins::InACleanup, Joins::AfterACleanup], |joins| {
+        let pool = start_with(fixed(1, 2), VecDeque::<Errand>::new());
+        let (gate, slow, joining, threads) = (hold(&pool, 1), Gate::new(), Log::new(), Log::new());
+        let (pass, [before, during]) = (slow.pass(), [threads.hook(), threads.hook()]);
+        let (job, handle) = Job::with_handle(move || during(thread::current().id()));
+        let (own, log, announce) = (pool.clone(), threads.clone(), joining.task(()));
+        let pass_on_and_join = move |job| {
+            own.resize(2, 2).unwrap();
+            let late = move |job: Job| _ = (before(thread::current().id()), pass(), job.run());
+            own.execute(Errand(job, Box::new(late))).unwrap();
+            log.wait_for(1);
+            _ = (announce(), handle.join());
+        };
+        let (doomed, shell) = Job::with_handle(|| ());
+        let tasks = if joins == Joins::InACleanup {
+            let guard = on_drop(|| pass_on_and_join(job));
+            [Errand(doomed, Box::new(|_| drop(guard))), Job::with_handle(|| ()).0.into()]
+        } else {
+            [doomed.into(), Errand(job, Box::new(pass_on_and_join))]
+        };
+        tasks.into_iter().for_each(|task| pool.execute(task).unwrap());
+        assert!(shell.cancel());
+        gate.open();
+        joining.wait_for(1);
+        thread::sleep(MOMENT);
+        slow.open();
+        let threads = threads.wait_for(2);
+        assert_eq!(threads[0], threads[1], "G13: a join runs another worker's job");
+    });
 }
 
 /// G12, G14: the jobs of a queue that is given up are cancelled before its panics are reported.

@@ -30,6 +30,25 @@ impl Task for Wrapper {
     }
 }
 
+/// A job, and what running the task does with it.
+pub struct Errand(pub Job, pub Box<dyn FnOnce(Job) + Send>);
+
+impl From<Job> for Errand {
+    fn from(job: Job) -> Self {
+        Self(job, Box::new(Job::run))
+    }
+}
+
+impl Task for Errand {
+    fn run(self) {
+        self.1(self.0);
+    }
+
+    fn job(&self) -> Option<&Job> {
+        Some(&self.0)
+    }
+}
+
 /// A task of any size, even 0.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Bytes<const N: usize>(pub [u8; N]);

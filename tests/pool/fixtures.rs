@@ -152,20 +152,30 @@ pub fn assert_unharmed_with<T: Task, Q: Queue<T>>(pool: &Pool<T, Q>, wrap: fn(Jo
     assert_eq!(ran.entries().len(), accepted, "G1: an accepted task has not run");
 }
 
+/// Makes a call on a new thread. Returns after `pause`, and once that thread sleeps or has ended.
+pub fn set_going<R: Send + 'static>(
+    pause: Duration,
+    call: impl FnOnce() -> R + Send + 'static,
+) -> JoinHandle<R> {
+    let (sender, statuses) = mpsc::channel();
+    let caller = thread::spawn(move || {
+        // Only Linux tells whether a thread sleeps.
+        sender.send(fs::canonicalize("/proc/thread-self/status").unwrap_or_default()).unwrap();
+        call()
+    });
+    let status = statuses.recv().unwrap();
+    thread::sleep(pause);
+    until(|| !fs::read_to_string(&status).is_ok_and(|status| status.contains("State:\tR")));
+    caller
+}
+
 /// Makes a call on a new thread, and checks that it does not return.
 pub fn blocked<S: Send + Sync + 'static, R: Send + 'static>(
     subject: &Arc<S>,
     call: impl FnOnce(&S) -> R + Send + 'static,
 ) -> JoinHandle<R> {
-    let (subject, (sender, statuses)) = (subject.clone(), mpsc::channel());
-    let caller = thread::spawn(move || {
-        sender.send(fs::canonicalize("/proc/thread-self/status").unwrap_or_default()).unwrap();
-        call(&subject)
-    });
-    let status = statuses.recv().unwrap();
-    thread::sleep(MOMENT);
-    // On a busy machine, a moment may not be enough. Only Linux tells whether it has gone to sleep.
-    until(|| !fs::read_to_string(&status).is_ok_and(|status| status.contains("State:\tR")));
+    let subject = subject.clone();
+    let caller = set_going(MOMENT, move || call(&subject));
     assert!(!caller.is_finished(), "the call did not block");
     caller
 }

@@ -1,16 +1,17 @@
 //! `join` on one of the pool's own threads: when it runs the task, and how that is counted.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use selvedge::{Handle, Job, Pool, Queue, State, Task, WaitError};
+use selvedge::{Handle, Job, Pool, Queue, State, WaitError};
 
 use crate::cases::{check_each, product};
 use crate::custom::Stack;
 use crate::fixtures::*;
 use crate::handles::poll;
+use crate::refusals::{Picky, at_next_check};
 
 /// G13: fork and join needs only one worker, and each subtask is counted once.
 #[test]
@@ -179,48 +180,23 @@ fn join_leaves_a_refused_job_to_its_owner() {
     assert_eq!(joiner.join().unwrap(), thread_name());
 }
 
-thread_local!(static ON_CHECK: Cell<Option<Job>> = const { Cell::new(None) });
-
-/// A queue that tells when a thread's submit has begun, by running that thread's `ON_CHECK`.
-#[derive(Default)]
-struct Telling(VecDeque<Job>);
-
-impl Queue<Job> for Telling {
-    fn push(&mut self, job: Job) {
-        self.0.push_back(job);
-    }
-
-    fn pop(&mut self) -> Option<Job> {
-        self.0.pop_front()
-    }
-
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    fn check(_: &Job) {
-        ON_CHECK.take().into_iter().for_each(Job::run);
-    }
-}
-
 /// G13, G14: the job's submitter waits for the very worker that joins it, so the join runs it. The
 /// pool is full either at its max, or because the job's own spawn has failed.
 #[test]
 fn a_join_runs_a_job_whose_submit_is_blocked() {
-    type Submit = fn(&Pool<Job, Telling>, Job);
+    type Submit = fn(&Pool<Job, Picky>, Job);
     let submits: [Submit; 2] = [
         |pool, job| pool.execute(job).unwrap(),
         |pool, job| pool.execute_timeout(job, HOUR).unwrap(),
     ];
     check_each(product(0..submits.len(), [1, 2]), |(submit, max)| {
         let (builder, spawns) = Spawns::limit(elastic(1, max).queue_capacity(0), 1);
-        let (pool, gate, begun) =
-            (start_with(builder, Telling::default()), Gate::new(), Log::new());
+        let (pool, gate, begun) = (start_with(builder, Picky(Vec::new())), Gate::new(), Log::new());
         let ((job, handle), pass) = (Job::with_handle(|| 42), gate.pass());
         let outer = pool.submit(move || (pass(), handle.join().unwrap()).1).unwrap();
-        let tell = Job::from(begun.task(()));
+        let tell = begun.task(());
         let submitter = blocked(&pool, move |pool| {
-            ON_CHECK.set(Some(tell));
+            at_next_check(tell);
             submits[submit](pool, job);
         });
         begun.wait_for(1);

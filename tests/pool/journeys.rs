@@ -11,10 +11,10 @@ use std::time::Duration;
 use selvedge::{Handle, Job, JoinError, Pool, Queue, Task};
 
 use crate::cases::{check_each, product};
+use crate::custom::Errand;
 use crate::fixtures::*;
 use crate::handles::poll;
 use crate::refusals::{Picky, at_next_check};
-use crate::routes::Errand;
 use crate::sequences::sequences;
 
 /// Each leaves the job unrun, in its owner's hands. A pool elsewhere is gone once its step is over.

@@ -13,6 +13,7 @@ mod cases;
 mod cleanups;
 mod custom;
 mod fixtures;
+mod forms;
 
 mod abandoned_maps;
 mod allocations;

@@ -1,11 +1,13 @@
 //! One pool's task on another pool's thread. Neither pool takes the other's for its own.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use selvedge::{Builder, Job, Pool, Task, WaitError, stop_requested};
 
 use crate::cases::{check_each, product};
+use crate::custom::Wrapper;
 use crate::fixtures::*;
 
 /// Where the host's thread is when it calls the guest pool.
@@ -176,5 +178,58 @@ fn a_typed_task_has_its_own_outcome() {
         terminate(&host);
         let expected = [own, guests].map(|ending| u64::from(ending != Ending::Returns));
         assert_eq!([host.stats().panicked, guest.stats().panicked], expected);
+    });
+}
+
+/// Where a worker runs a job by hand, before its next task.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Earlier {
+    StartHook,
+    Task,
+    TaskThatPanics,
+    OnPanic,
+    ShellsDestructor,
+}
+
+/// G12: whatever has run on a worker, its next task counts by how it ends itself.
+#[test]
+fn a_task_inherits_no_outcome() {
+    use Earlier::*;
+    let jobs: [fn() -> Job; 3] = [
+        || Job::from(|| ()),
+        || Job::with_handle(|| fail("job")).0,
+        || Some(Job::with_handle(|| ())).filter(|(_, handle)| handle.cancel()).unwrap().0,
+    ];
+    let places = [StartHook, Task, TaskThatPanics, OnPanic, ShellsDestructor];
+    check_each(product(places, jobs), |(earlier, job)| {
+        let job = Arc::new(std::sync::Mutex::new(Some(job())));
+        let reach = move |place| {
+            let job = job.lock().unwrap().take_if(|_| place == earlier);
+            job.into_iter().for_each(Job::run);
+        };
+        let [in_the_hook, in_on_panic, in_a_task, in_a_shell] = [(); 4].map(|()| reach.clone());
+        let builder = fixed(1, 3).on_worker_start(move |_| in_the_hook(StartHook));
+        let builder = builder.on_panic(move |_| in_on_panic(OnPanic));
+        let pool = start_with(builder, VecDeque::<Wrapper>::new());
+        let (gate, (doomed, shell)) = (Gate::new(), Job::with_handle(|| ()));
+        let (pass, panics) = (gate.pass(), matches!(earlier, TaskThatPanics | OnPanic));
+        let first = move || {
+            pass();
+            in_a_task(if panics { TaskThatPanics } else { Task });
+            panics.then(|| fail("first"));
+        };
+        pool.execute(Job::from(first)).unwrap();
+        gate.wait_for(1);
+        let (counts, own) = (Log::new(), pool.clone());
+        let (count, guard) = (counts.hook(), on_drop(move || in_a_shell(ShellsDestructor)));
+        pool.execute(Wrapper(doomed, Some(guard))).unwrap();
+        pool.execute(Job::from(move || count(totals(&own)))).unwrap();
+        assert!(shell.cancel());
+        gate.open();
+        pool.wait_idle().unwrap();
+        let [completed, panicked, cancelled, _] = counts.entries()[0];
+        let expected = [completed + 1, panicked, cancelled, 0];
+        assert_eq!(totals(&pool), expected, "G12: a task counts as another has ended");
+        assert!(earlier != StartHook || panicked == 0, "G12: a task counts as a hook has ended");
     });
 }

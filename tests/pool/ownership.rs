@@ -1,12 +1,14 @@
 //! What a user gives the pool lives as long as it is needed, and no longer.
 
+use std::collections::VecDeque;
 use std::panic::resume_unwind;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::task::Poll;
 
-use selvedge::{Builder, Job, Pool, Ranked, Task};
+use selvedge::{Builder, Job, Ranked, Task, stop_requested};
 
 use crate::cases::{check_each, product};
+use crate::custom::Errand;
 use crate::fixtures::*;
 use crate::handles::poll;
 
@@ -177,35 +179,69 @@ fn a_job_that_was_cancelled_first_keeps_no_hook() {
     census.assert_only(&[]);
 }
 
-/// A typed task that holds a share of its own pool, and something to drop before that.
-struct Owner {
-    job: Job,
-    _first: Box<dyn Send>,
-    _pool: Option<Arc<Pool<Owner>>>,
-}
-
-impl Task for Owner {
-    fn run(self) {
-        self.job.run();
-    }
-
-    fn job(&self) -> Option<&Job> {
-        Some(&self.job)
-    }
-}
-
 /// G12, G14: the cancel is left with the pool's closures, so a panic in dropping them reaches it.
 #[test]
 fn a_cancel_that_ends_its_pool_resolves_its_handle() {
-    let (_watchdog, gate) = (watchdog(), Gate::new());
+    let _watchdog = watchdog();
     let bomb = Mutex::new(on_drop(|| fail("a closure's destructor")));
-    let pool = Arc::new(fixed(1, 1).on_worker_stop(move |_| _ = &bomb).build_for().unwrap());
-    pool.execute(Owner { job: gate.pass().into(), _first: Box::new(()), _pool: None }).unwrap();
-    gate.wait_for(1);
-    let (job, handle) = Job::with_handle(|| ());
-    let opens = Box::new(on_drop(move || gate.open()));
-    pool.execute(Owner { job, _first: opens, _pool: Some(pool.clone()) }).unwrap();
+    let pool =
+        start_with(fixed(1, 1).on_worker_stop(move |_| _ = &bomb), VecDeque::<Errand>::new());
+    let ((job, handle), owned) = (Job::with_handle(|| ()), (hold(&pool, 1), pool.clone()));
+    pool.execute(Errand(job, Box::new(|_| drop(owned)))).unwrap();
     drop(pool);
     assert!(unwinds(|| _ = handle.cancel()));
     assert!(handle.is_finished(), "G14: a handle never resolves");
+}
+
+/// The call that is left with a pool's closures.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum LastOwner {
+    Drop,
+    Worker,
+    Cancel,
+    /// A former worker joins a job that has been handed back.
+    Join,
+}
+
+/// G12, G13: it holds no lock and no borrow as it drops them, so their destructors can do anything.
+#[test]
+fn a_closures_destructor_can_use_the_crate() {
+    use LastOwner::*;
+    check_each([Drop, Worker, Cancel, Join], |owner| {
+        let (answers, (give, after_the_body)) = (Log::new(), mpsc::channel::<Job>());
+        let answer = answers.hook();
+        let guard = Mutex::new(on_drop(move || {
+            drop((stop_requested(), Job::with_handle(|| ())));
+            start(fixed(0, 0).inline()).execute(|| ()).unwrap();
+            answer(start(fixed(1, 1)).submit(|| 42).unwrap().join().unwrap());
+        }));
+        let after_the_body = Mutex::new(Some(after_the_body));
+        let builder = fixed(1, 1).spawn_with(move |_, thread, body| {
+            let (_owned, jobs) = (&guard, after_the_body.lock().unwrap().take().unwrap());
+            thread.spawn(|| _ = (body(), jobs.into_iter().for_each(Job::run)))
+        });
+        let pool = start_with(builder, VecDeque::<Errand>::new());
+        let (gate, share) = (hold(&pool, 1), pool.clone());
+        match owner {
+            Drop => drop((give, gate, share, pool)),
+            Worker => {
+                pool.execute(Job::from(|| drop(share))).unwrap();
+                drop((give, pool, gate));
+            }
+            Cancel => {
+                let ((job, handle), owned) = (Job::with_handle(|| ()), (gate, share));
+                pool.execute(Errand(job, Box::new(|_| drop(owned)))).unwrap();
+                drop((give, pool));
+                assert!(handle.cancel());
+            }
+            Join => {
+                let (job, handle) = Job::with_handle(|| drop(share));
+                pool.execute(job).unwrap();
+                let handed_back = pool.shutdown_now();
+                give.send(Job::from(|| drop((handle.join(), handed_back)))).unwrap();
+                drop((give, pool, gate));
+            }
+        }
+        assert_eq!(answers.wait_for(1), [42]);
+    });
 }

@@ -7,27 +7,9 @@ use std::sync::{Arc, Mutex, mpsc};
 use selvedge::{Job, Pool, Task};
 
 use crate::cases::{check_each, product};
+use crate::custom::Errand;
 use crate::fixtures::*;
 use crate::handles::is_cancelled;
-
-/// A job, and what running the task does with it.
-pub struct Errand(pub Job, pub Box<dyn FnOnce(Job) + Send>);
-
-impl From<Job> for Errand {
-    fn from(job: Job) -> Self {
-        Self(job, Box::new(Job::run))
-    }
-}
-
-impl Task for Errand {
-    fn run(self) {
-        self.1(self.0);
-    }
-
-    fn job(&self) -> Option<&Job> {
-        Some(&self.0)
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 enum Route {

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, mpsc};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use selvedge::Builder;
@@ -11,6 +12,7 @@ use selvedge::Builder;
 use crate::cases::{check_each, product};
 use crate::contexts::Thread;
 use crate::fixtures::*;
+use crate::forms::Form;
 
 /// Room for so many stacks. A thread keeps its own until it is joined, which reports its panic.
 fn with_stacks(builder: Builder, stacks: usize) -> (Builder, Log<()>) {
@@ -41,7 +43,7 @@ fn with_stacks_or(
 /// pool where the keep-alive ends no thread.
 #[test]
 fn a_failed_starts_stack_causes_no_refusal() {
-    check_each([HOUR].into_iter().chain(AGES), |keep_alive| {
+    check_each(product([HOUR].into_iter().chain(AGES), Form::ALL), |(keep_alive, form)| {
         let starts = AtomicUsize::new(0);
         let builder = elastic(1, 2).queue_capacity(0).on_worker_start(move |_| {
             (starts.fetch_add(1, SeqCst) == 1).then(|| fail("set-up"));
@@ -51,7 +53,7 @@ fn a_failed_starts_stack_causes_no_refusal() {
         let _gate = hold(&pool, 1);
         pool.execute(|| ()).unwrap();
         ended.wait_for(1);
-        let refusals = [(); 3].map(|()| refusal(pool.try_execute(|| ())));
+        let refusals = [(); 3].map(|()| form.offer(&pool));
         assert_eq!(gauges(&pool).0, 2, "G8: no second worker, and the submits gave {refusals:?}");
     });
 }
@@ -59,7 +61,8 @@ fn a_failed_starts_stack_causes_no_refusal() {
 /// G8: however often a rival takes the stack that a submit has freed, and ends before its next try.
 #[test]
 fn a_rivals_ended_thread_causes_no_refusal() {
-    check_each(product([0, 1], [1, 2, 100]), |(busy, rivals)| {
+    let turns = product([0, 2], Form::ALL).into_iter().chain([(100, Form::TryExecute)]);
+    check_each(product([0, 1], turns), |(busy, (rivals, form))| {
         let later = <Later>::default();
         let own = later.clone();
         // The submit drops the error between its join and its next try.
@@ -78,7 +81,7 @@ fn a_rivals_ended_thread_causes_no_refusal() {
         let _gate = hold(&pool, busy);
         pool.execute(|| ()).unwrap();
         ended.wait_for(1);
-        assert_eq!(refusal(pool.try_execute(|| ())), None, "G8: an ended thread causes a refusal");
+        assert_eq!(form.offer(&pool), None, "G8: an ended thread causes a refusal");
         assert!(ended.entries().len() > rivals, "a rival has had no turn");
     });
 }
@@ -279,7 +282,8 @@ fn a_spawn_may_wait_for_a_wrapper_that_submits() {
 /// ends. It can then join the thread that has ended, and try again.
 #[test]
 fn anothers_spawn_only_delays_a_retry() {
-    check_each(product([Thread::Outside, Thread::StopHook], [true, false]), |(rival, succeeds)| {
+    let rivals = product([Thread::Outside, Thread::StopHook], [true, false]);
+    check_each(product(rivals, Form::ALL), |((rival, succeeds), form)| {
         let (spawning, ended, spawns) = (Gate::new(), Log::new(), AtomicUsize::new(0));
         let (pass, log) = (spawning.pass(), ended.clone());
         let builder = elastic(0, 2).keep_alive(Duration::ZERO);
@@ -296,7 +300,7 @@ fn anothers_spawn_only_delays_a_retry() {
         let shared = pool.clone();
         let first = std::thread::spawn(move || rival.run(move || _ = shared.execute(|| ())));
         spawning.wait_for(1);
-        let second = std::thread::spawn(move || refusal(pool.try_execute(|| ())));
+        let second = std::thread::spawn(move || form.offer(&pool));
         ended.wait_for(2);
         std::thread::sleep(MOMENT);
         spawning.open();
@@ -344,29 +348,65 @@ fn a_hook_does_not_wait_for_a_c_librarys_destructor() {
     });
 }
 
-/// G8: a body can outlive its failed spawn, as in the error of a failed `send`.
+/// When a thread other than its own drops a body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Dropped {
+    DuringTheSpawn,
+    AfterTheSpawn,
+    /// As in the error of a failed `send`.
+    AfterAFailedSpawn,
+}
+
+/// Drops the body of a pool's second thread.
+fn drop_a_body(when: Dropped) {
+    let ((keeper, bodies), spawning) = (mpsc::channel(), Gate::new());
+    let pass = spawning.pass();
+    let pool = start(elastic(1, 2).spawn_with(move |index, thread, body| {
+        if index == 0 {
+            return thread.spawn(body);
+        }
+        keeper.send(body).unwrap();
+        (when == Dropped::DuringTheSpawn).then(&pass);
+        if when == Dropped::AfterAFailedSpawn {
+            Err(NO_THREADS.into())
+        } else {
+            thread.spawn(|| ())
+        }
+    }));
+    let (_busy, shared) = (hold(&pool, 1), pool.clone());
+    let mut submitter = Some(std::thread::spawn(move || shared.execute(|| ()).unwrap()));
+    submitter.take_if(|_| when != Dropped::DuringTheSpawn).map(JoinHandle::join);
+    drop(bodies.recv().unwrap());
+    spawning.open();
+    submitter.map(JoinHandle::join);
+}
+
+/// G8: `spawn_with` can send a body anywhere, and the thread that drops it goes on as it was.
 #[test]
 fn whoever_drops_a_kept_body_is_not_leaving() {
-    let (_watchdog, (keeper, bodies)) = (watchdog(), mpsc::channel());
-    let other = start(elastic(0, 1).spawn_with(move |_, _, body| {
-        keeper.send(body).unwrap();
-        Err(NO_THREADS.into())
-    }));
-    assert!(other.execute(|| ()).is_err());
-    drop(bodies.recv().unwrap());
-
-    let (builder, ended) = with_stacks(elastic(0, 1).keep_alive(Duration::ZERO), 1);
-    let pool = start(builder);
-    pool.execute(|| ()).unwrap();
-    ended.wait_for(1);
-    assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
+    use Dropped::*;
+    let late = product([Thread::Outside, Thread::Worker], [AfterTheSpawn, AfterAFailedSpawn]);
+    // Until the spawn returns, a thread that is new to every pool may be the one that it has made.
+    check_each(late.into_iter().chain([(Thread::Worker, DuringTheSpawn)]), |(dropper, when)| {
+        dropper.run(move || {
+            drop_a_body(when);
+            let (builder, ended) = with_stacks(elastic(0, 1).keep_alive(Duration::ZERO), 1);
+            let pool = start(builder);
+            pool.execute(|| ()).unwrap();
+            ended.wait_for(1);
+            assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
+        });
+    });
 }
 
 /// G8: a thread is still in its stop hook as a spawn begins, and has ended by the time that fails.
 #[test]
 fn a_thread_that_ends_during_a_spawn_causes_no_refusal() {
-    let (_watchdog, ended) = (watchdog(), Log::new());
-    let (may_stop, spawns) = (Log::new(), AtomicUsize::new(0));
+    check_each(Form::ALL, check_an_end_during_a_spawn);
+}
+
+fn check_an_end_during_a_spawn(form: Form) {
+    let (may_stop, ended, spawns) = (Log::new(), Log::new(), AtomicUsize::new(0));
     let allowed = may_stop.clone();
     let builder = elastic(1, 2).queue_capacity(0).keep_alive(Duration::ZERO);
     let builder = builder.on_worker_stop(move |_| _ = allowed.wait_for(1));
@@ -382,5 +422,5 @@ fn a_thread_that_ends_during_a_spawn_causes_no_refusal() {
     let _gate = hold(&pool, 1);
     pool.execute(|| ()).unwrap();
     until(|| gauges(&pool).0 == 1);
-    assert_eq!(refusal(pool.try_execute(|| ())), None, "G8: an ended thread causes a refusal");
+    assert_eq!(form.offer(&pool), None, "G8: an ended thread causes a refusal");
 }

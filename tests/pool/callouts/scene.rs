@@ -3,6 +3,7 @@
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use selvedge::{Builder, Handle, Job, Pool, Queue, RankedPool, Task, WaitError};
@@ -72,6 +73,8 @@ pub struct Scene {
     pool: Mutex<Option<Arc<dyn AnyPool>>>,
     /// The handle that the site is about, whose locks must be free too.
     handle: Mutex<Option<Arc<Handle<()>>>>,
+    /// A thread that waits on that handle.
+    sleeper: Mutex<Option<JoinHandle<()>>>,
     begun: AtomicBool,
     ended: Log<()>,
     reports: Log<()>,
@@ -97,6 +100,7 @@ impl Scene {
             thread,
             pool: Mutex::default(),
             handle: Mutex::default(),
+            sleeper: Mutex::default(),
             begun: AtomicBool::new(false),
             ended: Log::new(),
             reports: Log::new(),
@@ -140,7 +144,17 @@ impl Scene {
     }
 
     pub fn watch(&self, handle: Handle<()>) -> Arc<Handle<()>> {
-        self.handle.lock().unwrap().insert(Arc::new(handle)).clone()
+        let handle = Arc::new(handle);
+        let shared = handle.clone();
+        let sleeper = set_going(Duration::ZERO, move || shared.wait_timeout(HOUR).unwrap());
+        *self.sleeper.lock().unwrap() = Some(sleeper);
+        self.handle.lock().unwrap().insert(handle).clone()
+    }
+
+    /// G2: once the handle has resolved, its waiter's wake-up depends on none of the user's code.
+    fn join_the_sleeper(&self) {
+        let sleeper = self.sleeper.lock().unwrap().take();
+        sleeper.into_iter().for_each(|sleeper| sleeper.join().unwrap());
     }
 
     pub fn code(self: &Arc<Self>) -> impl Fn() + Clone + Send + Sync + 'static {
@@ -176,7 +190,9 @@ impl Scene {
     fn call(&self, call: Call) {
         let pool = self.pool.lock().unwrap().clone().unwrap();
         let handle = self.handle.lock().unwrap().clone();
-        handle.inspect(|handle| _ = (handle.is_finished(), handle.cancel()));
+        if handle.is_some_and(|handle| (handle.is_finished(), handle.cancel()).0) {
+            self.join_the_sleeper();
+        }
         let own = pool.is_own_thread();
         self.own_thread.push(own);
         match call {
@@ -207,6 +223,7 @@ impl Scene {
         let submitted = self.submitted.lock().unwrap().take();
         submitted.into_iter().for_each(|handle| handle.join().unwrap());
         let panicked = self.pool.lock().unwrap().take().unwrap().end_unharmed();
+        self.join_the_sleeper();
         self.handle.lock().unwrap().take();
         Seen {
             reports: self.reports.entries().len(),

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
+use std::time::Duration;
 
 use selvedge::{Job, Task};
 
@@ -58,8 +59,11 @@ impl Thread {
                 return outcome();
             }
             Self::Worker => {
-                let host = start(builder);
-                host.execute(call()).unwrap();
+                // It retires while its pool runs, and so looks for threads to join.
+                let host = start(builder.core_workers(0).keep_alive(Duration::ZERO));
+                let (job, (last, ended)) = (call(), mpsc::channel::<()>());
+                host.execute(|| _ = (at_thread_exit(|| drop(last)), job.run())).unwrap();
+                _ = ended.recv();
                 host
             }
             Self::LocalsDestructor => {

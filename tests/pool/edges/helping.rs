@@ -1,10 +1,11 @@
 //! In every place, a `join` runs its task if, and only if, no worker can take it (G13).
 
+use std::sync::Arc;
 use std::thread;
 
-use selvedge::{Job, Pool};
+use selvedge::{Job, Pool, State};
 
-use super::stage::{Place, Stage};
+use super::stage::{Place, Stage, put_in_a_plain_pool};
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
 
@@ -16,20 +17,42 @@ fn runs_it(pool: &Pool, meanwhile: impl FnOnce()) -> bool {
     handle.join().unwrap() == thread::current().id()
 }
 
-/// The only worker is busy, and a shutdown leaves the task queued or hands it back.
+/// Each place, and whether its pool has a `spawn_with`.
+fn places() -> impl Iterator<Item = (Place, bool)> {
+    product(Place::ALL, [true]).into_iter().chain(product(Place::PLAIN, [false]))
+}
+
+/// Returns a pool and the gate of its busy worker, once another of its threads is making the call.
+fn put(
+    (place, is_wrapped): (Place, bool),
+    call: impl FnOnce(&Pool) + Send + 'static,
+) -> (Arc<Pool>, Gate) {
+    if !is_wrapped {
+        return put_in_a_plain_pool(1, place, call);
+    }
+    let stage = Stage::new(1);
+    let (pool, own) = (stage.pool.clone(), stage.pool.clone());
+    stage.put(place, move || call(&own));
+    (pool, stage.let_go().0)
+}
+
+/// The only worker is busy, and the task stays queued or a shutdown hands it back.
 #[test]
-fn it_does_so_after_a_shutdown() {
-    check_each(product(Place::ALL, [false, true]), |(place, stops)| {
-        let (stage, ready, answers) = (Stage::new(1), Gate::new(), Log::new());
-        let (pool, pass, answer) = (stage.pool.clone(), ready.pass(), answers.hook());
-        stage.put(place, move || {
+fn it_does_so_in_any_state() {
+    let states = [State::Running, State::Shutdown, State::Stop];
+    check_each(product(places(), states), |(place, state)| {
+        let (ready, answers) = (Gate::new(), Log::new());
+        let (pass, answer) = (ready.pass(), answers.hook());
+        let (pool, _busy) = put(place, move |pool| {
             pass();
             let mut handed_back = Vec::new();
-            let shut_down =
-                || if stops { handed_back = pool.shutdown_now() } else { pool.shutdown() };
-            answer(runs_it(&pool, shut_down));
+            answer(runs_it(pool, || match state {
+                State::Shutdown => pool.shutdown(),
+                State::Stop => handed_back = pool.shutdown_now(),
+                _ => {}
+            }));
         });
-        stage.pool.resize(1, 1).unwrap();
+        pool.resize(1, 1).unwrap();
         ready.open();
         assert_eq!(answers.wait_for(1), [true]);
     });
@@ -39,9 +62,9 @@ fn it_does_so_after_a_shutdown() {
 #[test]
 fn it_leaves_the_task_to_an_idle_worker() {
     const ROUNDS: usize = 20;
-    check_each(product(Place::ALL, [1, 2]), |(place, spare)| {
-        let (stage, ready, answers) = (Stage::new(1), Gate::new(), Log::new());
-        let (pool, pass, answer) = (stage.pool.clone(), ready.pass(), answers.hook());
+    check_each(product(places(), [1, 2]), |((place, is_wrapped), spare)| {
+        let (ready, answers) = (Gate::new(), Log::new());
+        let (pass, answer) = (ready.pass(), answers.hook());
         // In a task, the joiner is a busy worker itself.
         let busy = usize::from(place == Place::Task);
         // The joiner's own task is active until it has ended, or its start has failed.
@@ -49,16 +72,15 @@ fn it_leaves_the_task_to_an_idle_worker() {
             place,
             Place::BeforeTheBody | Place::StartHook | Place::Task | Place::StopHookOfAFailedStart
         ));
-        stage.put(place, move || {
+        let (pool, gate) = put((place, is_wrapped), move |pool| {
             pass();
             for _ in 0..ROUNDS {
                 until(|| pool.stats().active == active);
-                answer(runs_it(&pool, || ()));
+                answer(runs_it(pool, || ()));
             }
         });
-        stage.pool.resize(busy + 1, busy + spare).unwrap();
-        let _pool = stage.pool.clone();
-        drop(stage);
+        pool.resize(busy + 1, busy + spare).unwrap();
+        gate.open();
         ready.open();
         assert_eq!(answers.wait_for(ROUNDS), [false; ROUNDS], "G13: which tasks the join ran");
     });

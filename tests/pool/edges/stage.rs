@@ -1,11 +1,11 @@
 //! A pool whose threads can be held at any place in their lives.
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use selvedge::{Job, Pool, Task};
+use selvedge::{Builder, Job, Pool, Task};
 
 use crate::fixtures::*;
 
@@ -22,6 +22,7 @@ pub enum Place {
     StopHook,
     StopHookOfAFailedStart,
     AfterTheBody,
+    AfterTheBodyOfAFailedStart,
     AfterDroppingTheBody,
     /// The same, but `spawn_with` has waited for that drop before it returns.
     AfterDroppingItEarly,
@@ -29,10 +30,11 @@ pub enum Place {
     WithoutTheBody,
     /// That of a thread-local which the start hook used.
     Destructor,
+    DestructorOfAFailedStart,
 }
 
 impl Place {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Spawner,
         Self::BeforeTheBody,
         Self::StartHook,
@@ -40,10 +42,22 @@ impl Place {
         Self::StopHook,
         Self::StopHookOfAFailedStart,
         Self::AfterTheBody,
+        Self::AfterTheBodyOfAFailedStart,
         Self::AfterDroppingTheBody,
         Self::AfterDroppingItEarly,
         Self::WithoutTheBody,
         Self::Destructor,
+        Self::DestructorOfAFailedStart,
+    ];
+
+    /// Those that a pool has with no `spawn_with`.
+    pub const PLAIN: [Self; 6] = [
+        Self::StartHook,
+        Self::Task,
+        Self::StopHook,
+        Self::StopHookOfAFailedStart,
+        Self::Destructor,
+        Self::DestructorOfAFailedStart,
     ];
 }
 
@@ -85,12 +99,46 @@ fn wrapper(body: Option<impl FnOnce()>, let_the_spawn_return: impl FnOnce()) {
     }
     body();
     reach(Place::AfterTheBody);
+    reach(Place::AfterTheBodyOfAFailedStart);
 }
 
 fn start_hook(_index: usize) {
-    reach(Place::StartHook);
-    LOCAL.set(job_for(Place::Destructor).map(|job| on_drop(|| job.run())));
-    is_bound_for(Place::StopHookOfAFailedStart).then(|| fail("set-up"));
+    use Place::*;
+    reach(StartHook);
+    let late = [StopHookOfAFailedStart, AfterTheBodyOfAFailedStart, DestructorOfAFailedStart];
+    let fails = late.into_iter().any(is_bound_for);
+    let job = job_for(Destructor).or_else(|| job_for(DestructorOfAFailedStart));
+    LOCAL.set(job.map(|job| on_drop(|| job.run())));
+    fails.then(|| fail("set-up"));
+}
+
+/// One core worker, and others that retire at once.
+fn with_hooks(capacity: usize) -> Builder {
+    let builder = elastic(1, MAX).queue_capacity(capacity).keep_alive(Duration::ZERO);
+    builder.on_worker_start(start_hook).on_worker_stop(|_| {
+        reach(Place::StopHook);
+        reach(Place::StopHookOfAFailedStart);
+    })
+}
+
+/// Returns a pool with no `spawn_with`, and the gate of its busy worker, once a second thread has come to
+/// `place`. It makes the call there.
+pub fn put_in_a_plain_pool(
+    capacity: usize,
+    place: Place,
+    call: impl FnOnce(&Pool) + Send + 'static,
+) -> (Arc<Pool>, Gate) {
+    let (part, arrived) = (Arc::new(Mutex::new(None)), Log::new());
+    let next = part.clone();
+    let pool = start(with_hooks(capacity).on_worker_start(move |index| {
+        PART.set(next.lock().unwrap().take());
+        start_hook(index);
+    }));
+    let (busy, own, arrive) = (hold(&pool, 1), pool.clone(), arrived.task(()));
+    *part.lock().unwrap() = Some((place, Job::from(move || _ = (arrive(), call(&own)))));
+    pool.execute(|| reach(Place::Task)).unwrap();
+    arrived.wait_for(1);
+    (pool, busy)
 }
 
 /// Submits until that takes a spawn. It may not at first, while a worker is on its way to retire.
@@ -129,12 +177,7 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(capacity: usize) -> Self {
-        let builder = elastic(1, MAX).queue_capacity(capacity).keep_alive(Duration::ZERO);
-        let ((builder, panics), ended) = (reporting(builder), Log::new());
-        let builder = builder.on_worker_start(start_hook).on_worker_stop(|_| {
-            reach(Place::StopHook);
-            reach(Place::StopHookOfAFailedStart);
-        });
+        let ((builder, panics), ended) = (reporting(with_hooks(capacity)), Log::new());
         let log = ended.clone();
         let pool = start(builder.spawn_with(move |_, thread, body| {
             SPAWNS.set(SPAWNS.get() + 1);
