@@ -201,8 +201,8 @@ fn a_task_inherits_no_outcome() {
         || Some(Job::with_handle(|| ())).filter(|(_, handle)| handle.cancel()).unwrap().0,
     ];
     let places = [StartHook, Task, TaskThatPanics, OnPanic, ShellsDestructor];
-    check_each(product(places, jobs), |(earlier, job)| {
-        let job = Arc::new(std::sync::Mutex::new(Some(job())));
+    check_each(product(places, 0..jobs.len()), |(earlier, job)| {
+        let job = Arc::new(std::sync::Mutex::new(Some(jobs[job]())));
         let reach = move |place| {
             let job = job.lock().unwrap().take_if(|_| place == earlier);
             job.into_iter().for_each(Job::run);
