@@ -81,9 +81,9 @@ fn refusal_is_true(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
 fn no_ended_thread_is_the_cause(pool: &Census, stay: &Stay, reason: Reason) -> Verdict {
     let (id, call) = (stay.id, pool.offer(stay));
     let Some((_, last)) = pool.asked_for_by(stay.task.call).last() else { return Ok(()) };
-    let (Some(unjoined), Reason::Full | Reason::SpawnFailed(_)) = (last.unjoined, reason) else {
-        return Ok(());
-    };
+    let is_full = matches!(reason, Reason::Full | Reason::TimedOut);
+    let lacks_a_worker = is_full || matches!(reason, Reason::SpawnFailed(_));
+    let Some(unjoined) = last.unjoined.filter(|_| lacks_a_worker) else { return Ok(()) };
     let rest = pool.last_rest(call.span.begin);
     let around = Span { begin: rest, end: pool.next_rest(call.span.end) };
     let has_rival = pool.count_threads(|t| t.call != last.call && t.start.overlaps(around)) > 0;
@@ -92,8 +92,7 @@ fn no_ended_thread_is_the_cause(pool: &Census, stay: &Stay, reason: Reason) -> V
     let may_give_way =
         pool.settings.spawner == Spawner::User && pool.count_threads(may_be_worker) > 0;
     // A rival or a resize may also leave the pool full before the next try.
-    let is_raced =
-        has_rival && may_give_way || reason == Reason::Full && (has_rival || pool.resized(around));
+    let is_raced = has_rival && may_give_way || is_full && (has_rival || pool.resized(around));
     let may_have_a_stack = |t: &&Worker| {
         let is_spawned = !matches!(t.fault, Some(Fault::SpawnFails(_) | Fault::SpawnPanics));
         // Only its body could tell the pool that a thread has ended.
