@@ -58,7 +58,8 @@ fn switch() {
 
 impl Engine for Shuttle {
     fn max_steps(&self) -> usize {
-        100_000
+        // A generated program may start and retire a thousand threads.
+        1_000_000
     }
 
     fn spawn(&self, _: usize, _: usize, life: Box<dyn FnOnce() + Send>) {

@@ -198,14 +198,27 @@ pub enum LatchOp {
 
 impl Program {
     /// A spawn may wait for the destructor of a wrapper or a C library, and for any where they are
-    /// disorderly (G9). So those must run no task, which might wait for that spawn.
+    /// disorderly (G9). So those must run no task, which might wait for that spawn. Their submits may
+    /// wait for a start hook, so that one must not map a task which may join a thread.
     pub fn without_cycles(mut self) -> Self {
         let is_allowed = |op: &Op| !matches!(op, Op::Pool(_, PoolOp::ShutdownNow(Disposal::Run)));
+        let mut awaited = Vec::new();
         for life in self.pools.iter_mut().flat_map(|pool| &mut pool.lives) {
-            life.on_wrapper_exit.retain(is_allowed);
-            life.in_c_library.retain(is_allowed);
-            if self.locals != Locals::Orderly {
-                life.on_exit.retain(is_allowed);
+            let if_disorderly = (self.locals != Locals::Orderly).then_some(&mut life.on_exit);
+            let destructors = [&mut life.on_wrapper_exit, &mut life.in_c_library];
+            for calls in destructors.into_iter().chain(if_disorderly) {
+                calls.retain(is_allowed);
+                awaited.extend(calls.iter().filter_map(Op::submits_to));
+            }
+        }
+        for pool in awaited {
+            for life in &mut self.pools[pool].lives {
+                life.on_start.retain(|op| match op {
+                    Op::Map { pool: other, task, .. } if *other != pool => {
+                        !task.ops.iter().any(Op::may_join_a_thread)
+                    }
+                    _ => true,
+                });
             }
         }
         self
@@ -213,6 +226,10 @@ impl Program {
 }
 
 impl Op {
+    fn may_join_a_thread(&self) -> bool {
+        self.submits_to().is_some() || matches!(self, Self::Pool(_, PoolOp::Resize { .. }))
+    }
+
     pub fn submits_to(&self) -> Option<usize> {
         match *self {
             Self::Submit { pool, .. } | Self::Map { pool, .. } => Some(pool),

@@ -63,9 +63,10 @@ impl<'a> Census<'a> {
         let carried = self.is_carried(id);
         // What a failing thread queues may be taken out for it to run, and be cancelled or joined
         // first.
-        let is_own = self.is_own(&self.history.calls[task.call]);
-        let unseen_exit =
-            if is_own && self.a_start_failed(task.offer) { 0 } else { self.unknown_hand_back };
+        let call = &self.history.calls[task.call];
+        let is_failing = self.is_own(call) && self.a_start_failed(task.offer)
+            || self.may_precede_its_spawn(call);
+        let unseen_exit = if is_failing { 0 } else { self.unknown_hand_back };
         // The first tick at which it may have left, and the first by which it surely had.
         let (earliest, latest) = match fate {
             Fate::Refused if carried => (0, task.offer.end),
