@@ -44,7 +44,7 @@ thread_local! {
     static CURRENT: ManuallyDrop<RefCell<Option<Arc<dyn AnyPool>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
     /// How the current task has ended, as far as its job can tell. A handle catches its panic.
     static OUTCOME: Cell<Outcome> = const { Cell::new(Outcome::Returned) };
-    /// The address of the work that this worker will run once it has done the queue's cleanup.
+    /// The address of the work that this thread will run after its start hook, or the queue's cleanup.
     static HELD: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
@@ -68,10 +68,11 @@ pub fn address(work: &dyn Work) -> usize {
 }
 
 /// Runs `f`, which does not unwind, while the work at that address waits for this thread (G13).
-pub fn holding(address: Option<usize>, f: impl FnOnce()) {
+pub fn holding<R>(address: Option<usize>, f: impl FnOnce() -> R) -> R {
     let outer = HELD.with(|held| held.replace(address.or(held.get())));
-    f();
+    let result = f();
     HELD.with(|held| held.set(outer));
+    result
 }
 
 pub fn is_held(work: &dyn Work) -> bool {

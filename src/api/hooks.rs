@@ -107,12 +107,15 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
         if !self.is_own_thread() {
             return;
         }
-        match self.withdraw(true, |store| store.find(work, &*self), |store| store.withdraw(work)) {
+        let location = if is_held(work) {
+            Location::Outside
+        } else {
+            self.withdraw(true, |store| store.find(work, &*self), |store| store.withdraw(work))
+        };
+        match location {
             Location::Queued => self.run_withdrawn(|| work.run()),
-            // A job that has been handed back has no worker coming.
+            // No worker is coming for a job that has been handed back, or that this thread holds.
             Location::Outside => _ = enter(self, || work.run()),
-            // Nor has one that this worker took just before the queue's cleanup.
-            Location::Taken if is_held(work) => _ = enter(self, || work.run()),
             _ => {}
         }
     }

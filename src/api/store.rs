@@ -232,14 +232,16 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     }
 
     #[inline(always)]
-    fn take_cleanup(&mut self, next: Option<&T>) -> Option<Box<dyn FnOnce()>> {
+    fn take_cleanup(&mut self) -> Option<Box<dyn FnOnce()>> {
         if self.litter.is_empty() {
             return None;
         }
         let (litter, on_panic) = (std::mem::take(&mut self.litter), self.on_panic.clone());
-        let clean = move || litter.into_iter().for_each(|item| on_panic.contain(|| drop(item)));
-        let held = next.and_then(work_of).map(address);
-        Some(Box::new(move || holding(held, clean)))
+        Some(Box::new(move || litter.into_iter().for_each(|item| on_panic.contain(|| drop(item)))))
+    }
+
+    fn holding<R>(task: Option<&T>, f: impl FnOnce() -> R) -> R {
+        holding(task.and_then(work_of).map(address), f)
     }
 
     #[inline]

@@ -109,10 +109,10 @@ impl<H: Hooks> Kernel<H> {
     /// The same, for a worker that has popped its `next` task.
     #[inline(always)]
     pub(super) fn unlock_before(mut locked: Guard<'_, Locked<H>>, next: Option<&H::Task>) {
-        let cleanup = locked.queue.take_cleanup(next);
+        let cleanup = locked.queue.take_cleanup();
         drop(locked);
         if let Some(cleanup) = cleanup {
-            cleanup();
+            H::Queue::holding(next, cleanup);
         }
     }
 

@@ -142,10 +142,11 @@ impl<H: Hooks> Kernel<H> {
 impl<H: Hooks> Body<H> {
     fn run(self) {
         let Some(start) = self.gate.take() else { return };
-        // Dropping the body registers a thread-local, which must come before any of the user's.
-        drop(self);
         let kernel = start.kernel.clone();
+        // This registers a thread-local, which must come before any of the user's.
+        set_at_end(&self.ended);
         role::set_owner(kernel.id);
+        drop(self);
         H::enter(&kernel, || start.set_up().map(|(thread, task)| kernel.work(&thread, task)));
     }
 }
@@ -159,12 +160,11 @@ impl<H: Hooks> Drop for Body<H> {
             Some(Some(start)) => start.thread.as_ref().is_some_and(|it| it.id == current_thread()),
             // The spawn has failed.
             Some(None) => false,
-            // The spawn has yet to return, or this thread is about to run the body.
+            // The spawn has yet to return, or this thread has taken the start and has a role by now.
             None => role::has_none(),
         };
         if is_its_thread {
             set_at_end(&self.ended);
-            // Unless it now runs the body.
             role::set_leaving();
         }
     }
@@ -174,12 +174,13 @@ impl<H: Hooks> Start<H> {
     /// Runs the start hook. If that returns, the thread is a worker, and has this first task.
     fn set_up(mut self) -> Option<(Arc<Thread>, Option<H::Task>)> {
         let (kernel, index) = (&self.kernel, self.index);
-        role::with(kernel.id, Caller::Starting, || {
+        let hooks = || {
             kernel.contain(|| kernel.hooks.on_start(index)).or_else(|| {
                 kernel.run_stop_hook(index);
                 None
             })
-        })?;
+        };
+        role::with(kernel.id, Caller::Starting, || H::Queue::holding(self.task.as_ref(), hooks))?;
         let (thread, task) = (self.thread.take()?, self.task.take());
         self.reserved = 0;
         let mut locked = kernel.lock();

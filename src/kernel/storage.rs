@@ -36,10 +36,15 @@ pub trait Storage<T>: Send + 'static {
         None
     }
 
-    /// Users' code that the last calls had to put off until the lock is free (G13). It may
-    /// wait for the `next` task, which the caller has popped and will run afterwards.
-    fn take_cleanup(&mut self, _next: Option<&T>) -> Option<Box<dyn FnOnce()>> {
+    /// Users' code that the last calls had to put off until the lock is free (G13).
+    fn take_cleanup(&mut self) -> Option<Box<dyn FnOnce()>> {
         None
+    }
+
+    /// Calls `f`, which does not unwind, on a thread that has a task in hand and will run it
+    /// afterwards. Users' code in `f` may wait for that task (G13).
+    fn holding<R>(_task: Option<&T>, f: impl FnOnce() -> R) -> R {
+        f()
     }
 
     /// Tells a task that it has moved, other than by `push`, `pop` or `remove`. Returns false if it

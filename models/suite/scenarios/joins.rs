@@ -6,6 +6,7 @@ use super::prelude::*;
 use crate::{Handle, Job, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
+    let endings = [None, Some(SetUpFailure::HookPanics)];
     vec![
         Scenario::each("only-worker", "G13 G14", SMALL, only_worker),
         Scenario::each("free-worker", "G13 G2", [Other::Idle, Other::ToBeStarted], free_worker),
@@ -15,6 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("waiting-at-a-hand-back", "G14 G13", waiting_at_a_hand_back).large(),
         Scenario::new("displaced", "G13 G14", displaced),
         Scenario::new("in-a-shells-destructor", "G13 G14", in_a_shells_destructor).waits(0),
+        Scenario::each("by-its-carrier", "G13 G14", endings, by_its_carrier).waits(0),
         Scenario::new("two-starts", "G2 G13", two_starts).large(),
         Scenario::new("against-resize", "G13 G2", against_resize).waits(0),
         Scenario::new("frees-its-place", "G14 G9", frees_its_place),
@@ -143,6 +145,28 @@ fn in_a_shells_destructor() {
     let stats = pool.stats();
     let counts = [stats.completed, stats.cancelled];
     assert_eq!(counts, [3 - cancelled, cancelled], "G14: how the tasks are counted");
+}
+
+/// A start hook joins the very task that its thread carries, and may then fail.
+fn by_its_carrier(failure: Option<SetUpFailure>) {
+    let (to_join, accepted) = (Arc::new(Mutex::new(None::<Accepted>)), Gate::new());
+    let theirs = to_join.clone();
+    let settings = pool(1, 2, 0).on_worker_start(move |index| {
+        if index > 0 {
+            accepted.wait();
+            let carried = theirs.lock().unwrap().take();
+            carried.into_iter().for_each(Accepted::join);
+        }
+        start_hook(index);
+    });
+    let (rig, gate) = Rig::busy(settings, 1, 0);
+    fail_set_ups(failure, 1);
+    let carried = set_up(|| rig.submit(Form::Submit, || ()).ok());
+    *to_join.lock().unwrap() = carried;
+    accepted.open();
+    gate.open();
+    rig.wait_idle(Forever).unwrap();
+    rig.settle();
 }
 
 /// Two parents each wait for a new worker, and the starts end in either order.
