@@ -1,9 +1,11 @@
 //! The shipped back end as it is on another platform, where every `cfg!` is false.
 
+use std::collections::VecDeque;
 use std::sync::Barrier;
 use std::thread;
+use std::time::Duration;
 
-use crate::support::watchdog;
+use crate::support::{until, watchdog};
 
 macro_rules! cfg {
     ($($condition:tt)*) => {
@@ -14,6 +16,11 @@ macro_rules! cfg {
 #[allow(dead_code, unused_imports, clippy::duplicate_mod, reason = "only one answer differs")]
 #[path = "../../src/kernel/sync/mod.rs"]
 mod facade;
+
+// A second copy, so that its marks are its own.
+#[allow(dead_code, unused_imports, clippy::duplicate_mod, reason = "only one answer differs")]
+#[path = "../../src/kernel/mod.rs"]
+mod kernel;
 
 use facade::{Mark, current_thread};
 
@@ -60,4 +67,39 @@ fn a_detached_thread_stays_marked_until_many_more_have_ended() {
     end_others(1, drop);
     assert!(!Mark::is_on_caller(), "marks pile up");
     joinable.into_iter().for_each(|(id, _mark)| Mark::erase(id));
+}
+
+/// Tasks that do nothing.
+struct Idle;
+
+impl kernel::Types for Idle {
+    type Task = ();
+    type Queue = VecDeque<()>;
+}
+
+impl kernel::Hooks for Idle {
+    fn run(&self, (): ()) -> kernel::Outcome {
+        kernel::Outcome::Returned
+    }
+}
+
+/// G8: a thread that any call has joined is not one of those many.
+#[test]
+fn a_joined_thread_costs_no_other_its_mark() {
+    use kernel::{Limits, Pool, WhenFull, sync::Mark};
+    let _watchdog = watchdog();
+    let limits = Limits { max: 1, ..Limits::default() };
+    let new_pool = || Pool::new(Idle, VecDeque::new(), Vec::new(), limits, Duration::ZERO).unwrap();
+    let end_a_thread = |pool: &Pool<Idle>| {
+        assert!(pool.0.submit((), WhenFull::Wait, None).is_ok());
+        until(|| pool.0.stats().workers == 0);
+    };
+    let lasting = new_pool();
+    drop(Mark::caller());
+    for _ in 0..1_100 {
+        // The next spawn joins one, and a drop the other.
+        end_a_thread(&lasting);
+        end_a_thread(&new_pool());
+    }
+    assert!(Mark::is_on_caller(), "G8: a detached thread loses its mark");
 }

@@ -1,5 +1,5 @@
-//! A thread that has taken a task from the queue first drops any shells and reports any panics. That
-//! code may join the task, which no other thread will run (G13).
+//! A thread that has a task in hand first runs its start hook, or drops any shells and reports any
+//! panics. That code may join the task, which no other thread will run (G13).
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -25,9 +25,15 @@ enum Cleanup {
     PopsPanic,
     /// `on_panic`, for a `shrink_to` that another worker called as it left.
     ShrinksPanic,
+    /// The destructor of a task in a queue that is given up, during the sweep that follows a pop.
+    LostTask,
+    /// The thread is new, and carries the task.
+    StartHook,
+    StartHooksPanic,
+    StopHookOfAFailedStart,
 }
 
-/// A queue in which the method that a cleanup is named for panics once.
+/// A queue that panics as a cleanup needs it to.
 struct Touchy(VecDeque<Wrapper>, Option<Cleanup>, Log<()>);
 
 impl Touchy {
@@ -43,6 +49,7 @@ impl Queue<Wrapper> for Touchy {
 
     fn pop(&mut self) -> Option<Wrapper> {
         self.fail_once(Cleanup::PopsPanic);
+        (self.1 == Some(Cleanup::LostTask) && self.0.len() == 3).then(|| fail("queue"));
         self.0.pop_front()
     }
 
@@ -96,10 +103,9 @@ fn shrink_around(pool: &TouchyPool, job: Job, panics: &Log<()>) {
 fn arrange(cleanup: Cleanup, job: Job, join: Job) -> TouchyPool {
     let panics = Log::new();
     let queue = || Touchy(VecDeque::new(), Some(cleanup), panics.clone());
-    let reporting = |builder: Builder, join| {
-        let join = Mutex::new(Some(join));
-        let hook = move |_| join.lock().unwrap().take().into_iter().for_each(Job::run);
-        start_with(builder.on_panic(hook), queue())
+    let reporting = |builder: Builder, join: Job| {
+        let join = once(|| join.run());
+        start_with(builder.on_panic(move |_| join()), queue())
     };
     match cleanup {
         Cleanup::PassedShell | Cleanup::SweptShell => {
@@ -119,6 +125,31 @@ fn arrange(cleanup: Cleanup, job: Job, join: Job) -> TouchyPool {
             shrink_around(&pool, job, &panics);
             pool
         }
+        Cleanup::LostTask => {
+            let pool = start_with(fixed(1, 4), queue());
+            let _gate = hold(&pool, 1);
+            let [(first, a), (second, b)] = [(); 2].map(|()| Job::with_handle(|| ()));
+            [job, first, second].into_iter().for_each(|job| pool.execute(job).unwrap());
+            pool.execute(Wrapper(Job::from(|| ()), Some(on_drop(|| join.run())))).unwrap();
+            assert!(a.cancel() && b.cancel());
+            pool
+        }
+        Cleanup::StartHook | Cleanup::StartHooksPanic | Cleanup::StopHookOfAFailedStart => {
+            let join = once(|| join.run());
+            let failing =
+                elastic(1, 2).on_worker_start(|index| _ = (index > 0).then(|| fail("start")));
+            let builder = match cleanup {
+                Cleanup::StartHook => {
+                    failing.on_worker_start(move |index| _ = (index > 0).then(&join))
+                }
+                Cleanup::StartHooksPanic => failing.on_panic(move |_| join()),
+                _ => failing.on_worker_stop(move |_| join()),
+            };
+            let pool = start_with(builder, queue());
+            let _gate = hold(&pool, 1);
+            pool.execute(job).unwrap();
+            pool
+        }
     }
 }
 
@@ -135,7 +166,9 @@ fn in_another_cleanup(call: impl FnOnce() + Send + 'static) {
 #[test]
 fn a_cleanup_can_join_the_task_in_hand() {
     use Cleanup::*;
-    let cleanups = [PassedShell, SweptShell, StrandedShell, PopsPanic, ShrinksPanic];
+    let of_the_queue = [PassedShell, SweptShell, StrandedShell, PopsPanic, ShrinksPanic, LostTask];
+    let of_a_start = [StartHook, StartHooksPanic, StopHookOfAFailedStart];
+    let cleanups = of_the_queue.into_iter().chain(of_a_start);
     let frames = Frame::ALL.map(Some).into_iter().chain([None]);
     check_each(product(product(cleanups, frames), [false, true]), |((cleanup, frame), panics)| {
         let (stopped, answers) = (Log::new(), Log::new());

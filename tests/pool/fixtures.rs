@@ -83,6 +83,15 @@ pub fn thread_name() -> String {
     thread::current().name().unwrap().to_owned()
 }
 
+/// A function that calls `f` the first time.
+pub fn once(f: impl FnOnce() + Send + 'static) -> impl Fn() + Send + Sync + 'static {
+    let f = Mutex::new(Some(f));
+    move || {
+        let f = f.lock().unwrap().take();
+        f.into_iter().for_each(|f| f());
+    }
+}
+
 /// Holds threads until it is opened. A drop opens it too, so a failed test frees its pool.
 pub struct Gate {
     _key: mpsc::Sender<()>,

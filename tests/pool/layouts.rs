@@ -134,7 +134,8 @@ fn check<L: Layout>() {
         (Fate::Refused, [2, 0, 0, 1], 0),
     ];
     check_each(cases, |(fate, expected_totals, reports)| {
-        let (builder, panics) = reporting(fixed(1, 1));
+        // An unoptimised worker keeps hundreds of copies of a large task.
+        let (builder, panics) = reporting(fixed(1, 1).stack_size(16 << 20));
         let pool = start_with(builder, VecDeque::<Owner<L>>::new());
         let own = pool.clone();
         let (parent, handle) = Job::with_handle(move || meet(&own, fate));

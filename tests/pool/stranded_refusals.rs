@@ -1,4 +1,4 @@
-//! A submit whose spawn fails joins threads, but never one that is running a stranded task (G9).
+//! A call whose spawn fails joins threads, but never one that is running a stranded or joined task (G9).
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
@@ -81,4 +81,60 @@ fn a_task_is_stranded_while_the_submit_joins() {
         assert!(strander.join().unwrap());
         terminate(&pool);
     });
+}
+
+/// G7, G9: no start has failed, and a former worker is running a task that its stop hook has joined.
+#[test]
+fn a_stop_hook_has_joined_a_task() {
+    check_each(product(0..SUBMITS.len(), 0..EVENTS.len()), |(submit, event)| {
+        let (later, spawns) = (<Later>::default(), AtomicUsize::new(0));
+        let (stopping, running) = (Gate::new(), Gate::new());
+        let (own, stop, run) = (later.clone(), stopping.pass(), running.pass());
+        let join = once(move || _ = (stop(), own.pool().submit(run).unwrap().join()));
+        let builder = elastic(0, 1).keep_alive(Duration::ZERO).on_worker_stop(move |_| join());
+        let own = later.clone();
+        let pool = later.start(builder.spawn_with(move |_, thread, body| {
+            if spawns.fetch_add(1, SeqCst) < 2 {
+                return thread.spawn(body);
+            }
+            EVENTS[event](&own.pool());
+            Err(NO_THREADS.into())
+        }));
+        pool.execute(|| ()).unwrap();
+        stopping.wait_for(1);
+        let second_worker = hold(&pool, 1);
+        stopping.open();
+        running.wait_for(1);
+        second_worker.open();
+        until(|| pool.stats().workers == 0);
+        assert!(SUBMITS[submit](&pool), "G3: a pool that cannot start a worker accepts a task");
+        running.open();
+        terminate(&pool);
+    });
+}
+
+/// G9: a resize has no task to be refused, so even with no worker it waits for no thread that is leaving.
+#[test]
+fn a_resize_waits_for_no_stop_hook() {
+    let _watchdog = watchdog();
+    let (later, stopping, setting_up) = (<Later>::default(), Gate::new(), Gate::new());
+    let (own, stop, set_up) = (later.clone(), stopping.pass(), setting_up.pass());
+    let builder = elastic(0, 1).keep_alive(Duration::ZERO).on_worker_stop(move |_| stop());
+    let builder = builder.on_worker_start(move |index| {
+        if index > 0 {
+            own.pool().execute(|| ()).unwrap();
+            set_up();
+        }
+    });
+    let (builder, spawns) = Spawns::limit(builder, 2);
+    let pool = later.start(builder);
+    pool.execute(|| ()).unwrap();
+    stopping.wait_for(1);
+    let submitter = blocked(&pool, SUBMITS[0]);
+    setting_up.wait_for(1);
+    pool.resize(0, 2).unwrap();
+    assert_eq!(spawns.attempts.entries(), [0, 1, 2]);
+    drop((stopping, setting_up));
+    assert!(!submitter.join().unwrap());
+    terminate(&pool);
 }

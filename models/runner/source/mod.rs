@@ -12,6 +12,7 @@ mod numbers;
 mod paths;
 mod platforms;
 mod snapshot;
+mod stores;
 mod surplus;
 mod types;
 mod widths;
@@ -31,11 +32,13 @@ pub const PROGRAM: &str = "source";
 /// Takes a file's name and text, and returns a line for each fault.
 type Rule = fn(&str, &str) -> Result<Vec<String>>;
 
-const RULES: [(&str, Rule); 7] = [
+const RULES: [(&str, Rule); 8] = [
     // Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
     ("facade", facade::ways_around),
     // Nor does the order in which `Arc`s are dropped matter.
     ("clones", clones::unlisted),
+    // Nor the difference between a store and a swap.
+    ("stores", |file, text| stores::RULE.faults(file, text)),
     // Nothing can panic on a condition that the checks happen to meet.
     ("assertions", |file, text| assertions::RULE.faults(file, text)),
     // No code is kept for a build that the models do not make,

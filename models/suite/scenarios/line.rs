@@ -17,6 +17,8 @@ pub fn scenarios() -> Vec<Scenario> {
         // A rival that blocks may have its turn before the second in line.
         Scenario::each("rival-of-two", "G16 G2", product(&ahead, &[Form::Try]), rival::<2>)
             .waits(0),
+        Scenario::each("rival-after-a-loan", "G16 G2", [(Ahead::InBoth, Form::Try)], rival::<1>)
+            .waits(0),
         Scenario::each("keeps-places", "G16 G1 G10", quitters, keeps_places)
             .waits(0)
             .samples(70, 0),
@@ -104,13 +106,21 @@ enum Ahead {
     InTheInbox,
     /// The worker takes this one without lending the room that it leaves.
     InTheQueue,
+    /// The same, while the room that was lent earlier is in use.
+    InBoth,
 }
 
 /// A later submitter finds room that the worker has made, or has lent, while `N` are in line.
 fn rival<const N: usize>((ahead, form): (Ahead, Form)) {
-    let capacity = usize::from(ahead != Ahead::Nothing);
-    let (rig, gate) = Rig::busy(fixed(1, capacity), 1, capacity);
-    set_up(|| (ahead == Ahead::InTheQueue).then(|| rig.pool.stats()));
+    let in_the_queue = usize::from(matches!(ahead, Ahead::InTheQueue | Ahead::InBoth));
+    let in_the_inbox = usize::from(matches!(ahead, Ahead::InTheInbox | Ahead::InBoth));
+    let capacity = in_the_queue + in_the_inbox;
+    let (rig, gate) = Rig::busy(fixed(1, capacity), 1, in_the_queue);
+    set_up(|| {
+        // This collects the inbox.
+        rig.pool.stats();
+        (0..in_the_inbox).for_each(|_| rig.execute(|| ()));
+    });
     let (submitters, resume) = in_line(&rig, [Form::Execute; N]);
     gate.open();
     _ = rig.submit(form, || ());

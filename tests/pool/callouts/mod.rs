@@ -85,8 +85,9 @@ fn play(site: Site, (act, on_panic): (Act, OnPanic)) {
     let heard = panics && site.catcher == Catcher::Pool && on_panic == OnPanic::Set;
     assert_eq!(seen.reports, usize::from(heard), "G12: how often the panic is reported");
     assert_eq!(seen.panicked, site.panicked[usize::from(panics)], "G12: the panicked tasks");
-    if !panics {
-        assert_eq!(seen.own_thread, [site.thread != Thread::Caller], "G13: whose thread it is");
+    if let Act::Calls(_) | Act::PanicsThenCalls(_) = act {
+        let is_outside = site.thread == Thread::Caller || site.thread == Thread::Wrapper && panics;
+        assert_eq!(seen.own_thread, [!is_outside], "G13: whose thread it is");
     }
     // The pool has been dropped, so it must let go of every hook, task and waker.
     until(|| Arc::strong_count(&scene) == 1);

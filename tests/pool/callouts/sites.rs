@@ -38,6 +38,8 @@ pub enum Thread {
     Own,
     /// One that is the pool's own while it spawns a worker, and cannot wait for that worker.
     Spawner,
+    /// The pool's own, but the code's panic is reported by the caller that joins it.
+    Wrapper,
     /// Any other.
     Caller,
 }
@@ -142,6 +144,9 @@ sites! {
     wakers_destructor_at_a_cancel: Caller, Pool, IN_NO_TASK;
     wakers_destructor_after_a_detach: Own, Pool, IN_NO_TASK;
     replaced_wakers_destructor: Caller, Pool, IN_NO_TASK;
+    waker_of_a_job_in_a_task: Own, Pool, IN_NO_TASK;
+    wakers_destructor_of_a_job_in_a_task: Own, Pool, IN_NO_TASK;
+    replaced_wakers_destructor_in_a_task: Own, Pool, IN_NO_TASK;
 
     map_input: Caller, Caller, IN_NO_TASK;
     map_function: Own, Handle, IN_A_TASK;
@@ -149,7 +154,7 @@ sites! {
     running_item_of_a_dropped_map: Own, Pool, IN_A_TASK;
 
     spawn_with: Spawner, Pool, IN_NO_TASK;
-    wrapper_after_the_body: Own, Pool, IN_NO_TASK;
+    wrapper_after_the_body: Wrapper, Pool, IN_NO_TASK;
     first_start_hook: Own, Pool, IN_NO_TASK;
     second_start_hook: Own, Pool, IN_NO_TASK;
     stop_hook_at_retirement: Own, Pool, IN_NO_TASK;
@@ -178,11 +183,8 @@ fn busy(scene: &Arc<Scene>) -> (Arc<Pool>, Gate) {
 
 /// A hook that calls `f` the first time.
 fn once(f: impl FnOnce() + Send + 'static) -> impl Fn(usize) + Send + Sync + 'static {
-    let f = Mutex::new(Some(f));
-    move |_| {
-        let f = f.lock().unwrap().take();
-        f.into_iter().for_each(|f| f());
-    }
+    let f = crate::fixtures::once(f);
+    move |_| f()
 }
 
 fn task(scene: &Arc<Scene>) {
@@ -572,6 +574,31 @@ fn wakers_destructor_after_a_detach(scene: &Arc<Scene>) {
 fn replaced_wakers_destructor(scene: &Arc<Scene>) {
     let (_pool, _gate, mut handle) = polled(scene, guarded_waker(scene));
     _ = poll(&mut handle, || ());
+}
+
+/// A task makes a job of its own, which no pool is given, polls its handle with these and runs it.
+fn poll_in_a_task(
+    scene: &Arc<Scene>,
+    first: impl Fn() + Send + Sync + 'static,
+    second: impl Fn() + Send + Sync + 'static,
+) {
+    on_worker(&scene.start(one_worker()), |_| {
+        let (job, mut handle) = Job::with_handle(|| ());
+        assert!(poll(&mut handle, first).is_pending() && poll(&mut handle, second).is_pending());
+        job.run();
+    });
+}
+
+fn waker_of_a_job_in_a_task(scene: &Arc<Scene>) {
+    poll_in_a_task(scene, || (), scene.code());
+}
+
+fn wakers_destructor_of_a_job_in_a_task(scene: &Arc<Scene>) {
+    poll_in_a_task(scene, || (), guarded_waker(scene));
+}
+
+fn replaced_wakers_destructor_in_a_task(scene: &Arc<Scene>) {
+    poll_in_a_task(scene, guarded_waker(scene), || ());
 }
 
 fn map_input(scene: &Arc<Scene>) {

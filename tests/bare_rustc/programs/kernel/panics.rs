@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::sync::mpsc;
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
-use kernel::{Hooks, Limits, Outcome, Payload, Reason, Types, WhenFull};
+use kernel::{Hooks, Limits, Location, Outcome, Payload, Reason, Types, WhenFull};
 
 use super::{Chore, Plain, pool, support};
 
@@ -98,4 +99,32 @@ fn a_spawns_error_is_contained() {
         assert_eq!(reason, Some(expected), "G12: a submit unwinds");
         assert!(reported.try_iter().eq(["error"]));
     }
+}
+
+/// G8, G12: in the API, a task that its caller runs has caught its own panic. Here none has.
+#[test]
+fn a_task_that_its_caller_runs_is_contained() {
+    let _watchdog = support::watchdog();
+    let (spawn, (reports, reported)) = (|body| Builder::new().spawn(body), mpsc::channel());
+    let limits = Limits { core: 1, max: 1, capacity: 1, ..Limits::default() };
+    // A pool that has lost count of a task would never end.
+    let pool =
+        ManuallyDrop::new(pool(Clumsy { spawn, wraps_body: false, reports }, limits).unwrap());
+    let (key, gate) = mpsc::channel::<()>();
+    for chore in [Box::new(move || _ = gate.recv()) as Chore, Box::new(|| support::fail("queued"))]
+    {
+        assert!(pool.0.submit(chore, WhenFull::Refuse, None).is_ok());
+    }
+    let mut withdrawn = None;
+    pool.0.withdraw(true, |_| Location::Queued, |queue| withdrawn = queue.pop_back());
+    let result = kernel::catch(|| {
+        pool.0.run_withdrawn(|| Plain.run(withdrawn.unwrap()));
+        pool.0.run_in_caller(Box::new(|| support::fail("in place"))).is_ok()
+    });
+    assert_eq!(result.ok(), Some(true), "G12: a task's panic reaches its caller");
+    assert!(reported.try_iter().eq(["queued", "in place"]));
+    drop(key);
+    pool.0.wait_idle(Duration::MAX).unwrap();
+    assert_eq!(pool.0.stats().panicked, 2);
+    drop(ManuallyDrop::into_inner(pool));
 }
