@@ -43,6 +43,7 @@ pub struct Check {
     pub(crate) samples: usize,
     pub(crate) seed: u64,
     pub(crate) max_executions: u64,
+    pub(crate) max_steps: Option<usize>,
     pub(crate) hidden: fn(&str) -> bool,
     pub(crate) hints: Option<&'static str>,
 }
@@ -74,6 +75,7 @@ impl Check {
             samples: 1_000,
             seed: 1,
             max_executions: u64::MAX,
+            max_steps: None,
             hidden: |_| false,
             hints: None,
         }
@@ -121,6 +123,11 @@ impl Check {
     /// Makes a search by loom fail as [`TooLarge`](crate::Cause::TooLarge) after this many executions.
     pub fn max_executions(self, max_executions: u64) -> Self {
         Self { max_executions, ..self }
+    }
+
+    /// Replaces the checker's own limit on the steps of an execution.
+    pub fn max_steps(self, max_steps: usize) -> Self {
+        Self { max_steps: Some(max_steps), ..self }
     }
 
     /// Leaves out of a trace the locks and atomics that are made in these source files.

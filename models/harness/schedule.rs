@@ -19,11 +19,11 @@ pub(crate) fn with_engine<R>(f: impl FnOnce(&dyn Engine, usize) -> R) -> R {
 
 /// Counts a step, and stops an execution that has had too many.
 pub(crate) fn count_step() {
-    let steps = execution::with(|execution| {
+    let (steps, limit) = execution::with(|execution| {
         execution.steps += 1;
-        execution.steps
+        (execution.steps, execution.run.check.max_steps)
     });
-    if steps > with_engine(|engine, _| engine.max_steps()) {
+    if steps > limit.unwrap_or_else(|| with_engine(|engine, _| engine.max_steps())) {
         fail(Cause::Endless, format!("an execution has not ended after {} steps", steps - 1));
     }
 }

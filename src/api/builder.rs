@@ -194,7 +194,9 @@ impl Builder {
     /// end of a thread that was never given `body`, and may not join it until termination.
     ///
     /// Once `f` has returned the thread is one of the pool's own (G13), as a start hook's is. A
-    /// `join` that it began earlier does not run its task.
+    /// `join` that it began earlier does not run its task, and one before `body` must not be for the
+    /// task that it was started with. Until `f` returns, any other thread that drops `body` may be
+    /// taken for this one, and from then on joins threads only as a stop hook does (G8).
     ///
     /// Once `body` has returned and the thread-locals that it used are gone, a later spawn or resize
     /// joins the thread (G8). That call waits for the destructors of any that the wrapper used first.

@@ -46,7 +46,7 @@ enum Stage<A, R> {
 
 /// A promise, as its job and its pool see it.
 pub trait Work: Send + Sync {
-    /// Returns how it ended, even if another caller has run or cancelled it.
+    /// If the work has gone, returns what the job counts as.
     fn run(&self) -> Outcome;
     /// Returns whether it was in time.
     fn cancel(&self) -> bool;

@@ -141,7 +141,8 @@ impl<H: Hooks> Kernel<H> {
 
 impl<H: Hooks> Body<H> {
     fn run(self) {
-        let Some(start) = self.gate.take() else { return };
+        // If the spawn has failed, the drop must find that out too.
+        let Some(start) = self.gate.take() else { return drop(self.gate.put(None)) };
         let kernel = start.kernel.clone();
         // This registers a thread-local, which must come before any of the user's.
         set_at_end(&self.ended);

@@ -87,7 +87,7 @@ impl kernel::Hooks for Idle {
 #[test]
 fn a_joined_thread_costs_no_other_its_mark() {
     use kernel::{Limits, Pool, WhenFull, sync::Mark};
-    let _watchdog = watchdog();
+    let watchdog = watchdog();
     let limits = Limits { max: 1, ..Limits::default() };
     let new_pool = || Pool::new(Idle, VecDeque::new(), Vec::new(), limits, Duration::ZERO).unwrap();
     let end_a_thread = |pool: &Pool<Idle>| {
@@ -96,8 +96,9 @@ fn a_joined_thread_costs_no_other_its_mark() {
     };
     let lasting = new_pool();
     drop(Mark::caller());
-    for _ in 0..1_100 {
-        // The next spawn joins one, and a drop the other.
+    for round in 0..1_200 {
+        watchdog.feed(format!("The round is {round}."));
+        // A later spawn joins one, once they pile up, and a drop the other.
         end_a_thread(&lasting);
         end_a_thread(&new_pool());
     }

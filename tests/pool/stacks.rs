@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, mpsc};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 use selvedge::Builder;
@@ -355,6 +354,8 @@ enum Dropped {
     AfterTheSpawn,
     /// As in the error of a failed `send`.
     AfterAFailedSpawn,
+    /// It is called, and so returns at once.
+    AfterAFailedSpawnByACall,
 }
 
 /// Drops the body of a pool's second thread.
@@ -367,7 +368,7 @@ fn drop_a_body(when: Dropped) {
         }
         keeper.send(body).unwrap();
         (when == Dropped::DuringTheSpawn).then(&pass);
-        if when == Dropped::AfterAFailedSpawn {
+        if matches!(when, Dropped::AfterAFailedSpawn | Dropped::AfterAFailedSpawnByACall) {
             Err(NO_THREADS.into())
         } else {
             thread.spawn(|| ())
@@ -375,17 +376,26 @@ fn drop_a_body(when: Dropped) {
     }));
     let (_busy, shared) = (hold(&pool, 1), pool.clone());
     let mut submitter = Some(std::thread::spawn(move || shared.execute(|| ()).unwrap()));
-    submitter.take_if(|_| when != Dropped::DuringTheSpawn).map(JoinHandle::join);
-    drop(bodies.recv().unwrap());
+    submitter
+        .take_if(|_| when != Dropped::DuringTheSpawn)
+        .into_iter()
+        .for_each(|it| it.join().unwrap());
+    let body = bodies.recv().unwrap();
+    if when == Dropped::AfterAFailedSpawnByACall {
+        body()
+    } else {
+        drop(body)
+    }
     spawning.open();
-    submitter.map(JoinHandle::join);
+    submitter.into_iter().for_each(|it| it.join().unwrap());
 }
 
 /// G8: `spawn_with` can send a body anywhere, and the thread that drops it goes on as it was.
 #[test]
 fn whoever_drops_a_kept_body_is_not_leaving() {
     use Dropped::*;
-    let late = product([Thread::Outside, Thread::Worker], [AfterTheSpawn, AfterAFailedSpawn]);
+    let times = [AfterTheSpawn, AfterAFailedSpawn, AfterAFailedSpawnByACall];
+    let late = product([Thread::Outside, Thread::Worker], times);
     // Until the spawn returns, a thread that is new to every pool may be the one that it has made.
     check_each(late.into_iter().chain([(Thread::Worker, DuringTheSpawn)]), |(dropper, when)| {
         dropper.run(move || {

@@ -58,8 +58,7 @@ fn switch() {
 
 impl Engine for Shuttle {
     fn max_steps(&self) -> usize {
-        // A generated program may start and retire a thousand threads.
-        1_000_000
+        100_000
     }
 
     fn spawn(&self, _: usize, _: usize, life: Box<dyn FnOnce() + Send>) {

@@ -66,6 +66,8 @@ const SCHEDULES: usize = 4;
 const SCHEDULES_TO_SHRINK: usize = 64;
 /// Loom gives up on a program that has more executions than this.
 const EXECUTIONS: u64 = 1_000;
+/// A program may start and retire a thousand threads, and so need more steps than a scenario may take.
+const STEPS: usize = 1_000_000;
 /// How many times as many programs `--deep` runs.
 const DEEP: u32 = 10;
 
@@ -224,7 +226,7 @@ impl Search {
     fn check(self) -> Check {
         let check = match self.checker {
             Checker::Loom => Check::new(harness::Checker::Loom).max_executions(EXECUTIONS),
-            _ => Check::new(harness::Checker::Shuttle),
+            _ => Check::new(harness::Checker::Shuttle).max_steps(STEPS),
         };
         // G15 is for a pool with no features, which does not poll.
         let check = check.may_poll(self.theme != Theme::Fixed);

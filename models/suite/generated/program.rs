@@ -214,9 +214,7 @@ impl Program {
         for pool in awaited {
             for life in &mut self.pools[pool].lives {
                 life.on_start.retain(|op| match op {
-                    Op::Map { pool: other, task, .. } if *other != pool => {
-                        !task.ops.iter().any(Op::may_join_a_thread)
-                    }
+                    Op::Map { task, .. } => !task.ops.iter().any(Op::may_join_a_thread),
                     _ => true,
                 });
             }

@@ -89,9 +89,13 @@ pub fn may_wait_for_a_stack(pool: &Census, stay: &Stay, now: Tick) -> bool {
 
 /// Judges a spawn or a resize that joins a thread, or waits for another caller's join.
 pub fn join_is_allowed(pool: &Census, call: &Call, now: Tick) -> Verdict {
+    /// With more ended threads than this, G8 lets any spawn join the oldest.
+    const PILE: usize = 64;
     let name = || words::call(call.what);
+    let is_unjoined =
+        |t: &Worker| t.left() < now && t.join.is_none_or(|it| call.span.begin < it.at);
     require!(
-        may_join(pool.history, call),
+        may_join(pool.history, call) || pool.count_threads(is_unjoined) > PILE,
         "G8: {} joins a thread, from a start hook or another thread's ending",
         name()
     );
