@@ -60,7 +60,7 @@ fn a_failed_starts_stack_causes_no_refusal() {
 /// G8: however often a rival takes the stack that a submit has freed, and ends before its next try.
 #[test]
 fn a_rivals_ended_thread_causes_no_refusal() {
-    let turns = product([0, 2], Form::ALL).into_iter().chain([(100, Form::TryExecute)]);
+    let turns = product([0, 1, 2], Form::ALL).into_iter().chain([(100, Form::TryExecute)]);
     check_each(product([0, 1], turns), |(busy, (rivals, form))| {
         let later = <Later>::default();
         let own = later.clone();
