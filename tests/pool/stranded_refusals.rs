@@ -7,13 +7,7 @@ use selvedge::Pool;
 
 use crate::cases::{check_each, product};
 use crate::fixtures::*;
-
-/// Each says whether it was refused.
-const SUBMITS: [fn(&Pool) -> bool; 3] = [
-    |pool| pool.execute(|| ()).is_err(),
-    |pool| pool.try_execute(|| ()).is_err(),
-    |pool| pool.execute_timeout(|| (), Duration::ZERO).is_err(),
-];
+use crate::forms::Form;
 
 /// What happens to the pool during the submit.
 const EVENTS: [fn(&Pool); 4] =
@@ -22,7 +16,7 @@ const EVENTS: [fn(&Pool); 4] =
 /// G7, G9: one failed thread has ended, and another is running a task. The event is in `spawn_with`.
 #[test]
 fn a_task_is_stranded_before_the_submit() {
-    check_each(product(0..SUBMITS.len(), 0..EVENTS.len()), |(submit, event)| {
+    check_each(product(Form::ALL, 0..EVENTS.len()), |(form, event)| {
         let (later, spawns) = (<Later>::default(), Log::new());
         let (ending, ended, running) = (Gate::new(), Log::new(), Gate::new());
         let (own, tries, pass) = (later.clone(), spawns.clone(), running.pass());
@@ -44,7 +38,10 @@ fn a_task_is_stranded_before_the_submit() {
         running.wait_for(1);
         ending.open();
         ended.wait_for(1);
-        assert!(SUBMITS[submit](&pool), "G3: a pool that cannot start a worker accepts a task");
+        assert!(
+            form.offer(&pool).is_some(),
+            "G3: a pool that cannot start a worker accepts a task"
+        );
         running.open();
         terminate(&pool);
     });
@@ -53,7 +50,7 @@ fn a_task_is_stranded_before_the_submit() {
 /// G7, G9: the submit is between two joins, in the report of the first one's panic.
 #[test]
 fn a_task_is_stranded_while_the_submit_joins() {
-    check_each(product(0..SUBMITS.len(), 0..EVENTS.len()), |(submit, event)| {
+    check_each(product(Form::ALL, 0..EVENTS.len()), |(form, event)| {
         let (later, spawns) = (<Later>::default(), AtomicUsize::new(0));
         let (ending, reporting, running) = (Gate::new(), Gate::new(), Gate::new());
         let (own, end, report, run) =
@@ -68,11 +65,11 @@ fn a_task_is_stranded_while_the_submit_joins() {
             }
         }));
         assert!(pool.execute(|| ()).is_err());
-        let submitter = blocked(&pool, SUBMITS[submit]);
+        let submitter = blocked(&pool, move |pool| form.offer(pool).is_some());
         ending.open();
         reporting.wait_for(1);
         let shared = pool.clone();
-        let strander = std::thread::spawn(move || SUBMITS[0](&shared));
+        let strander = std::thread::spawn(move || shared.execute(|| ()).is_err());
         running.wait_for(1);
         EVENTS[event](&pool);
         reporting.open();
@@ -86,7 +83,7 @@ fn a_task_is_stranded_while_the_submit_joins() {
 /// G7, G9: no start has failed, and a former worker is running a task that its stop hook has joined.
 #[test]
 fn a_stop_hook_has_joined_a_task() {
-    check_each(product(0..SUBMITS.len(), 0..EVENTS.len()), |(submit, event)| {
+    check_each(product(Form::ALL, 0..EVENTS.len()), |(form, event)| {
         let (later, spawns) = (<Later>::default(), AtomicUsize::new(0));
         let (stopping, running) = (Gate::new(), Gate::new());
         let (own, stop, run) = (later.clone(), stopping.pass(), running.pass());
@@ -107,7 +104,10 @@ fn a_stop_hook_has_joined_a_task() {
         running.wait_for(1);
         second_worker.open();
         until(|| pool.stats().workers == 0);
-        assert!(SUBMITS[submit](&pool), "G3: a pool that cannot start a worker accepts a task");
+        assert!(
+            form.offer(&pool).is_some(),
+            "G3: a pool that cannot start a worker accepts a task"
+        );
         running.open();
         terminate(&pool);
     });
@@ -130,11 +130,11 @@ fn a_resize_waits_for_no_stop_hook() {
     let pool = later.start(builder);
     pool.execute(|| ()).unwrap();
     stopping.wait_for(1);
-    let submitter = blocked(&pool, SUBMITS[0]);
+    let submitter = blocked(&pool, |pool| pool.execute(|| ()));
     setting_up.wait_for(1);
     pool.resize(0, 2).unwrap();
     assert_eq!(spawns.attempts.entries(), [0, 1, 2]);
     drop((stopping, setting_up));
-    assert!(!submitter.join().unwrap());
+    assert!(submitter.join().unwrap().is_ok());
     terminate(&pool);
 }

@@ -300,7 +300,7 @@ fn nothing_else_waits_for_a_c_librarys_destructor() {
         let (staying, leaving, ending) = (hold(&pool, 1), Gate::new(), Gate::new());
         let following = hold(&pool, retiring_later);
         let (wait, pass) = (leaving.pass(), ending.pass());
-        pool.execute(move || _ = (wait(), crate::stacks::after_the_thread_locals(pass))).unwrap();
+        pool.execute(move || _ = (wait(), crate::reapers::after_the_thread_locals(pass))).unwrap();
         leaving.wait_for(1);
         pool.resize(1, 1).unwrap();
         leaving.open();

@@ -1,0 +1,71 @@
+//! A `spawn_with` that gives a thread's body to some other thread.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use crate::cases::{check_each, product};
+use crate::contexts::Thread;
+use crate::fixtures::*;
+use crate::stacks::with_stacks;
+
+/// When a thread other than its own drops a body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Dropped {
+    DuringTheSpawn,
+    AfterTheSpawn,
+    /// As in the error of a failed `send`.
+    AfterAFailedSpawn,
+    /// It is called, and so returns at once.
+    AfterAFailedSpawnByACall,
+}
+
+/// Drops the body of a pool's second thread.
+fn drop_a_body(when: Dropped) {
+    let ((keeper, bodies), spawning) = (mpsc::channel(), Gate::new());
+    let pass = spawning.pass();
+    let pool = start(elastic(1, 2).spawn_with(move |index, thread, body| {
+        if index == 0 {
+            return thread.spawn(body);
+        }
+        keeper.send(body).unwrap();
+        (when == Dropped::DuringTheSpawn).then(&pass);
+        if matches!(when, Dropped::AfterAFailedSpawn | Dropped::AfterAFailedSpawnByACall) {
+            Err(NO_THREADS.into())
+        } else {
+            thread.spawn(|| ())
+        }
+    }));
+    let (_busy, shared) = (hold(&pool, 1), pool.clone());
+    let mut submitter = Some(std::thread::spawn(move || shared.execute(|| ()).unwrap()));
+    submitter
+        .take_if(|_| when != Dropped::DuringTheSpawn)
+        .into_iter()
+        .for_each(|it| it.join().unwrap());
+    let body = bodies.recv().unwrap();
+    if when == Dropped::AfterAFailedSpawnByACall {
+        body()
+    } else {
+        drop(body)
+    }
+    spawning.open();
+    submitter.into_iter().for_each(|it| it.join().unwrap());
+}
+
+/// G8: `spawn_with` can send a body anywhere, and the thread that drops it goes on as it was.
+#[test]
+fn whoever_drops_a_kept_body_is_not_leaving() {
+    use Dropped::*;
+    let times = [AfterTheSpawn, AfterAFailedSpawn, AfterAFailedSpawnByACall];
+    let late = product([Thread::Outside, Thread::Worker], times);
+    // Until the spawn returns, a thread that is new to every pool may be the one that it has made.
+    check_each(late.into_iter().chain([(Thread::Worker, DuringTheSpawn)]), |(dropper, when)| {
+        dropper.run(move || {
+            drop_a_body(when);
+            let (builder, ended) = with_stacks(elastic(0, 1).keep_alive(Duration::ZERO), 1);
+            let pool = start(builder);
+            pool.execute(|| ()).unwrap();
+            ended.wait_for(1);
+            assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
+        });
+    });
+}
