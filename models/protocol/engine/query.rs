@@ -103,7 +103,13 @@ impl Query {
 
 fn run(Solver { kind, program }: &Solver, script: &str) -> Result<String> {
     let arguments = match kind {
-        SolverKind::Z3 => vec!["-in".to_owned(), format!("-T:{TIME_LIMIT_SECONDS}")],
+        // With no preprocessing and the simplex solver, it takes a fifth of its default's time.
+        SolverKind::Z3 => vec![
+            "-in".to_owned(),
+            "tactic.default_tactic=smt".to_owned(),
+            "smt.arith.solver=2".to_owned(),
+            format!("-T:{TIME_LIMIT_SECONDS}"),
+        ],
         // Simplifying the if-then-else terms first halves its time.
         SolverKind::Cvc5 => vec![
             "--lang=smt2".to_owned(),

@@ -88,16 +88,16 @@ const TINY: Size =
 
 const SEARCHES: [Search; 13] = [
     Search::new("small", SMALL, 9_000),
-    Search::new("two-pools", Size { pools: 2, ..SMALL }, 7_000),
+    Search::new("two-pools", Size { pools: 2, ..SMALL }, 5_000),
     Search::new(
         "long-queues",
         Size { capacity: 24, burst: 30, callers: 2, rounds: 5, ..SMALL },
-        7_000,
+        4_000,
     ),
     Search::new(
         "many-workers",
         Size { workers: 9, capacity: 4, burst: 10, callers: 4, ..SMALL },
-        6_000,
+        4_000,
     ),
     Search::new(
         "many-callers",

@@ -7,10 +7,10 @@ use crate::JoinError;
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
-        Scenario::each("dropped-early", "G10 G14", [1, 2], dropped_early).waits(0),
+        Scenario::each("dropped-early", "G10 G14", [1, 2], dropped_early).large().deep(0),
         Scenario::new("window-of-one", "G10 G14", || window(1)).waits(0),
         Scenario::new("window-of-two", "G10 G14", || window(2)).large(),
-        Scenario::new("refused", "G1 G7 G10", refused).waits(0),
+        Scenario::new("refused", "G1 G7 G10", refused).large().deep(0),
     ]
 }
 

@@ -17,7 +17,8 @@ pub fn scenarios() -> Vec<Scenario> {
             product(handles, &Shutdown::BOTH),
             first_submit,
         )
-        .waits(0),
+        .large()
+        .deep(0),
         Scenario::each("late-submit", "G7", forms(), late_submit),
         Scenario::each("full-pool", "G7 G1", forms(), full_pool),
         Scenario::each("blocked-submitters", "G7 G2", Shutdown::BOTH, blocked_submitters),

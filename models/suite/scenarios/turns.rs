@@ -13,7 +13,7 @@ pub fn scenarios() -> Vec<Scenario> {
         product(&[Place::Task, Place::StartHook, Place::StopHook], &[Form::Execute, Form::Try]);
     vec![
         Scenario::each("one-blocked", "G16 G2", cases(&[0, 1]), overtaking::<1>),
-        Scenario::each("two-blocked", "G16 G2", cases(&[0]), overtaking::<2>).waits(0).deep(1),
+        Scenario::each("two-blocked", "G16 G2", cases(&[0]), overtaking::<2>).large().deep(1),
         Scenario::each("three-blocked", "G16 G2", cases(&[0, 1, 2, 4]), overtaking::<3>).large(),
         Scenario::each("rival-from-another-pool", "G16 G13", rivals, rival_from_another_pool)
             .large()

@@ -65,16 +65,17 @@ fn taken_in_order(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let began = task.run.begin;
     let taken = pool.taken_after(stay);
-    let ahead = || pool.stays.iter().filter(|other| precedes(pool, other, stay, taken));
+    let is_ahead = |other: &&Stay| precedes(pool, other, stay, taken);
 
     // Other workers may have taken earlier tasks, and not have begun them yet.
-    let passed = ahead().filter(|other| other.surely.covers(began)).count();
+    let queued = pool.stays.iter().filter(|other| other.surely.covers(began));
+    let passed = queued.filter(is_ahead).count();
     require!(passed <= pool.maybe_free(began), "G10: task {id} ran ahead of {passed} others");
 
-    for other in ahead() {
+    for other in &pool.stays {
         let Fate::HandedBack(call) = other.fate else { continue };
         require!(
-            !matches!(pool.history.calls[call].what, What::Pool(..)),
+            !matches!(pool.history.calls[call].what, What::Pool(..)) || !is_ahead(&other),
             "G10: task {id} ran, and shutdown_now handed back task {}, which was ahead of it",
             other.id
         );
