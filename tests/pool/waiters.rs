@@ -241,3 +241,28 @@ fn each_start_frees_its_own_joiner() {
         }
     });
 }
+
+/// G2, G13: the joiner's own start has failed, so the pool counts only the thread that carries its task.
+#[test]
+fn a_start_frees_a_joiner_that_the_pool_does_not_count() {
+    let works = [Work::Start, Work::FailingStart];
+    check_each(product(works, [false, true]), |(work, is_wrapped)| {
+        let (later, setting_up, steps) = (<Later>::default(), Gate::new(), Log::new());
+        let (own, pass, log) = (later.clone(), setting_up.pass(), steps.clone());
+        let builder = elastic(0, 2).on_worker_start(move |index| {
+            if index == 0 {
+                let (handle, log) = (own.pool().submit(|| ()).unwrap(), log.clone());
+                at_thread_exit(move || _ = (log.push(()), handle.join().unwrap(), log.push(())));
+                fail("start");
+            }
+            pass();
+            matches!(work, Work::FailingStart).then(|| fail("start"));
+        });
+        let pool = later.start(if is_wrapped { Spawns::limit(builder, 2).0 } else { builder });
+        assert!(pool.execute(|| ()).is_err());
+        steps.wait_for(1);
+        thread::sleep(MOMENT);
+        setting_up.open();
+        steps.wait_for(2);
+    });
+}

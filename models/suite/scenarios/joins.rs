@@ -7,9 +7,12 @@ use crate::{Handle, Job, Task};
 
 pub fn scenarios() -> Vec<Scenario> {
     let endings = [None, Some(SetUpFailure::HookPanics)];
+    let others = [Other::Idle, Other::ToBeStarted];
     vec![
         Scenario::each("only-worker", "G13 G14", SMALL, only_worker),
-        Scenario::each("free-worker", "G13 G2", [Other::Idle, Other::ToBeStarted], free_worker),
+        Scenario::each("free-worker", "G13 G2", others, |other| free_worker(other, 0)),
+        Scenario::each("free-worker-and-backlog", "G13 G2", others, |other| free_worker(other, 1))
+            .waits(0),
         Scenario::new("against-pop", "G14 G13 G1", against_pop),
         Scenario::new("against-failed-start", "G13 G3", against_failed_start).waits(0),
         Scenario::new("against-hand-back", "G14 G13 G1", against_hand_back),
@@ -43,13 +46,16 @@ enum Other {
     ToBeStarted,
 }
 
-/// The parent may be using its thread's state, so the subtask is left to the other worker.
-fn free_worker(other: Other) {
+/// The parent may be using its thread's state, so the subtask is left to the other worker, however
+/// many tasks are behind it.
+fn free_worker(other: Other, behind: usize) {
     let rig = Rig::idle(pool(if other == Other::Idle { 2 } else { 1 }, 2, 0));
     let inner = rig.clone();
     rig.execute(move || {
         let thread = || harness::current().id();
-        let ran_on = inner.pool.submit(task(thread).1).unwrap().join().unwrap();
+        let handle = inner.pool.submit(task(thread).1).unwrap();
+        (0..behind).for_each(|_| _ = inner.submit(Form::Execute, || ()));
+        let ran_on = handle.join().unwrap();
         assert_ne!(ran_on, thread(), "G13: join runs a task that a free worker could take");
     });
     rig.settle();

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::prelude::*;
 use super::timeouts::odd_limits;
+use crate::Job;
 
 pub fn scenarios() -> Vec<Scenario> {
     let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
@@ -15,6 +16,10 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("clock", "G5 G9", || clock(AlwaysTimesOut.duration())).waits(2),
         Scenario::each("any-keep-alive", "G5 G9", odd_limits(), clock).checkers_only(),
         Scenario::new("default-keep-alive", "G5", default_keep_alive)
+            .waits(0)
+            .samples(0, 0)
+            .checkers_only(),
+        Scenario::each("restarts", "G5", product(&Work::ALL, &Work::ALL), restarts)
             .waits(0)
             .samples(0, 0)
             .checkers_only(),
@@ -86,6 +91,59 @@ fn default_keep_alive() {
     let minute = Duration::from_secs(60);
     assert_eq!(idle.get(), Some(&minute), "G5: the default keep-alive is not a minute");
     rig.settle();
+}
+
+/// What a worker can be given.
+#[derive(Clone, Copy, Debug)]
+enum Work {
+    Returns,
+    Panics,
+    ReturnsToAHandle,
+    PanicsToAHandle,
+    IsCancelled,
+}
+
+impl Work {
+    const ALL: [Self; 5] = [
+        Self::Returns,
+        Self::Panics,
+        Self::ReturnsToAHandle,
+        Self::PanicsToAHandle,
+        Self::IsCancelled,
+    ];
+
+    fn job(self) -> Job {
+        match self {
+            Self::Returns => Job::from(|| ()),
+            Self::Panics => Job::from(crash),
+            Self::ReturnsToAHandle => Job::with_handle(|| ()).0,
+            Self::PanicsToAHandle => Job::with_handle(crash).0,
+            Self::IsCancelled => {
+                let (job, handle) = Job::with_handle(|| ());
+                assert!(handle.cancel());
+                job
+            }
+        }
+    }
+}
+
+/// However a task ends, a whole keep-alive follows it, and no more.
+fn restarts((first, second): (Work, Work)) {
+    let settings = crate::Pool::builder().core_workers(0).max_workers(1);
+    let pool = settings.keep_alive(harness::LONG).build().unwrap();
+    let workers_a_while_later = || {
+        harness::until_quiet();
+        harness::pass_time(harness::LONG * 3 / 5);
+        harness::until_quiet();
+        pool.stats().workers
+    };
+    set_up(|| {
+        for work in [first, second] {
+            pool.execute(work.job()).unwrap();
+            assert_eq!(workers_a_while_later(), 1, "G5: a worker retires early");
+        }
+        assert_eq!(workers_a_while_later(), 0, "G5: a worker outstays its keep-alive");
+    });
 }
 
 /// Tasks that come one at a time all go to one worker, so that the other can retire.

@@ -195,6 +195,9 @@ impl Scene {
         }
         let own = pool.is_own_thread();
         self.own_thread.push(own);
+        if !own {
+            pool.wait_idle_unless_held();
+        }
         match call {
             Call::Join if own && self.thread != Thread::Spawner => {
                 pool.submit().into_iter().for_each(|handle| handle.join().unwrap());
@@ -245,6 +248,8 @@ fn another_pools_thread_is_joined() -> bool {
 /// A pool, whatever its types of task and queue.
 trait AnyPool: Send + Sync {
     fn is_own_thread(&self) -> bool;
+    /// G2: an outsider's code runs at no point where the pool is waiting for that very thread.
+    fn wait_idle_unless_held(&self);
     fn submit(&self) -> Option<Handle<()>>;
     fn resize_to_same(&self);
     fn shutdown(&self);
@@ -262,6 +267,12 @@ struct Subject<T: Task, Q: Queue<T>> {
 impl<T: Task, Q: Queue<T>> AnyPool for Subject<T, Q> {
     fn is_own_thread(&self) -> bool {
         self.pool.wait_idle_timeout(Duration::ZERO) == Err(WaitError::WouldDeadlock)
+    }
+
+    fn wait_idle_unless_held(&self) {
+        if self.pool.stats().active == 0 {
+            self.pool.wait_idle().unwrap();
+        }
     }
 
     fn submit(&self) -> Option<Handle<()>> {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -116,6 +117,7 @@ sites! {
     shell_carried_by_a_failed_start: Own, Pool, IN_NO_TASK;
     queue_check: Caller, Pool, IN_NO_TASK;
     broken_queues_destructor: Own, Pool, IN_NO_TASK;
+    broken_queues_destructor_at_a_failed_spawn: Caller, Pool, IN_NO_TASK;
 
     key_after_the_run: Own, Pool, IN_A_TASK;
     key_at_a_refusal: Caller, Pool, IN_NO_TASK;
@@ -499,13 +501,34 @@ fn queue_check(scene: &Arc<Scene>) {
     _ = pool.execute(Checked(Job::from(|| ()), Box::new(scene.code())));
 }
 
-fn broken_queues_destructor(scene: &Arc<Scene>) {
+/// A queue that the pool gives up at the first pop. Its destructor is the code.
+fn broken_queue(scene: &Arc<Scene>) -> Watched<VecDeque<Job>> {
     let guard = scene.guard();
-    let queue = Watched::<VecDeque<Job>>::by(move |method, _| {
+    Watched::by(move |method, _| {
         let _owned_by_the_queue = &guard;
         (method == Method::Pop).then(|| fail("pop"));
+    })
+}
+
+fn broken_queues_destructor(scene: &Arc<Scene>) {
+    scene.start_with(one_worker(), broken_queue(scene)).execute(|| ()).unwrap();
+}
+
+/// `spawn_with` queues a task and fails, and the queue loses that task.
+fn broken_queues_destructor_at_a_failed_spawn(scene: &Arc<Scene>) {
+    let (later, is_first) =
+        (Later::<Job, Watched<VecDeque<Job>>>::default(), AtomicBool::new(true));
+    let own = later.clone();
+    let builder = lazy().spawn_with(move |_, thread, body| {
+        if !is_first.swap(false, SeqCst) {
+            return thread.spawn(body);
+        }
+        own.pool().execute(|| ()).unwrap();
+        Err(NO_THREADS.into())
     });
-    scene.start_with(one_worker(), queue).execute(|| ()).unwrap();
+    let pool = scene.start_with(builder, broken_queue(scene));
+    later.set(&pool);
+    _ = pool.execute(|| ());
 }
 
 /// A busy pool, and the handle of a queued task that has been polled with this waker.

@@ -61,6 +61,11 @@ fn precedes(pool: &Census, first: &Stay, second: &Stay, taken: Tick) -> bool {
     ahead && !first.carried && (older || a.offer.end < taken.max(second.maybe.begin))
 }
 
+/// Whether `other` came later to a first-in, first-out queue, and so can have no worker before `stay`.
+pub fn is_behind(pool: &Census, stay: &Stay, other: &Stay) -> bool {
+    pool.settings.queue.is_fifo() && !other.carried && precedes(pool, stay, other, NEVER)
+}
+
 fn taken_in_order(pool: &Census, stay: &Stay) -> Verdict {
     let Stay { id, task, .. } = *stay;
     let began = task.run.begin;
@@ -93,8 +98,7 @@ fn handed_back_in_order(pool: &Census, stay: &Stay) -> Verdict {
     // `force_execute` displaces no task that has a worker.
     let span = Span { begin: task.offer.begin, end: returned };
     let workers = pool.fewest_workers(span).min(pool.bounds(span).max.least);
-    let behind =
-        |other: &Stay| other.id == id || !other.carried && precedes(pool, stay, other, NEVER);
+    let behind = |other: &Stay| other.id == id || is_behind(pool, stay, other);
     let is_next = pool.ticks(span).all(|tick| pool.most_load(tick, behind) < workers);
     require!(
         !pool.settings.queue.is_fifo() || !is_next,

@@ -2,6 +2,7 @@
 
 use super::census::Census;
 use super::fates::Fate;
+use super::order::is_behind;
 use super::stays::Stay;
 use super::{Verdict, by};
 use crate::history::{Answer, Call, CallId, NEVER, Outcome, Span, Task, What, Worker};
@@ -70,8 +71,9 @@ fn has_one_fate(pool: &Census, stay: &Stay) -> Verdict {
         require!(pool.is_own(join), "G13: a join on an outside thread ran task {id}");
         let span = Span { begin: task.offer.begin, end: task.run.begin };
         let workers = pool.fewest_workers(span).min(pool.bounds(span).max.least);
+        let behind = |other: &Stay| other.id == id || is_behind(pool, stay, other);
         require!(
-            pool.ticks(span).any(|tick| pool.most_load(tick, |other| other.id == id) >= workers),
+            pool.ticks(span).any(|tick| pool.most_load(tick, behind) >= workers),
             "G13: a join ran task {id} while a worker was free"
         );
     }
