@@ -4,8 +4,9 @@ use std::io;
 
 use selvedge::{BuildError, Builder, Reason, State, Task};
 
-use crate::cases::check_each;
+use crate::cases::{check_each, product};
 use crate::fixtures::*;
+use crate::forms::Form;
 
 /// G3, G8: whichever spawn fails, `build` stops there and leaves no thread.
 #[test]
@@ -77,6 +78,24 @@ fn with_an_overfull_queue_the_pool_is_full() {
     // The submit that joins the failed thread does try again (G8).
     let failures = spawns.attempts.entries().len() - 2;
     assert!((SUBMITS..=SUBMITS + 1).contains(&failures), "{failures} spawns have failed");
+}
+
+/// G9, G13: nor does the first start hook repeat a spawn, however far it has overfilled the queue.
+#[test]
+fn a_start_hook_tries_one_spawn_for_each_submit() {
+    check_each(product(0..3, Form::ALL), |(earlier, form)| {
+        let (later, refusals) = (<Later>::default(), Log::new());
+        let (own, log) = (later.clone(), refusals.clone());
+        let builder = elastic(0, 2).queue_capacity(0).on_worker_start(move |_| {
+            (0..earlier).for_each(|_| own.pool().execute(|| ()).unwrap());
+            log.push(form.offer(&own.pool()));
+        });
+        let (builder, spawns) = Spawns::limit(builder, 1);
+        later.start(builder).execute(|| ()).unwrap();
+        let overflows = matches!(form, Form::Execute | Form::Submit);
+        assert_eq!(refusals.wait_for(1)[0].is_none(), overflows, "G13: whether it is accepted");
+        assert_eq!(spawns.attempts.entries().len(), earlier + 2, "G3: a failed spawn is repeated");
+    });
 }
 
 /// G3, G12: a panic in the spawner is a failed spawn.

@@ -1,5 +1,6 @@
 //! The words for threads, objects and steps.
 
+use std::collections::BTreeMap;
 use std::panic::Location;
 use std::path::Path;
 
@@ -95,14 +96,16 @@ impl Names {
     }
 }
 
-/// Numbers the names that occur more than once.
-fn numbered(names: Vec<String>) -> Vec<String> {
-    let count = |among: &[String], name| among.iter().filter(|&other| other == name).count();
-    let number = |(at, name)| match count(&names, name) {
-        1 => String::clone(name),
-        _ => format!("{name} {}", count(&names[..=at], name)),
-    };
-    names.iter().enumerate().map(number).collect()
+/// Numbers the names that occur more than once. An execution that never ends can have very many.
+fn numbered(mut names: Vec<String>) -> Vec<String> {
+    let mut places = BTreeMap::<String, Vec<usize>>::new();
+    for (at, name) in names.iter().enumerate() {
+        places.entry(name.clone()).or_default().push(at);
+    }
+    for (name, places) in places.iter().filter(|(_, places)| places.len() > 1) {
+        (1..).zip(places).for_each(|(nth, &at)| names[at] = format!("{name} {nth}"));
+    }
+    names
 }
 
 /// A type's name without its path and its parameters.
@@ -118,4 +121,12 @@ fn line(at: &Location) -> String {
 /// A large value is most likely a word of packed fields.
 fn number(value: u64) -> String {
     if value < 1 << 16 { value.to_string() } else { format!("{value:#x}") }
+}
+
+#[test]
+fn a_million_names_are_numbered() {
+    let names = ["main"].into_iter().chain(["worker", "caller"].repeat(500_000));
+    let names = numbered(names.map(String::from).collect());
+    assert_eq!(names[..4], ["main", "worker 1", "caller 1", "worker 2"]);
+    assert_eq!(names[1_000_000], "caller 500000");
 }

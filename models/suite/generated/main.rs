@@ -240,6 +240,8 @@ fn config(seed: u64) -> Config {
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
         max_shrink_iters: 3_000,
+        // In milliseconds. Each try of a program that never ends takes all of its steps.
+        max_shrink_time: 60_000,
         ..Config::default()
     }
 }

@@ -13,11 +13,13 @@ pub fn scenarios() -> Vec<Scenario> {
     let quitters: [&[usize]; 7] = [&[], &[0], &[1], &[2], &[0, 2], &[1, 2], &[1, 0]];
     let all = [
         Scenario::each("oldest-first", "G10 G5", SMALL, oldest_first),
-        Scenario::each("rival", "G16 G2", product(&ahead, &forms), rival::<1>),
+        Scenario::each("rival", "G16 G2", product(&ahead, &forms), rival::<1, 1>),
         // A rival that blocks may have its turn before the second in line.
-        Scenario::each("rival-of-two", "G16 G2", product(&ahead, &[Form::Try]), rival::<2>)
+        Scenario::each("rival-of-two", "G16 G2", product(&ahead, &[Form::Try]), rival::<2, 1>)
             .waits(0),
-        Scenario::each("rival-after-a-loan", "G16 G2", [(Ahead::InBoth, Form::Try)], rival::<1>)
+        Scenario::each("rival-after-a-loan", "G16 G2", [(Ahead::InBoth, Form::Try)], rival::<1, 1>)
+            .waits(0),
+        Scenario::each("rival-below-max", "G16 G2", [(Ahead::InBoth, Form::Try)], rival::<1, 2>)
             .waits(0),
         Scenario::each("keeps-places", "G16 G1 G10", quitters, keeps_places)
             .waits(0)
@@ -111,11 +113,12 @@ enum Ahead {
 }
 
 /// A later submitter finds room that the worker has made, or has lent, while `N` are in line.
-fn rival<const N: usize>((ahead, form): (Ahead, Form)) {
+fn rival<const N: usize, const MAX: usize>((ahead, form): (Ahead, Form)) {
     let in_the_queue = usize::from(matches!(ahead, Ahead::InTheQueue | Ahead::InBoth));
     let in_the_inbox = usize::from(matches!(ahead, Ahead::InTheInbox | Ahead::InBoth));
     let capacity = in_the_queue + in_the_inbox;
-    let (rig, gate) = Rig::busy(fixed(1, capacity), 1, in_the_queue);
+    let settings = pool(1, MAX, capacity).growth(Growth::QueueFirst);
+    let (rig, gate) = Rig::busy(settings, 1, in_the_queue);
     set_up(|| {
         // This collects the inbox.
         rig.pool.stats();
@@ -130,12 +133,13 @@ fn rival<const N: usize>((ahead, form): (Ahead, Form)) {
         resume.open();
         submitters.map(|submitter| submitter().unwrap().task)
     });
+    let has_grown = set_up(|| rig.pool.stats().peak_workers > 1);
     rig.settle();
     update(|world| {
-        // To displace a task takes no room.
+        // To displace a task takes no room, and nor does starting a worker.
         let has_displaced = world.ledger.count(Fate::HandedBack) > 0;
         assert!(
-            has_displaced || world.ledger.order[capacity + 1..].starts_with(&waited),
+            has_displaced || has_grown || world.ledger.order[capacity + 1..].starts_with(&waited),
             "G16: a later submit takes the room of one that is in line"
         );
     });

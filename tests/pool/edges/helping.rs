@@ -58,13 +58,15 @@ fn it_does_so_in_any_state() {
     });
 }
 
-/// One worker is idle. A join that did not wait for it would mostly be the quicker.
+/// One worker is idle. A join that did not wait for it would mostly be the quicker. The joiner may be
+/// in a task that an earlier join had to run.
 #[test]
 fn it_leaves_the_task_to_an_idle_worker() {
     const ROUNDS: usize = 20;
-    check_each(product(places(), [1, 2]), |((place, is_wrapped), spare)| {
-        let (ready, answers) = (Gate::new(), Log::new());
-        let (pass, answer) = (ready.pass(), answers.hook());
+    let cases = product(places(), product([1, 2], [false, true]));
+    check_each(cases, |((place, is_wrapped), (spare, is_nested))| {
+        let (saturated, ready, answers) = (Gate::new(), Gate::new(), Log::new());
+        let (begin, pass, answer) = (saturated.pass(), ready.pass(), answers.hook());
         // In a task, the joiner is a busy worker itself.
         let busy = usize::from(place == Place::Task);
         // The joiner's own task is active until it has ended, or its start has failed.
@@ -72,13 +74,24 @@ fn it_leaves_the_task_to_an_idle_worker() {
             place,
             Place::BeforeTheBody | Place::StartHook | Place::Task | Place::StopHookOfAFailedStart
         ));
-        let (pool, gate) = put((place, is_wrapped), move |pool| {
+        let later = <Later>::default();
+        let own = later.clone();
+        let rounds = move || {
+            let pool = own.pool();
             pass();
             for _ in 0..ROUNDS {
                 until(|| pool.stats().active == active);
-                answer(runs_it(pool, || ()));
+                answer(runs_it(&pool, || ()));
             }
+        };
+        let (pool, gate) = put((place, is_wrapped), move |pool| {
+            begin();
+            if is_nested { pool.submit(rounds).unwrap().join().unwrap() } else { rounds() }
         });
+        later.set(&pool);
+        pool.resize(1, 1).unwrap();
+        saturated.open();
+        ready.wait_for(1);
         pool.resize(busy + 1, busy + spare).unwrap();
         gate.open();
         ready.open();
