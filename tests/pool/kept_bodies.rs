@@ -3,6 +3,8 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
+use selvedge::WaitError;
+
 use crate::cases::{check_each, product};
 use crate::contexts::Thread;
 use crate::fixtures::*;
@@ -19,7 +21,7 @@ enum Dropped {
     AfterAFailedSpawnByACall,
 }
 
-/// Drops the body of a pool's second thread.
+/// Drops the body of a pool's second thread, and checks that the caller is still an outsider.
 fn drop_a_body(when: Dropped) {
     let ((keeper, bodies), spawning) = (mpsc::channel(), Gate::new());
     let pass = spawning.pass();
@@ -49,6 +51,15 @@ fn drop_a_body(when: Dropped) {
     }
     spawning.open();
     submitter.into_iter().for_each(|it| it.join().unwrap());
+    let wait = pool.wait_idle_timeout(Duration::ZERO);
+    assert_eq!(wait, Err(WaitError::TimedOut), "G13: whose thread it is");
+}
+
+/// G5, G13: until the spawn returns it may be the new thread, but that does not make it the pool's own.
+#[test]
+fn a_plain_thread_that_drops_a_body_early_stays_outside() {
+    let _watchdog = watchdog();
+    drop_a_body(Dropped::DuringTheSpawn);
 }
 
 /// G8: `spawn_with` can send a body anywhere, and the thread that drops it goes on as it was.

@@ -14,13 +14,15 @@ use crate::forms::Form;
 
 /// Room for so many stacks. A thread keeps its own until it is joined, which reports its panic.
 pub fn with_stacks(builder: Builder, stacks: usize) -> (Builder, Log<()>) {
-    with_stacks_or(builder, stacks, |_| NO_THREADS.into())
+    with_stacks_or(builder, stacks, None, |_| NO_THREADS.into())
 }
 
 /// The same, with the error of a spawn that finds no room. That is given the log of ended threads.
+/// The `unlucky` spawn fails even with room.
 fn with_stacks_or(
     builder: Builder,
     stacks: usize,
+    unlucky: Option<usize>,
     error: impl Fn(Log<()>) -> io::Error + Send + Sync + 'static,
 ) -> (Builder, Log<()>) {
     let (free, ended) = (Arc::new(AtomicUsize::new(stacks)), Log::new());
@@ -28,8 +30,10 @@ fn with_stacks_or(
     let builder = builder.on_panic(move |payload| {
         freed.fetch_add(usize::from(payload.downcast_ref() == Some(&"joined")), SeqCst);
     });
+    let spawns = AtomicUsize::new(0);
     let builder = builder.spawn_with(move |_, thread, body| {
-        free.try_update(SeqCst, SeqCst, |free| free.checked_sub(1))
+        let is_lucky = Some(spawns.fetch_add(1, SeqCst)) != unlucky;
+        free.try_update(SeqCst, SeqCst, |free| free.checked_sub(1).filter(|_| is_lucky))
             .map_err(|_| error(log.clone()))?;
         let last = log.task(());
         thread.spawn(|| (at_thread_exit(last), body(), fail("joined")).1)
@@ -56,11 +60,13 @@ fn a_failed_starts_stack_causes_no_refusal() {
     });
 }
 
-/// G8: however often a rival takes the stack that a submit has freed, and ends before its next try.
+/// G8: however often a rival takes the stack that a submit has freed, and ends before its next try. Its
+/// first try may have failed for another reason.
 #[test]
 fn a_rivals_ended_thread_causes_no_refusal() {
     let turns = product([0, 1, 2], Form::ALL).into_iter().chain([(100, Form::TryExecute)]);
-    check_each(product([0, 1], turns), |(busy, (rivals, form))| {
+    let cases = product(product([0, 1], [false, true]), turns);
+    check_each(cases, |((busy, is_unlucky), (rivals, form))| {
         let later = <Later>::default();
         let own = later.clone();
         // The submit drops the error between its join and its next try.
@@ -74,11 +80,13 @@ fn a_rivals_ended_thread_causes_no_refusal() {
             }))
         };
         let builder = elastic(busy, busy + 1).queue_capacity(0).keep_alive(Duration::ZERO);
-        let (builder, ended) = with_stacks_or(builder, busy + 1, error);
+        let (builder, ended) = with_stacks_or(builder, busy + 1, is_unlucky.then_some(busy), error);
         let pool = later.start(builder);
         let _gate = hold(&pool, busy);
-        pool.execute(|| ()).unwrap();
-        ended.wait_for(1);
+        if !is_unlucky {
+            pool.execute(|| ()).unwrap();
+            ended.wait_for(1);
+        }
         assert_eq!(form.offer(&pool), None, "G8: an ended thread causes a refusal");
         assert!(ended.entries().len() > rivals, "a rival has had no turn");
     });

@@ -8,6 +8,7 @@ use crate::{Handle, Job, Task};
 pub fn scenarios() -> Vec<Scenario> {
     let endings = [None, Some(SetUpFailure::HookPanics)];
     let others = [Other::Idle, Other::ToBeStarted];
+    let rivals = [Workers(0), Workers(1)];
     vec![
         Scenario::each("only-worker", "G13 G14", SMALL, only_worker),
         Scenario::each("free-worker", "G13 G2", others, |other| free_worker(other, 0)),
@@ -15,6 +16,9 @@ pub fn scenarios() -> Vec<Scenario> {
             .waits(0),
         Scenario::new("against-pop", "G14 G13 G1", against_pop),
         Scenario::new("against-failed-start", "G13 G3", against_failed_start).waits(0),
+        Scenario::each("after-a-start", "G13 G2", product(&endings, &rivals), after_a_start)
+            .waits(0)
+            .checkers_only(),
         Scenario::new("against-hand-back", "G14 G13 G1", against_hand_back),
         Scenario::new("waiting-at-a-hand-back", "G14 G13", waiting_at_a_hand_back).large(),
         Scenario::new("displaced", "G13 G14", displaced),
@@ -75,6 +79,34 @@ fn against_failed_start() {
     fail_set_ups(Some(SetUpFailure::HookPanics), 1);
     fork_and_join(&rig);
     rig.settle();
+}
+
+/// A third thread carries the subtask, and so many workers go idle during its set-up. What the join
+/// saw before it slept decides nothing.
+fn after_a_start((ending, Workers(idle)): (Option<SetUpFailure>, Workers)) {
+    let (setting_up, joined) = (Gate::new(), Gate::new());
+    let settings = pool(2, 3, 0).on_worker_start(move |index| {
+        (index == 2).then(|| setting_up.wait());
+        start_hook(index);
+    });
+    let (rig, gate) = Rig::busy(settings, 1, 0);
+    fail_set_ups(ending, 2);
+    let inner = rig.clone();
+    set_up(|| {
+        rig.execute(move || {
+            let thread = || harness::current().id();
+            let ran_on = inner.pool.submit(task(thread).1).unwrap().join().unwrap();
+            let must_run_it = ending.is_some() && idle == 0;
+            assert_eq!(ran_on == thread(), must_run_it, "G13: whether the join runs its task");
+            joined.open();
+        });
+        harness::until_quiet();
+        (idle > 0).then(|| gate.open());
+        harness::until_quiet();
+    });
+    setting_up.open();
+    joined.wait();
+    rig.let_go(gate);
 }
 
 /// Whoever has the job keeps it until the pool has terminated, which waits for the parent.

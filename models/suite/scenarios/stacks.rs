@@ -24,6 +24,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("hook-passes-a-spawn", "G8", hook_passes_a_spawn).waits(0),
         Scenario::new("room-for-one-stack", "G3", room_for_one_stack),
         Scenario::new("room-for-two-stacks", "G8", room_for_two_stacks).waits(0),
+        Scenario::new("rival-frees-the-stack", "G8", rival_frees_the_stack).waits(0),
         Scenario::new("try-passes-stop-hooks", "G9 G8", try_passes_stop_hooks).large(),
     ];
     all.into_iter().flat_map(Scenario::on_each_platform).collect()
@@ -131,6 +132,35 @@ fn room_for_two_stacks() {
         until_quiet();
         rig.release();
     });
+}
+
+/// A thread ends during a spawn, which fails for want of its stack. A resize may be the one to join it.
+fn rival_frees_the_stack() {
+    let [busy, stopping, failed] = [(); 3].map(|()| Gate::new());
+    let spawns = AtomicUsize::new(0);
+    let settings = unwrapped(1, 2, 0).keep_alive(Duration::ZERO);
+    let settings = settings.on_worker_stop(move |_| stopping.wait());
+    let settings = settings.spawn_with(move |_, thread, body| {
+        if spawns.fetch_add(1, Relaxed) != 2 {
+            return thread.spawn(body);
+        }
+        set_up(|| _ = (stopping.open(), until_quiet()));
+        failed.open();
+        Err(ErrorKind::OutOfMemory.into())
+    });
+    let rig = set_up(|| {
+        let rig = Rig::build(settings).unwrap();
+        rig.execute(move || busy.wait());
+        until_quiet();
+        rig.execute(|| ());
+        until(|world| world.pool.leaving == 1);
+        rig
+    });
+    let rival = rig.spawn(move |rig| _ = (failed.wait(), rig.resize(1, 2)));
+    let accepted = rig.pool.try_execute(move || busy.wait()).is_ok();
+    assert!(accepted, "G8: a thread that has ended causes a refusal");
+    rival();
+    set_up(|| _ = (busy.open(), rig.release()));
 }
 
 /// A try that spawns waits for no thread that is still leaving, however many there are.
