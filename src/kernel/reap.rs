@@ -46,6 +46,7 @@ impl<H: Hooks> Kernel<H> {
             }
             locked = self.lock();
             locked.threads.unreaped.remove(&thread);
+            locked.threads.reaps = locked.threads.reaps.wrapping_add(1);
         }
         locked
     }
@@ -57,10 +58,10 @@ impl<H: Hooks> Kernel<H> {
     }
 
     /// After a failed spawn, joins threads if the caller may. Returns whether to try again.
-    pub(super) fn reap_for_retry(&self, which: Reap, had_unreaped: bool) -> bool {
+    pub(super) fn reap_for_retry(&self, which: Reap, reaps_before: u64) -> bool {
         let locked = self.lock();
-        // Since the spawn began, another caller may have reaped a thread, or another may have ended.
-        if !had_unreaped && locked.to_reap(which).is_none() {
+        // Another caller may have freed the stack since the spawn began.
+        if locked.threads.reaps == reaps_before && locked.to_reap(which).is_none() {
             return false;
         }
         // With no worker the task would be refused, so it is worth waiting for other spawns to return.

@@ -91,7 +91,7 @@ impl<H: Hooks> Kernel<H> {
     ) -> Result<(), StartError> {
         // With no worker to fall back on, it is worth waiting for threads that are still ending.
         let which = if reply.is_some() { Reap::Taskless } else { Reap::Ended };
-        let had_unreaped = locked.to_reap(which).is_some();
+        let reaps_before = locked.threads.reaps;
         let index = locked.threads.claim_index();
         drop(locked);
         let kernel = self.clone();
@@ -104,7 +104,7 @@ impl<H: Hooks> Kernel<H> {
             Err(error) => {
                 gate.put(None);
                 drop(start);
-                if self.reap_for_retry(which, had_unreaped) {
+                if self.reap_for_retry(which, reaps_before) {
                     self.contain(|| drop(error));
                     return Err(StartError::Retry);
                 }

@@ -47,6 +47,8 @@ pub struct Threads {
     pub starting: List,
     /// Former workers and failed starts that nobody has finished reaping.
     pub unreaped: List,
+    /// How often a caller has finished reaping one.
+    pub reaps: u64,
     /// Whether any set-up has ever failed.
     pub set_up_failed: bool,
 }

@@ -69,7 +69,7 @@ const EXECUTIONS: u64 = 1_000;
 /// A program may start and retire a thousand threads, and so need more steps than a scenario may take.
 const STEPS: usize = 1_000_000;
 /// How many times as many programs `--deep` runs.
-const DEEP: u32 = 10;
+const DEEP: u32 = 20;
 
 /// Programs of one size, under one checker.
 #[derive(Clone, Copy)]

@@ -24,7 +24,13 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("hook-passes-a-spawn", "G8", hook_passes_a_spawn).waits(0),
         Scenario::new("room-for-one-stack", "G3", room_for_one_stack),
         Scenario::new("room-for-two-stacks", "G8", room_for_two_stacks).waits(0),
-        Scenario::new("rival-frees-the-stack", "G8", rival_frees_the_stack).waits(0),
+        Scenario::each(
+            "rival-frees-the-stack",
+            "G8",
+            [Workers(1), Workers(3)],
+            rival_frees_the_stack,
+        )
+        .waits(0),
         Scenario::new("try-passes-stop-hooks", "G9 G8", try_passes_stop_hooks).large(),
     ];
     all.into_iter().flat_map(Scenario::on_each_platform).collect()
@@ -134,8 +140,9 @@ fn room_for_two_stacks() {
     });
 }
 
-/// A thread ends during a spawn, which fails for want of its stack. A resize may be the one to join it.
-fn rival_frees_the_stack() {
+/// A thread ends during a spawn, which fails for want of its stack. A resize may be the one to join it,
+/// even one whose limits are refused.
+fn rival_frees_the_stack(Workers(core): Workers) {
     let [busy, stopping, failed] = [(); 3].map(|()| Gate::new());
     let spawns = AtomicUsize::new(0);
     let settings = unwrapped(1, 2, 0).keep_alive(Duration::ZERO);
@@ -156,7 +163,7 @@ fn rival_frees_the_stack() {
         until(|world| world.pool.leaving == 1);
         rig
     });
-    let rival = rig.spawn(move |rig| _ = (failed.wait(), rig.resize(1, 2)));
+    let rival = rig.spawn(move |rig| _ = (failed.wait(), rig.pool.resize(core, 2)));
     let accepted = rig.pool.try_execute(move || busy.wait()).is_ok();
     assert!(accepted, "G8: a thread that has ended causes a refusal");
     rival();
