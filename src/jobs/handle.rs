@@ -54,17 +54,17 @@ impl<R> Handle<R> {
     /// # anyhow::Ok(())
     /// ```
     pub fn join(self) -> Result<R, JoinError> {
-        if let Some(outcome) = self.0.hint().then(|| self.0.take(None)).flatten() {
+        if let Some(outcome) = self.0.hint().then(|| self.0.take()).flatten() {
             return outcome;
         }
         self.0.offer_help();
         let _never_times_out = self.0.wait(FOREVER);
-        self.0.take(None).unwrap_or(Err(JoinError::Cancelled))
+        self.0.take().unwrap_or(Err(JoinError::Cancelled))
     }
 
     /// Takes the outcome, if there is one yet.
     pub(super) fn try_join(&self) -> Option<Result<R, JoinError>> {
-        (self.0.hint() || !polls()).then(|| self.0.take(None))?
+        (self.0.hint() || !polls()).then(|| self.0.take())?
     }
 
     /// Blocks until the task has ended, for at most `timeout`. Never runs the task, and does not
@@ -130,7 +130,8 @@ impl<R> Future for Handle<R> {
     type Output = Result<R, JoinError>;
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
-        self.0.take(Some(context.waker().clone())).map_or(Poll::Pending, Poll::Ready)
+        self.0.leave_waker(context.waker());
+        self.0.take().map_or(Poll::Pending, Poll::Ready)
     }
 }
 

@@ -37,6 +37,12 @@ struct State<A, R> {
     counts_as: Outcome,
 }
 
+impl<A, R> State<A, R> {
+    fn is_finished(&self) -> bool {
+        matches!(self.stage, Stage::Finished(_))
+    }
+}
+
 enum Stage<A, R> {
     Unstarted(A),
     Started,
@@ -61,8 +67,10 @@ pub trait Work: Send + Sync {
 /// A promise, as its handle sees it.
 pub trait Pending<R>: Work {
     fn wait(&self, limit: Duration) -> Result<(), WaitError>;
-    /// Takes the outcome, or else leaves `waker` in place of any other.
-    fn take(&self, waker: Option<Waker>) -> Option<Result<R, JoinError>>;
+    /// Has `waker` woken when it finishes, in place of any other. Does nothing if it has finished.
+    fn leave_waker(&self, waker: &Waker);
+    /// Takes the outcome, if it has finished.
+    fn take(&self) -> Option<Result<R, JoinError>>;
     /// Whether it is finished, where the back end polls. Takes no lock, and may be late.
     fn hint(&self) -> bool;
     /// Lets the pool run unstarted work on this thread, if it must (G13).
@@ -143,7 +151,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         // A home may own the user's `on_panic`. An argument is dropped after the guard (G13).
         let mut state = self.state.lock();
         state.counts_as = Outcome::Cancelled;
-        if !matches!(state.stage, Stage::Finished(_)) {
+        if !state.is_finished() {
             swap(&mut state.home, &mut home);
         }
     }
@@ -175,26 +183,34 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Pending<R> for Promise<A, R,
         }
         let mut state = self.state.lock();
         state.sleepers |= !limit.is_zero();
-        let is_finished = |state: &State<A, R>| matches!(state.stage, Stage::Finished(_));
-        let state = Deadline::after(limit).sleep_until(&self.finished, state, is_finished);
-        is_finished(&state).ok_or(WaitError::TimedOut)
+        let state = Deadline::after(limit).sleep_until(&self.finished, state, State::is_finished);
+        state.is_finished().ok_or(WaitError::TimedOut)
     }
 
-    fn take(&self, mut waker: Option<Waker>) -> Option<Result<R, JoinError>> {
-        let mut state = self.state.lock();
-        let outcome = match &mut state.stage {
-            Stage::Finished(outcome) => Some(outcome.take().ok_or(JoinError::Cancelled)),
-            _ => None,
-        };
-        if outcome.is_none() && waker.is_some() {
-            swap(&mut state.waker, &mut waker);
+    fn leave_waker(&self, waker: &Waker) {
+        let state = self.state.lock();
+        if state.is_finished() {
+            return;
         }
-        let spare = waker.map(|waker| (waker, OnPanic::of(state.home.as_deref())));
+        // Now, since it may let go of its home as it finishes.
+        let on_panic = OnPanic::of(state.home.as_deref());
+        // Cloning and dropping a waker are users' code (G13).
         drop(state);
-        if let Some((waker, on_panic)) = spare {
-            on_panic.contain(|| drop(waker));
+        let mut spare = Some(waker.clone());
+        let mut state = self.state.lock();
+        if !state.is_finished() {
+            swap(&mut state.waker, &mut spare);
         }
-        Some(outcome?.and_then(|result| result.map_err(|panic| panic.claim())))
+        drop(state);
+        on_panic.contain(|| drop(spare));
+    }
+
+    fn take(&self) -> Option<Result<R, JoinError>> {
+        let outcome = match &mut self.state.lock().stage {
+            Stage::Finished(outcome) => outcome.take().ok_or(JoinError::Cancelled),
+            _ => return None,
+        };
+        Some(outcome.and_then(|result| result.map_err(|panic| panic.claim())))
     }
 
     fn hint(&self) -> bool {

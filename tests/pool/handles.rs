@@ -1,9 +1,11 @@
 //! A handle's ways to resolve, as a blocking call and as a future.
 
+use std::cell::Cell;
 use std::future::Future;
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker};
 use std::time::Duration;
 
@@ -33,30 +35,20 @@ pub fn poll<R>(
     Pin::new(handle).poll(&mut Context::from_waker(&waker(on_wake)))
 }
 
-/// Polls once, with a waker whose `clone` calls `on_clone`, and gives a waker that does nothing.
-pub fn poll_cloning<R>(handle: &mut Handle<R>, on_clone: &dyn Fn()) -> Poll<Result<R, JoinError>> {
-    static INERT: RawWakerVTable =
-        RawWakerVTable::new(|data| RawWaker::new(data, &INERT), drop, drop, drop);
+/// Polls once, with a waker whose `clone` is `on_clone`.
+pub fn poll_cloning<R>(
+    handle: &mut Handle<R>,
+    on_clone: &dyn Fn() -> Waker,
+) -> Poll<Result<R, JoinError>> {
     static CALLING: RawWakerVTable = RawWakerVTable::new(clone, drop, drop, drop);
     unsafe fn clone(on_clone: *const ()) -> RawWaker {
-        unsafe { (*on_clone.cast::<&dyn Fn()>())() };
-        RawWaker::new(ptr::null(), &INERT)
+        let waker = ManuallyDrop::new(unsafe { (*on_clone.cast::<&dyn Fn() -> Waker>())() });
+        RawWaker::new(waker.data(), waker.vtable())
     }
     // SAFETY: only this waker has the pointer. It ends before `on_clone`, and stays on this thread.
     let waker =
         unsafe { Waker::from_raw(RawWaker::new(ptr::from_ref(&on_clone).cast(), &CALLING)) };
     Pin::new(handle).poll(&mut Context::from_waker(&waker))
-}
-
-/// A waker whose clones panic when they are dropped.
-fn brittle_waker() -> Waker {
-    static BRITTLE: RawWakerVTable = RawWakerVTable::new(clone, drop, drop, |_| fail("waker"));
-    static SOUND: RawWakerVTable = RawWakerVTable::new(clone, drop, drop, drop);
-    fn clone(data: *const ()) -> RawWaker {
-        RawWaker::new(data, &BRITTLE)
-    }
-    // SAFETY: none of its functions reads the pointer.
-    unsafe { Waker::from_raw(RawWaker::new(ptr::null(), &SOUND)) }
 }
 
 pub fn is_cancelled<R>(handle: Handle<R>) -> bool {
@@ -194,7 +186,7 @@ fn a_future_has_the_output_of_join() {
     let tasks: [fn(); 3] = [|| (), || fail("oops"), || ()];
     let handles = tasks.map(|task| pool.try_submit(task).unwrap());
     let [value, panic, cancelled] = handles.map(|handle| {
-        let handle = std::sync::Mutex::new(handle);
+        let handle = Mutex::new(handle);
         blocked(&Arc::new(handle), |handle| pollster::block_on(&mut *handle.lock().unwrap()))
     });
     let jobs = pool.shutdown_now();
@@ -236,14 +228,32 @@ fn no_submit_allocates_for_a_job_with_a_handle() {
     });
 }
 
-/// G12, G14: a poll that finds the task finished has no use for its clone of the waker.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Finishes {
+    BeforeThePoll,
+    WhileItClonesTheWaker,
+}
+
+/// G12, G14: a poll that finds the task finished has no use for a clone of the waker.
 #[test]
 fn a_spare_wakers_panic_loses_no_result() {
-    let _watchdog = watchdog();
-    let (job, mut handle) = Job::with_handle(|| 42);
-    job.run();
-    let (waker, mut polled) = (brittle_waker(), Poll::Pending);
-    let unwound = unwinds(|| polled = Pin::new(&mut handle).poll(&mut Context::from_waker(&waker)));
-    assert!(!unwound, "G12: a poll unwinds");
-    assert!(matches!(polled, Poll::Ready(Ok(42))), "{polled:?}");
+    check_each([Finishes::BeforeThePoll, Finishes::WhileItClonesTheWaker], |finishes| {
+        let (clones, reports) = (Log::new(), Log::new());
+        let report = reports.hook();
+        let pool = start(fixed(1, 1).on_panic(move |_| report(())));
+        let gate = Cell::new(Some(hold(&pool, 1)));
+        let mut handle = pool.submit(|| 42).unwrap();
+        let finish = || _ = (gate.take().map(Gate::open), pool.wait_idle().unwrap());
+        (finishes == Finishes::BeforeThePoll).then(finish);
+        let brittle = || {
+            finish();
+            clones.push(());
+            let guard = Mutex::new(on_drop(|| fail("waker")));
+            waker(move || _ = &guard)
+        };
+        let mut polled = Poll::Pending;
+        assert!(!unwinds(|| polled = poll_cloning(&mut handle, &brittle)), "G12: a poll unwinds");
+        assert!(matches!(polled, Poll::Ready(Ok(42))), "G14: a poll gives {polled:?}");
+        assert_eq!(reports.entries(), clones.entries(), "G12: a waker's panic is not reported");
+    });
 }

@@ -26,7 +26,7 @@ const ALLOWED: &[(&str, &str)] = &[
     // The same home, for a cancel or a join.
     ("jobs/promise.rs", "clone cloned"),
     // A waker, and a map's function.
-    ("jobs/handle.rs", "clone"),
+    ("jobs/promise.rs", "clone"),
     ("jobs/map.rs", "clone"),
 ];
 

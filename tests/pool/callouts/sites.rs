@@ -5,6 +5,7 @@ use std::fmt;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
+use std::task::Waker;
 use std::time::Duration;
 
 use selvedge::{Builder, Handle, Job, Pool, Queue, RankedPool, Task};
@@ -550,7 +551,8 @@ fn guarded_waker(scene: &Arc<Scene>) -> impl Fn() + Send + Sync + 'static {
 
 fn wakers_clone(scene: &Arc<Scene>) {
     let (_pool, _gate, mut handle) = polled(scene, || ());
-    _ = poll_cloning(&mut handle, &scene.code());
+    let code = scene.code();
+    _ = poll_cloning(&mut handle, &|| (code(), Waker::noop().clone()).1);
 }
 
 fn waker_at_a_run(scene: &Arc<Scene>) {

@@ -2,6 +2,7 @@
 
 use std::future::Future;
 use std::mem::replace;
+use std::panic::resume_unwind;
 use std::pin::Pin;
 use std::ptr;
 use std::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
@@ -18,7 +19,7 @@ use crate::handles::{poll_cloning, waker};
 enum Call {
     /// With one of two wakers.
     Poll(usize),
-    /// The waker's `clone` panics, which changes nothing.
+    /// The waker's `clone` panics, which changes nothing. A finished handle does not call it.
     FailedPoll,
     TimedWait,
     IsFinished,
@@ -67,7 +68,10 @@ fn check((calls, (of_a_run, ending)): (Vec<Call>, (Outcome, Ending))) {
                 last_waker = polled.is_pending().then_some(nth).or(last_waker);
             }
             Call::FailedPoll => {
-                assert!(unwinds(|| _ = poll_cloning(&mut handle, &|| fail("clone"))))
+                let (clone, mut polled) = (|| resume_unwind(Box::new("clone")), Poll::Pending);
+                let unwound = unwinds(|| polled = poll_cloning(&mut handle, &clone).map(outcome));
+                assert_eq!(unwound, held.is_none(), "G12: whether a poll clones its waker");
+                assert_eq!(polled, held.as_mut().map(take).map_or(Poll::Pending, Poll::Ready));
             }
             Call::TimedWait => {
                 assert_eq!(handle.wait_timeout(Duration::ZERO).is_ok(), held.is_some())
