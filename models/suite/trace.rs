@@ -53,7 +53,7 @@ impl Observed {
             (Call::Failed { .. }, _) => "gives the reservation back, must run the queue",
             (Call::Started { .. }, _) => "becomes a worker",
             (Call::Exit, _) => "exits",
-            (Call::Withdraw { .. }, _) => "withdraws the task",
+            (Call::Withdraw { .. }, Verdict::Done) => "withdraws the task",
             (Call::Helped, _) => "ends the withdrawn task",
             (Call::Inspect, _) => "reads the counters",
             (Call::Resize { core, max }, Verdict::Grow(n)) => {

@@ -19,7 +19,8 @@ pub enum Call {
     FindWork(Origin),
     /// A former worker's stop hook has returned.
     Exit,
-    /// A queued task is taken out: cancelled or, if `to_run`, to be run by the caller.
+    /// A caller would take a queued task out: to cancel it or, if `to_run`, to run it. For that it
+    /// must wait while any worker is free, since that one may take the task (G13).
     Withdraw { to_run: bool },
     /// A caller has run a task that it took out of the queue.
     Helped,

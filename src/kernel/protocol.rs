@@ -85,6 +85,9 @@ impl Protocol {
             Call::TakeQueued | Call::Inspect => return Verdict::Done,
             Call::FindWork(origin) => return self.find_work(word, origin),
             Call::Exit => self.leaving -= 1,
+            Call::Withdraw { to_run: true } if self.has_task_for_free_worker() => {
+                return self.watch(Event::NoneDispatched);
+            }
             Call::Withdraw { to_run } => {
                 // It is 0 only if a custom queue has lost the task.
                 self.queued = self.queued.saturating_sub(ONE);

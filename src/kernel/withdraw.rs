@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::call::{Call, Event, Verdict};
+use super::call::{Call, Verdict};
 use super::hooks::Hooks;
 use super::monitor::Kernel;
 use super::stats::Outcome;
@@ -21,11 +21,11 @@ impl<H: Hooks> Kernel<H> {
         find: impl Fn(&H::Queue) -> Location,
         mark: impl FnOnce(&mut H::Queue),
     ) -> Location {
-        let watch = Call::Watch(Event::NoneDispatched);
+        let call = Call::Withdraw { to_run };
         let mut locked = self.lock();
         let found = loop {
             match find(&locked.queue) {
-                Location::Queued if !to_run || self.decide(&mut locked, watch) == Verdict::Done => {
+                Location::Queued if self.decide(&mut locked, call) == Verdict::Done => {
                     break Location::Queued;
                 }
                 // The end of a start also notifies here, and may have queued the task.
@@ -38,7 +38,6 @@ impl<H: Hooks> Kernel<H> {
             }
         };
         if found == Location::Queued {
-            self.decide(&mut locked, Call::Withdraw { to_run });
             if !to_run {
                 locked.stats.count(Outcome::Cancelled);
             }

@@ -58,7 +58,7 @@ impl Action {
         calls.extend([Origin::Awake, Origin::Timeout].map(Call::FindWork));
         calls.extend([false, true].map(|to_run| Call::Withdraw { to_run }));
         calls.extend([false, true].map(|stop| Call::ShutDown { stop }));
-        calls.extend([Event::NoneDispatched, Event::Idle, Event::Terminated].map(Call::Watch));
+        calls.extend([Event::Idle, Event::Terminated].map(Call::Watch));
         calls.extend(requests().into_iter().map(Call::Submit));
         actions.extend(calls.into_iter().map(Self::Call));
         actions
@@ -131,7 +131,8 @@ impl Census {
                 };
                 is_in_round && (caller != Caller::Starting || self.starting() > 0)
             }
-            Call::Started { .. } | Call::Failed { .. } | Call::Watch(Event::Admission) => false,
+            Call::Started { .. } | Call::Failed { .. } => false,
+            Call::Watch(Event::Admission | Event::NoneDispatched) => false,
             Call::TakeQueued | Call::FindWork(Origin::Task { .. }) => self.running > 0,
             Call::FindWork(Origin::Awake) => self.awake > 0,
             Call::FindWork(Origin::Timeout) => self.asleep > 0,

@@ -50,7 +50,7 @@ fn check_verdict(&Step { action, verdict, .. }: &Step, check: &mut impl Check) {
         Call::TakeQueued => matches!(verdict, Run | Done),
         Call::Prestart | Call::Resize { .. } => matches!(verdict, Grow(_) | ShutDown),
         Call::Failed { .. } | Call::ShutDown { stop: true } => matches!(verdict, Take(_)),
-        Call::Watch(_) => matches!(verdict, Wait(_) | Done),
+        Call::Watch(_) | Call::Withdraw { to_run: true } => matches!(verdict, Wait(_) | Done),
         _ => matches!(verdict, Done),
     };
     rule!(check, "G9: a call gets a verdict that is meant for another",
@@ -157,6 +157,12 @@ fn check_other_call(step: &Step, call: Call, check: &mut impl Check) {
         Call::Failed { .. } => {
             rule!(check, "G3: a failed start runs a task that has a thread, or is not a hook's",
                 after.helping > c.helping => after.reserved() == 0 && c.hook_submitted.get());
+        }
+        Call::Withdraw { to_run: true } => {
+            rule!(check, "G13: join runs a task that a free worker could take",
+                c.free() > 0 => *verdict == Verdict::Wait(Event::NoneDispatched));
+            rule!(check, "G13: join waits for a worker, and none is free",
+                c.free() == 0 => *verdict == Verdict::Done);
         }
         Call::Prestart => {
             rule!(check, "G5: a new pool does not reserve its core workers",

@@ -161,7 +161,7 @@ impl Census {
                 self.untimed = self.untimed.min(self.asleep);
             }
             (Call::Exit, _) => self.leaving -= 1,
-            (Call::Withdraw { to_run }, _) => {
+            (Call::Withdraw { to_run }, Verdict::Done) => {
                 self.queue -= 1;
                 self.helping += Count::from(to_run);
             }

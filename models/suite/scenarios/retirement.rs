@@ -129,8 +129,7 @@ impl Work {
 
 /// However a task ends, a whole keep-alive follows it, and no more.
 fn restarts((first, second): (Work, Work)) {
-    let settings = crate::Pool::builder().core_workers(0).max_workers(1);
-    let pool = settings.keep_alive(harness::LONG).build().unwrap();
+    let pool = unwrapped(0, 1, 1).keep_alive(harness::LONG).build().unwrap();
     let workers_a_while_later = || {
         harness::until_quiet();
         harness::pass_time(harness::LONG * 3 / 5);
