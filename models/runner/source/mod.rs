@@ -3,6 +3,7 @@
 mod assertions;
 mod clones;
 mod conditions;
+mod counters;
 mod facade;
 mod interface;
 mod levels;
@@ -32,7 +33,7 @@ pub const PROGRAM: &str = "source";
 /// Takes a file's name and text, and returns a line for each fault.
 type Rule = fn(&str, &str) -> Result<Vec<String>>;
 
-const RULES: [(&str, Rule); 8] = [
+const RULES: [(&str, Rule); 9] = [
     // Nothing reaches a lock, an atomic, a thread or a clock that the checkers cannot replace.
     ("facade", facade::ways_around),
     // Nor does the order in which `Arc`s are dropped matter.
@@ -41,6 +42,8 @@ const RULES: [(&str, Rule); 8] = [
     ("stores", |file, text| stores::RULE.faults(file, text)),
     // Nothing can panic on a condition that the checks happen to meet.
     ("assertions", |file, text| assertions::RULE.faults(file, text)),
+    // What depends on the counters is decided where it is proved.
+    ("counters", counters::unlisted),
     // No code is kept for a build that the models do not make,
     ("conditions", conditions::unlisted),
     // for a platform on which only some checks run,

@@ -1,0 +1,76 @@
+//! Outside the protocol, the pool may read its counters only in the places listed here.
+//!
+//! The proof covers what the protocol decides, in every state. What other code decides from the same
+//! counters is checked only in the states that some model reaches.
+
+use anyhow::Result;
+use proc_macro2::TokenTree;
+
+use super::listed::Listed;
+use super::paths::{is, word};
+
+/// Before you add one, see whether a verdict could say it. If not, give a model each case.
+const ALLOWED: &[(&str, &str)] = &[
+    // A step, its wake-ups, and what the checks observe of it.
+    ("kernel/monitor.rs", "protocol.collect protocol.step ctl protocol.wakes protocol.lendable"),
+    ("kernel/monitor.rs", "protocol.asleep protocol.asleep protocol"),
+    // The room that it has lent.
+    ("kernel/monitor.rs", "lent lent lent lent"),
+    ("kernel/inbox.rs", "lent"),
+    // Which tasks a verdict takes or displaces.
+    ("kernel/monitor.rs", "protocol.queued protocol.queued"),
+    ("kernel/submit.rs", "protocol.dispatched"),
+    // Whether to poll.
+    (
+        "kernel/monitor.rs",
+        "protocol.queued protocol.ctl ctl lent is_saturated protocol.start_failed",
+    ),
+    ("kernel/monitor.rs", "protocol.workers protocol.limits protocol.all_idle_asleep"),
+    ("kernel/worker.rs", "lent protocol.queued is_saturated"),
+    // A shutdown, and the calls that look for one without a step.
+    ("kernel/pool.rs", "ctl ctl ctl"),
+    ("kernel/inbox.rs", "ctl"),
+    ("kernel/submit.rs", "ctl"),
+    // Whether a prestart has failed, a resize is valid, or there has been one.
+    ("kernel/pool.rs", "protocol.workers protocol.limits"),
+    ("kernel/submit.rs", "protocol.limits protocol.limits"),
+    // Wake-ups that the protocol does not ask for.
+    ("kernel/pool.rs", "protocol.start_failed"),
+    ("kernel/withdraw.rs", "protocol.workers"),
+    // Who may reap, and which threads.
+    ("kernel/pool.rs", "protocol.ctl ctl"),
+    ("kernel/worker.rs", "protocol.ctl ctl"),
+    ("kernel/reap.rs", "spawned_workers protocol.ctl ctl protocol.helping"),
+    // What the pool reports.
+    ("kernel/monitor.rs", "protocol.workers"),
+    ("kernel/start.rs", "spawned_workers"),
+    ("kernel/pool.rs", "protocol spawned_workers"),
+];
+
+const RULE: Listed =
+    Listed { name: "counters", allowed: ALLOWED, find: read, risk: "decide what is not proved" };
+
+/// A line for each read that is not listed.
+pub fn unlisted(file: &str, text: &str) -> Result<Vec<String>> {
+    if file == "src/kernel/protocol.rs" { Ok(Vec::new()) } else { RULE.faults(file, text) }
+}
+
+/// A field or a method that has the counters, or a figure made from them.
+fn read(tokens: &[TokenTree]) -> Option<String> {
+    let [dot, TokenTree::Ident(ident), rest @ ..] = tokens else { return None };
+    let name = Some(word(ident)).filter(|_| is(dot, '.'))?;
+    match (&*name, rest) {
+        ("protocol", [dot, TokenTree::Ident(part), ..]) if is(dot, '.') => {
+            Some(format!("protocol.{}", word(part)))
+        }
+        ("protocol" | "ctl" | "lent" | "is_saturated" | "spawned_workers", _) => Some(name),
+        _ => None,
+    }
+}
+
+#[test]
+fn only_a_listed_counter_may_be_read() {
+    let faults = |text| unlisted("src/kernel/withdraw.rs", text).unwrap().len();
+    let texts = ["it.protocol.workers", "it.protocol.helping", "&it.protocol", "it.is_saturated()"];
+    assert_eq!(texts.map(faults), [0, 1, 1, 1]);
+}
