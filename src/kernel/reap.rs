@@ -57,7 +57,7 @@ impl<H: Hooks> Kernel<H> {
         self.reap(locked, which)
     }
 
-    /// After a failed spawn, joins threads if the caller may. Returns whether to try again.
+    /// After a failed spawn, joins those that the caller may. Returns whether to try again.
     pub(super) fn reap_for_retry(&self, which: Reap, reaps_before: u64) -> bool {
         let locked = self.lock();
         // Another caller may have freed the stack since the spawn began.
@@ -71,11 +71,8 @@ impl<H: Hooks> Kernel<H> {
                 || !self.may_be_wrapper(locked)
         };
         let locked = Deadline::after(FOREVER).sleep_until(&self.waits.events, locked, is_sure);
-        let may_reap = self.may_reap(&locked);
-        if may_reap {
-            drop(self.reap(locked, which));
-        }
-        may_reap
+        let which = if self.may_reap(&locked) { which } else { Reap::Excess };
+        self.reap(locked, which).threads.reaps != reaps_before
     }
 
     /// Whether the caller is sure to be neither starting nor leaving.

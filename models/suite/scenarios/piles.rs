@@ -7,6 +7,8 @@ use std::time::Duration;
 use harness::{orderly_locals, unjoined, until_quiet};
 
 use super::prelude::*;
+use super::stacks::room_for;
+use crate::Builder;
 
 /// How many ended threads G8 lets wait.
 const LIMIT: usize = 64;
@@ -15,7 +17,10 @@ pub fn scenarios() -> Vec<Scenario> {
     let spawners = [Spawner::Os, Spawner::User];
     let all = [
         Scenario::each("limit", "G8", spawners, limit),
-        Scenario::each("all-at-once", "G8", spawners, all_at_once),
+        Scenario::each("all-at-once", "G8", spawners, |spawner| all_at_once(spawner.settings())),
+        Scenario::new("holds-every-stack", "G8", || {
+            all_at_once(room_for(LIMIT + 4, unwrapped(0, 1, 0)));
+        }),
     ];
     all.into_iter().flat_map(|it| it.large().samples(12, 0).on_each_platform()).collect()
 }
@@ -24,6 +29,15 @@ pub fn scenarios() -> Vec<Scenario> {
 enum Spawner {
     Os,
     User,
+}
+
+impl Spawner {
+    fn settings(self) -> Builder {
+        match self {
+            Self::Os => unwrapped(0, 1, 0),
+            Self::User => pool(0, 1, 0),
+        }
+    }
 }
 
 /// Each submit from the first thread's stop hook starts a thread, which retires at once.
@@ -43,18 +57,19 @@ fn limit(spawner: Spawner) {
         }
         done.open();
     };
-    let rig = with_first_stop_hook(spawner, submits);
+    let rig = with_first_stop_hook(spawner.settings(), submits);
     done.wait();
     set_up(|| rig.release());
 }
 
 /// The threads are held in their destructors, and end together. So none has joined another.
-fn all_at_once(spawner: Spawner) {
+fn all_at_once(settings: Builder) {
     let [working, ending, ended, done] = [(); 4].map(|()| Gate::new());
-    let rig = with_first_stop_hook(spawner, move || {
+    let rig = with_first_stop_hook(settings, move || {
         ended.wait();
         // Its thread stays, so that only the submit can have joined any.
-        Rig::current().unwrap().pool.execute(move || done.wait()).unwrap();
+        let accepted = Rig::current().unwrap().pool.execute(move || done.wait()).is_ok();
+        assert!(accepted, "G8: a pile of ended threads causes a refusal");
         assert_eq!(unjoined() - 2, LIMIT, "G8: the ended threads that a hook leaves unjoined");
         done.open();
     });
@@ -72,11 +87,7 @@ fn all_at_once(spawner: Spawner) {
 }
 
 /// A pool whose workers retire at once. The first has been started.
-fn with_first_stop_hook(spawner: Spawner, hook: impl Fn() + Send + Sync + 'static) -> Rig {
-    let settings = match spawner {
-        Spawner::Os => unwrapped(0, 1, 0),
-        Spawner::User => pool(0, 1, 0),
-    };
+fn with_first_stop_hook(settings: Builder, hook: impl Fn() + Send + Sync + 'static) -> Rig {
     let hook = move |index| _ = (index == 0).then(&hook);
     let rig = Rig::build(settings.keep_alive(Duration::ZERO).on_worker_stop(hook)).unwrap();
     rig.execute(|| ());

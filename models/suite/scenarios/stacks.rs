@@ -100,7 +100,7 @@ fn hook_passes_a_spawn() {
 }
 
 /// Has the OS refuse a thread while so many `stacks` belong to threads that have not been joined.
-fn room_for(stacks: usize, settings: Builder) -> Builder {
+pub fn room_for(stacks: usize, settings: Builder) -> Builder {
     settings.spawn_with(move |_, thread, body| match unjoined() < stacks {
         true => thread.spawn(body),
         false => Err(ErrorKind::OutOfMemory.into()),
