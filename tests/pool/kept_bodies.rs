@@ -1,6 +1,6 @@
 //! A `spawn_with` that gives a thread's body to some other thread.
 
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use selvedge::WaitError;
@@ -79,4 +79,25 @@ fn whoever_drops_a_kept_body_is_not_leaving() {
             assert_eq!(refusal(pool.execute(|| ())), None, "G8: an ended thread causes a refusal");
         });
     });
+}
+
+/// G3, G12: the thread has run another's body, so the pool's thread-locals are gone by then.
+#[test]
+fn a_threads_last_destructor_can_drop_its_body() {
+    let _watchdog = watchdog();
+    let kept = Mutex::new(None);
+    let builder = elastic(1, 3).keep_alive(Duration::ZERO);
+    let pool = start(builder.spawn_with(move |index, thread, body| {
+        let mut kept = kept.lock().unwrap();
+        match kept.take() {
+            None if index == 0 => thread.spawn(body),
+            None => (kept.replace(body), thread.spawn(|| ())).1,
+            Some(other) => thread.spawn(|| _ = (at_thread_exit(|| drop(body)), other())),
+        }
+    }));
+    let gate = hold(&pool, 1);
+    let handles = [(); 2].map(|()| pool.submit(thread_name).unwrap());
+    until(|| gauges(&pool) == (1, 1, 1));
+    gate.open();
+    assert_eq!(handles.map(|handle| handle.join().unwrap()), ["selvedge-2", "selvedge-0"]);
 }

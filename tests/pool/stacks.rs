@@ -1,5 +1,6 @@
 //! Threads that have ended are joined before their stacks are missed, whichever call spawns next.
 
+use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -89,6 +90,35 @@ fn a_rivals_ended_thread_causes_no_refusal() {
         }
         assert_eq!(form.offer(&pool), None, "G8: an ended thread causes a refusal");
         assert!(ended.entries().len() > rivals, "a rival has had no turn");
+    });
+}
+
+/// G8, G9: two starts have failed. One thread is running a stranded task, and the other has ended,
+/// whichever is the older.
+#[test]
+fn a_thread_that_ends_beside_a_stranded_task_causes_no_refusal() {
+    // The start hook is the first to use it, so the thread has not ended until it is gone.
+    thread_local!(static LOCAL: Cell<Option<OnDrop>> = const { Cell::new(None) });
+    check_each(product([0, 1], Form::ALL), |(runner, form)| {
+        let (later, starts) = (<Later>::default(), AtomicUsize::new(0));
+        let (running, ending) = (Gate::new(), Gate::new());
+        let (own, run, end) = (later.clone(), running.pass(), ending.pass());
+        let builder = elastic(0, 1).on_worker_start(move |_| {
+            match starts.fetch_add(1, SeqCst) {
+                2.. => return,
+                nth if nth == runner => own.pool().execute(run.clone()).unwrap(),
+                _ => LOCAL.set(Some(on_drop(end.clone()))),
+            }
+            fail("set-up");
+        });
+        let (builder, ended) = with_stacks(builder, 2);
+        let pool = later.start(builder);
+        (0..2).for_each(|_| assert!(pool.execute(|| ()).is_err()));
+        running.wait_for(1);
+        ending.open();
+        ended.wait_for(1);
+        assert_eq!(form.offer(&pool), None, "G8: an ended thread causes a refusal");
+        running.open();
     });
 }
 

@@ -10,6 +10,7 @@ mod inbox;
 mod joins;
 mod line;
 mod maps;
+mod moves;
 mod pairs;
 mod panics;
 mod piles;
@@ -79,6 +80,7 @@ pub fn all() -> Vec<Scenario> {
         ("handles", handles::scenarios()),
         ("cancels", cancels::scenarios()),
         ("joins", joins::scenarios()),
+        ("moves", moves::scenarios()),
         ("map", maps::scenarios()),
         ("reentry", reentry::scenarios()),
         ("pairs", pairs::scenarios()),

@@ -3,8 +3,7 @@
 
 use std::task::Poll;
 
-use super::CAPACITY;
-use super::stage::{Place, Stage};
+use super::stage::{CAPACITY, Place, Stage};
 use crate::cases::check_each;
 use crate::fixtures::*;
 use crate::handles::{is_cancelled, poll};

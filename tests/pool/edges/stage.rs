@@ -11,6 +11,8 @@ use crate::fixtures::*;
 
 /// More workers than any test needs, and than may pile up unjoined.
 pub const MAX: usize = 1000;
+/// Room for every task whose start fails.
+pub const CAPACITY: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
@@ -204,15 +206,24 @@ impl Stage {
 
     /// Returns once a new thread has come to `place`. It runs `job` there.
     pub fn put(&self, place: Place, job: impl FnOnce() + Send + 'static) {
-        let (pool, arrived) = (self.pool.clone(), Log::new());
-        let arrive = arrived.task(());
-        let submitter = thread::spawn(move || {
-            spawn_bound_for(&pool, place, || _ = (arrive(), job()));
-        });
-        arrived.wait_for(1);
-        if place != Place::Spawner {
-            submitter.join().unwrap();
+        self.put_from(None, place, job.into());
+    }
+
+    /// The same, for a submit from one of the pool's threads in the place `spawner`, or from outside.
+    pub fn put_from(&self, spawner: Option<Place>, place: Place, job: Job) {
+        let (pool, arrived, returned) = (self.pool.clone(), Log::new(), Log::new());
+        let (arrive, announce) = (arrived.task(()), returned.task(()));
+        let submit = move || {
+            spawn_bound_for(&pool, place, || _ = (arrive(), job.run()));
+            drop(pool);
+            announce();
+        };
+        match spawner {
+            Some(spawner) => self.put(spawner, submit),
+            None => _ = thread::spawn(submit),
         }
+        arrived.wait_for(1);
+        returned.wait_for(usize::from(place != Place::Spawner));
     }
 
     /// Gives up this share of the pool. Returns the busy worker's gate, and the panics reported.
