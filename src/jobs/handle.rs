@@ -18,8 +18,8 @@ use crate::kernel::{FOREVER, WaitError, sync::polls};
 /// [`on_panic`](crate::Builder::on_panic).
 ///
 /// A handle is also a [`Future`] with [`join`](Self::join)'s output, for any executor. Polling
-/// clones the waker, and unlike `join` it never runs the task. The outcome is given once; asking
-/// again after that gives `Cancelled`. Async code must not block, so it should use
+/// clones the waker unless the task has finished, and unlike `join` it never runs the task. The outcome
+/// is given once; asking again after that gives `Cancelled`. Async code must not block, so it should use
 /// [`try_submit`](crate::Pool::try_submit) or an unbounded queue:
 ///
 /// ```

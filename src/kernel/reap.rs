@@ -10,7 +10,7 @@ use super::deadline::{Deadline, FOREVER};
 use super::hooks::{Hooks, report};
 use super::monitor::{Kernel, Locked};
 use super::role;
-use super::sync::{Guard, Mark, current_thread, thread_local};
+use super::sync::{Guard, Joiner, Mark, thread_local};
 use super::threads::{Ended, Thread, Threads};
 
 /// How many ended threads may wait for a caller that is sure to be neither starting nor leaving.
@@ -21,7 +21,7 @@ const MAX_PILE: usize = 64;
 pub enum Reap {
     /// Those that have [ended](Thread::has_ended).
     Ended,
-    /// Those that have ended, but for the newest [`MAX_PILE`].
+    /// Those that have ended, but for the newest [`MAX_PILE`], and any that is doing the same.
     Excess,
     /// All, or only those that have ended if another may be running stranded tasks (G9).
     Taskless,
@@ -53,8 +53,23 @@ impl<H: Hooks> Kernel<H> {
 
     /// Joins the threads that have ended, or as few as it must if the caller may not reap.
     pub(super) fn reap_ended<'a>(&'a self, locked: Guard<'a, Locked<H>>) -> Guard<'a, Locked<H>> {
-        let which = if self.may_reap(&locked) { Reap::Ended } else { Reap::Excess };
-        self.reap(locked, which)
+        self.reap_if_allowed(locked, Reap::Ended)
+    }
+
+    fn reap_if_allowed<'a>(
+        &'a self,
+        locked: Guard<'a, Locked<H>>,
+        which: Reap,
+    ) -> Guard<'a, Locked<H>> {
+        if self.may_reap(&locked) {
+            self.reap(locked, which)
+        } else if locked.threads.unreaped.0.len() > MAX_PILE {
+            // The caller may count as ended itself, and so be picked by another.
+            let _listed = Joiner::caller();
+            self.reap(locked, Reap::Excess)
+        } else {
+            locked
+        }
     }
 
     /// After a failed spawn, joins those that the caller may. Returns whether to try again.
@@ -71,8 +86,7 @@ impl<H: Hooks> Kernel<H> {
                 || !self.may_be_wrapper(locked)
         };
         let locked = Deadline::after(FOREVER).sleep_until(&self.waits.events, locked, is_sure);
-        let which = if self.may_reap(&locked) { which } else { Reap::Excess };
-        self.reap(locked, which).threads.reaps != reaps_before
+        self.reap_if_allowed(locked, which).threads.reaps != reaps_before
     }
 
     /// Whether the caller is sure to be neither starting nor leaving.
@@ -100,9 +114,8 @@ impl<H: Hooks> Locked<H> {
             Reap::Taskless if self.protocol.helping > 0 => ended.next().cloned(),
             Reap::Taskless | Reap::All => unreaped.front().cloned(),
             Reap::Ended => ended.next().cloned(),
-            Reap::Excess if unreaped.len() <= MAX_PILE => None,
             Reap::Excess => {
-                let oldest = ended.find(|thread| thread.id != current_thread())?;
+                let oldest = ended.find(|thread| !Joiner::is_listed(thread.id))?;
                 (ended.take(MAX_PILE).count() == MAX_PILE).then(|| oldest.clone())
             }
         }

@@ -11,6 +11,10 @@ use super::paths::{is, word};
 
 /// Before you add one, see whether a verdict could say it. If not, give a model each case.
 const ALLOWED: &[(&str, &str)] = &[
+    // Where they are declared and made.
+    ("kernel/mod.rs", "ctl protocol"),
+    ("kernel/monitor.rs", "protocol protocol protocol ctl ctl ctl lent lent"),
+    ("kernel/monitor.rs", "is_saturated spawned_workers"),
     // A step, its wake-ups, and what the checks observe of it.
     ("kernel/monitor.rs", "protocol.collect protocol.step ctl protocol.wakes protocol.lendable"),
     ("kernel/monitor.rs", "protocol.asleep protocol.asleep protocol"),
@@ -28,7 +32,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("kernel/monitor.rs", "protocol.workers protocol.limits protocol.all_idle_asleep"),
     ("kernel/worker.rs", "lent protocol.queued is_saturated"),
     // A shutdown, and the calls that look for one without a step.
-    ("kernel/pool.rs", "ctl ctl ctl"),
+    ("kernel/pool.rs", "ctl ctl ctl ctl ctl"),
     ("kernel/inbox.rs", "ctl"),
     ("kernel/submit.rs", "ctl"),
     // Whether a prestart has failed, a resize is valid, or there has been one.
@@ -44,7 +48,8 @@ const ALLOWED: &[(&str, &str)] = &[
     // What the pool reports.
     ("kernel/monitor.rs", "protocol.workers"),
     ("kernel/start.rs", "spawned_workers"),
-    ("kernel/pool.rs", "protocol spawned_workers"),
+    ("kernel/pool.rs", "protocol protocol spawned_workers protocol.limits"),
+    ("kernel/pool.rs", "protocol.busy protocol.dispatched protocol.backlog"),
 ];
 
 const RULE: Listed =
@@ -52,14 +57,19 @@ const RULE: Listed =
 
 /// A line for each read that is not listed.
 pub fn unlisted(file: &str, text: &str) -> Result<Vec<String>> {
-    if file == "src/kernel/protocol.rs" { Ok(Vec::new()) } else { RULE.faults(file, text) }
+    if ["src/kernel/ctl.rs", "src/kernel/protocol.rs"].contains(&file) {
+        Ok(Vec::new())
+    } else {
+        RULE.faults(file, text)
+    }
 }
 
-/// A field or a method that has the counters, or a figure made from them.
+/// A name for the counters, or for a figure made from them. A path is no read, and `::` begins one.
 fn read(tokens: &[TokenTree]) -> Option<String> {
-    let [dot, TokenTree::Ident(ident), rest @ ..] = tokens else { return None };
-    let name = Some(word(ident)).filter(|_| is(dot, '.'))?;
+    let [TokenTree::Ident(ident), rest @ ..] = tokens else { return None };
+    let name = word(ident);
     match (&*name, rest) {
+        (_, [first, second, ..]) if is(first, ':') && is(second, ':') => None,
         ("protocol", [dot, TokenTree::Ident(part), ..]) if is(dot, '.') => {
             Some(format!("protocol.{}", word(part)))
         }
@@ -71,6 +81,7 @@ fn read(tokens: &[TokenTree]) -> Option<String> {
 #[test]
 fn only_a_listed_counter_may_be_read() {
     let faults = |text| unlisted("src/kernel/withdraw.rs", text).unwrap().len();
-    let texts = ["it.protocol.workers", "it.protocol.helping", "&it.protocol", "it.is_saturated()"];
-    assert_eq!(texts.map(faults), [0, 1, 1, 1]);
+    let texts = ["it.protocol.workers", "it.protocol.helping", "it.is_saturated()"];
+    assert_eq!(texts.map(faults), [0, 1, 1]);
+    assert_eq!(["let Locked { protocol, .. }", "use protocol::Protocol"].map(faults), [1, 0]);
 }

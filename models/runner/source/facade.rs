@@ -59,7 +59,7 @@ const READS_A_COUNT: [&str; 5] =
     ["strong_count", "weak_count", "try_unwrap", "upgrade", "unwrap_or_clone"];
 
 /// Files under `src/`, and paths that each may name, written once for each use.
-const EXCEPTIONS: [(&str, &str); 7] = [
+const EXCEPTIONS: [(&str, &str); 8] = [
     // A promise holds its pool weakly, or a queued task would keep the pool alive. No checker has a
     // `Weak`. This one fails to upgrade only once the pool and its queue are gone, and orders nothing.
     ("api/context.rs", "upgrade"),
@@ -67,7 +67,8 @@ const EXCEPTIONS: [(&str, &str); 7] = [
     ("kernel/sync/mod.rs", "selvedge_backend selvedge_backend selvedge_backend"),
     ("kernel/sync/mod.rs", "selvedge_backend selvedge_backend std::sync::atomic::Ordering"),
     ("kernel/sync/mod.rs", "std::sync::atomic::AtomicUsize std::sync::atomic::AtomicUsize::new"),
-    // The lock around the marks.
+    // The locks around the joiners and the marks.
+    ("kernel/sync/joiner.rs", "std::sync::Mutex std::sync::MutexGuard std::sync::PoisonError"),
     ("kernel/sync/mark.rs", "std::sync::Mutex std::sync::MutexGuard std::sync::PoisonError"),
     // A mutex that is never locked, and the default back end's module.
     ("sync/mod.rs", "std::sync::Mutex std::sync::Mutex::new"),

@@ -2,13 +2,15 @@
 //!
 //! Loom cannot hold so many threads.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use harness::{orderly_locals, unjoined, until_quiet};
 
 use super::prelude::*;
 use super::stacks::room_for;
-use crate::Builder;
+use crate::{Builder, Pool};
 
 /// How many ended threads G8 lets wait.
 const LIMIT: usize = 64;
@@ -21,6 +23,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new("holds-every-stack", "G8", || {
             all_at_once(room_for(LIMIT + 4, unwrapped(0, 1, 0)));
         }),
+        Scenario::each("two-ending-submitters", "G8", [Pools(1), Pools(2)], two_ending_submitters),
     ];
     all.into_iter().flat_map(|it| it.large().samples(12, 0).on_each_platform()).collect()
 }
@@ -84,6 +87,44 @@ fn all_at_once(settings: Builder) {
     }
     done.wait();
     set_up(|| rig.release());
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Pools(usize);
+
+/// Two threads count as ended, and are the oldest, while their wrappers' destructors each submit to the
+/// other's pool.
+fn two_ending_submitters(Pools(count): Pools) {
+    let [stopping, submitting] = [(); 2].map(|()| Gate::new());
+    update(|world| world.only_outsiders_submit = count > 1);
+    let pools = Arc::new(OnceLock::<Vec<Pool>>::new());
+    let build = |nth: usize| {
+        let settings = unwrapped(0, 1, 0).keep_alive(Duration::ZERO);
+        let settings = settings.on_worker_stop(move |_| stopping.wait());
+        let (pools, spawns) = (Arc::downgrade(&pools), AtomicUsize::new(0));
+        settings.spawn_with(move |_, thread, body| {
+            let pools = pools.upgrade().filter(|_| spawns.fetch_add(1, Relaxed) < 2 / count);
+            let submit = move |pools: Arc<OnceLock<Vec<Pool>>>| {
+                submitting.wait();
+                pools.get().unwrap()[(nth + 1) % count].execute(|| ()).unwrap();
+            };
+            thread.spawn(move || {
+                at_thread_end(move || pools.into_iter().for_each(submit));
+                body();
+            })
+        })
+    };
+    for pool in pools.get_or_init(|| (0..count).map(|nth| build(nth).build().unwrap()).collect()) {
+        for _ in 0..LIMIT + 3 {
+            pool.execute(|| ()).unwrap();
+            until_quiet();
+        }
+    }
+    for gate in [stopping, submitting] {
+        gate.open();
+        until_quiet();
+    }
+    assert_eq!(Arc::strong_count(&pools), 1, "G8: one thread's ending waits for another's");
 }
 
 /// A pool whose workers retire at once. The first has been started.

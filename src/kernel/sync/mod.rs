@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_types, clippy::disallowed_methods, reason = "this is the facade")]
 
+mod joiner;
 mod mark;
 #[cfg(not(selvedge_backend))]
 mod os;
@@ -20,6 +21,7 @@ pub use backend::{
     Condvar, Guard, Mutex, ThreadId, cpus, lock_nested, orderly_locals, poll, polls, spin,
     thread_local,
 };
+pub use joiner::Joiner;
 pub use mark::Mark;
 pub use std::sync::atomic::Ordering;
 

@@ -48,7 +48,8 @@ fn a_thread_is_its_pools_own_in_every_place() {
             stage.put_from(spawner, place, job.into());
         }
         stage.put(Place::StopHook, || ());
-        stage.ended.wait_for(1);
+        // A spawner that is not in `place` itself ends too.
+        stage.ended.wait_for(1 + usize::from(spawner.is_some() && place != Place::Spawner));
         // This joins that thread, and leaves the pool full, with no worker free.
         stage.pool.resize(1, 1).unwrap();
         ready.open();
