@@ -107,10 +107,15 @@ impl<T: Task, Q: Queue<T>> AnyPool for Kernel<UserHooks<T, Q>> {
         if !self.is_own_thread() {
             return;
         }
+        let withdraw = |to_run| {
+            self.withdraw(to_run, |store| store.find(work, &*self), |store| store.withdraw(work))
+        };
         let location = if is_held(work) {
+            // Otherwise a start that fails would queue it, as if it had yet to run (G14).
+            withdraw(false);
             Location::Outside
         } else {
-            self.withdraw(true, |store| store.find(work, &*self), |store| store.withdraw(work))
+            withdraw(true)
         };
         match location {
             Location::Queued => self.run_withdrawn(|| work.run()),

@@ -9,7 +9,7 @@ use std::collections::{TryReserveError, VecDeque};
 use super::context::{AnyPool, OnPanic, address, holding};
 use super::queue::Queue;
 use crate::jobs::{job::Task, promise::Work};
-use crate::kernel::{Location, Storage, catch, report};
+use crate::kernel::{Location, Outcome, Storage, catch, report};
 
 /// A queue whose `pop` panics this many times in a row is given up.
 const POP_TRIES: usize = 8;
@@ -175,7 +175,7 @@ impl<T: Task, Q: Queue<T>> Store<T, Q> {
 impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     #[inline]
     fn push(&mut self, task: T) {
-        // A failed start queues the task that it carried, even if that has been cancelled.
+        // A failed start queues the task that it carried, even if that has been withdrawn.
         if !move_to(&task, Location::Queued) {
             self.shells = self.shells.saturating_add(1);
         }
@@ -247,5 +247,9 @@ impl<T: Task, Q: Queue<T>> Storage<T> for Store<T, Q> {
     #[inline]
     fn set_location(task: &T, location: Location) -> bool {
         move_to(task, location)
+    }
+
+    fn outcome(task: &T) -> Outcome {
+        work_of(task).map_or(Outcome::Cancelled, Work::counts_as)
     }
 }

@@ -54,6 +54,8 @@ enum Stage<A, R> {
 pub trait Work: Send + Sync {
     /// If the work has gone, returns what the job counts as.
     fn run(&self) -> Outcome;
+    /// What the job counts as, once its work has gone.
+    fn counts_as(&self) -> Outcome;
     /// Returns whether it was in time.
     fn cancel(&self) -> bool;
     /// The job is in its caller's hands, on its way to this pool or back from one.
@@ -131,6 +133,10 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
         let outcome = if result.is_ok() { Outcome::Returned } else { Outcome::Panicked };
         self.finish(Some(result), outcome);
         outcome
+    }
+
+    fn counts_as(&self) -> Outcome {
+        self.state.lock().counts_as
     }
 
     fn cancel(&self) -> bool {

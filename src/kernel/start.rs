@@ -13,7 +13,6 @@ use super::mailbox::Mailbox;
 use super::monitor::{Kernel, Locked};
 use super::reap::{Reap, set_at_end};
 use super::role;
-use super::stats::Outcome;
 use super::storage::{Location, Storage};
 use super::sync::{Guard, Mutex, current_thread};
 use super::threads::{Ended, Thread};
@@ -217,10 +216,10 @@ impl<H: Hooks> Drop for Start<H> {
             task.as_ref().is_some_and(|task| H::Queue::set_location(task, Location::Queued));
         let verdict = kernel.decide(&mut locked, Call::Failed { reserved, with_task });
         if let Some(task) = task {
-            locked.queue.push(task);
             if !with_task {
-                locked.stats.count(Outcome::Cancelled);
+                locked.stats.count(H::Queue::outcome(&task));
             }
+            locked.queue.push(task);
         }
         // Each blocked submitter may try a spawn of its own, and a task's `join` may have to run it.
         kernel.waits.wake_all();

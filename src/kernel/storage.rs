@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::stats::Outcome;
+
 /// Where a task is. Only one that can be withdrawn needs to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -51,6 +53,11 @@ pub trait Storage<T>: Send + 'static {
     /// has been withdrawn, and then `pop` will never return it.
     fn set_location(_task: &T, _location: Location) -> bool {
         true
+    }
+
+    /// How a task has ended that was withdrawn while a thread carried it.
+    fn outcome(_task: &T) -> Outcome {
+        Outcome::Cancelled
     }
 }
 

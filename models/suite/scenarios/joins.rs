@@ -203,6 +203,7 @@ fn by_its_carrier(failure: Option<SetUpFailure>) {
     *to_join.lock().unwrap() = carried;
     accepted.open();
     gate.open();
+    assert_eq!(rig.pool.stats().queued, 0, "G14: a task that join has run takes a place");
     rig.wait_idle(Forever).unwrap();
     rig.settle();
 }
