@@ -110,7 +110,12 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     if args.verbose {
         summary::print_models(&rows);
     }
-    summary::print_guarantees(&summary::by_guarantee(project, &rows)?);
+    let mut standings = summary::by_guarantee(project, &rows)?;
+    // The other rows would count only the models that happen to check both.
+    if let Filter::Guarantee(wanted) | Filter::Proved(wanted) = filter {
+        standings.retain(|standing| standing.guarantee == wanted);
+    }
+    summary::print_guarantees(&standings);
     summary::print_totals(&rows, start.elapsed());
     Ok(())
 }

@@ -27,7 +27,7 @@ sampled     Seeded schedules and programs, or runs on real threads.";
 /// What a run showed of one guarantee.
 #[derive(Serialize)]
 pub struct Standing<'a> {
-    guarantee: Guarantee,
+    pub guarantee: Guarantee,
     title: String,
     strongest: String,
     /// How many models passed, at each of [`STRENGTHS`].

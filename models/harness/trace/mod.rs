@@ -83,7 +83,7 @@ pub(crate) struct History {
     names: Names,
     /// Each blocked thread, what it waits for, and who holds that if it is a lock.
     blocked: Vec<(usize, Wait, Option<usize>)>,
-    /// The thread that failed, or else those that are blocked.
+    /// The thread that failed and any that wait for a lock or a join, or else all that are blocked.
     culprits: Vec<usize>,
 }
 
@@ -95,7 +95,14 @@ impl History {
         };
         let blocked: Vec<_> = execution.waits().map(with_holder).collect();
         let culprits = if execution::is_under_way() && execution.me().status == Status::Runnable {
-            vec![execution::me()]
+            let waits_for_a_thread =
+                |it: &&(_, Wait, _)| matches!(it.1, Wait::Lock(_) | Wait::Join(_));
+            blocked
+                .iter()
+                .filter(waits_for_a_thread)
+                .map(|it| it.0)
+                .chain([execution::me()])
+                .collect()
         } else {
             blocked.iter().map(|&(thread, ..)| thread).collect()
         };

@@ -69,6 +69,13 @@ fn only_a_verbose_run_names_its_models() {
 }
 
 #[test]
+fn a_run_for_one_guarantee_has_only_its_row() {
+    let text = runner(&project(), &["check-models", "G15", "--program=tests-std"]).passes();
+    let rows = Vec::from_iter(text.lines().filter(|line| line.starts_with(" G")));
+    assert!(matches!(rows[..], [row] if row.contains("G15")), "{text}");
+}
+
+#[test]
 fn failing_fast_does_not_wait_for_the_other_models() {
     let copy = Vendored::new();
     // Each test has a process to itself, so the one that fails waits to see the other's file.
