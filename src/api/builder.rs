@@ -199,7 +199,8 @@ impl Builder {
     /// taken for this one, and from then on joins threads only as a stop hook does (G8).
     ///
     /// Once `body` has returned and the thread-locals that it used are gone, a later spawn or resize
-    /// joins the thread (G8). That call waits for the destructors of any that the wrapper used first.
+    /// joins the thread (G8). That call waits for the destructors of any that the wrapper used first, so
+    /// those must not wait for its caller. Beyond G8's 64 threads, the caller may be a start hook.
     ///
     /// ```
     /// let pool = selvedge::Pool::builder()

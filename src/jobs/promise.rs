@@ -62,7 +62,7 @@ pub trait Work: Send + Sync {
     fn set_home(&self, home: Option<Arc<Home>>);
     /// A job that has been withdrawn, or has gone to another pool, is as good as taken.
     fn location_in(&self, pool: &dyn AnyPool) -> Location;
-    /// Returns false if the job has been withdrawn, and then it stays so.
+    /// Returns false if the job has been withdrawn, and then it stays so until it is submitted again.
     fn move_to(&self, location: Location) -> bool;
 }
 
@@ -101,6 +101,10 @@ impl<A, R, F> Promise<A, R, F> {
             other => *stage = other,
         }
         Err(*counts_as)
+    }
+
+    fn set_location(&self, location: Location) {
+        self.location.store(location as u32, Ordering::Release);
     }
 
     fn finish(&self, result: Option<Result<R, Box<Unclaimed>>>, outcome: Outcome) {
@@ -153,7 +157,8 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
     }
 
     fn set_home(&self, mut home: Option<Arc<Home>>) {
-        self.move_to(Location::Outside);
+        // Even if it was withdrawn on its way to a worker, or the next queue would take it for a shell.
+        self.set_location(Location::Outside);
         // A home may own the user's `on_panic`. An argument is dropped after the guard (G13).
         let mut state = self.state.lock();
         state.counts_as = Outcome::Cancelled;
@@ -176,7 +181,7 @@ impl<A: Send, R: Send, F: Fn(A) -> R + Send + Sync> Work for Promise<A, R, F> {
     fn move_to(&self, location: Location) -> bool {
         let live = self.location.load(Ordering::Acquire) != Location::Withdrawn as u32;
         if live {
-            self.location.store(location as u32, Ordering::Release);
+            self.set_location(location);
         }
         live
     }

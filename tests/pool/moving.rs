@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use selvedge::{Handle, Job, JoinError, Pool, Task};
 
 use crate::cases::{check_each, product};
+use crate::custom::Errand;
 use crate::fixtures::*;
 use crate::handles::is_cancelled;
 
@@ -320,4 +321,28 @@ fn a_join_runs_a_job_that_is_being_forwarded() {
     });
     assert_eq!(answer, 42);
     terminate(&second);
+}
+
+/// G1: a start hook cancels or joins the job that its thread carries. The wrapper runs all the same, and
+/// submits what is left of the job in another, to this pool or a second.
+#[test]
+fn a_job_that_was_withdrawn_on_its_way_can_be_passed_on() {
+    let calls: [fn(Handle<()>); 2] = [|it| assert!(it.cancel()), |it| it.join().unwrap()];
+    check_each(product(0..calls.len(), [0, 1]), |(call, next)| {
+        let ((job, handle), ran) = (Job::with_handle(|| ()), Log::new());
+        let withdraw = once(move || calls[call](handle));
+        let first = elastic(1, 2).on_worker_start(move |index| _ = (index > 0).then(&withdraw));
+        let pools = [first, fixed(1, 1)].map(|it| start_with(it, VecDeque::<Errand>::new()));
+        let (gate, passed_on) = (hold(&pools[0], 1), Log::new());
+        let (pool, run, announce) = (pools[next].clone(), ran.task(()), passed_on.task(()));
+        let pass_on = move |job| {
+            pool.execute(Errand(job, Box::new(|_| run()))).unwrap();
+            announce();
+        };
+        pools[0].execute(Errand(job, Box::new(pass_on))).unwrap();
+        passed_on.wait_for(1);
+        gate.open();
+        pools[next].wait_idle().unwrap();
+        assert_eq!(ran.entries(), [()], "G1: an accepted task does not run");
+    });
 }

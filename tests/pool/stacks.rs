@@ -117,8 +117,9 @@ fn a_thread_that_ends_beside_a_stranded_task_causes_no_refusal() {
         running.wait_for(1);
         ending.open();
         ended.wait_for(1);
-        assert_eq!(form.offer(&pool), None, "G8: an ended thread causes a refusal");
+        let refusal = form.offer(&pool);
         running.open();
+        assert_eq!(refusal, None, "G8: an ended thread causes a refusal");
     });
 }
 
