@@ -19,8 +19,8 @@ pub enum Call {
     FindWork(Origin),
     /// A former worker's stop hook has returned.
     Exit,
-    /// A caller would take a queued task out: to cancel it or, if `to_run`, to run it. To run it, the
-    /// caller must wait while any worker is free, since that one may take the task (G13).
+    /// A caller would take a queued task out: to cancel it or, if `to_run`, to run it. The second
+    /// must wait while any worker is free, since that one may take the task (G13).
     Withdraw { to_run: bool },
     /// A caller has run a task that it took out of the queue.
     Helped,

@@ -21,7 +21,7 @@ const MAX_PILE: usize = 64;
 pub enum Reap {
     /// Those that have [ended](Thread::has_ended).
     Ended,
-    /// Those that have ended, but for the newest [`MAX_PILE`], and any that is doing the same.
+    /// Those that have ended, but for the newest [`MAX_PILE`] and any [`Joiner`].
     Excess,
     /// All, or only those that have ended if another may be running stranded tasks (G9).
     Taskless,

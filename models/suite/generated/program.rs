@@ -199,7 +199,7 @@ pub enum LatchOp {
 impl Program {
     /// A spawn may wait for the destructor of a wrapper or a C library, and for any where they are
     /// disorderly (G9). So those must run no task, which might wait for that spawn. Their submits may
-    /// wait for a start hook, so that one must not map a task which may join a thread.
+    /// wait for a start hook, so that one must not map or join a task which may join a thread.
     pub fn without_cycles(mut self) -> Self {
         let is_allowed = |op: &Op| !matches!(op, Op::Pool(_, PoolOp::ShutdownNow(Disposal::Run)));
         let mut awaited = Vec::new();
@@ -213,8 +213,12 @@ impl Program {
         }
         for pool in awaited {
             for life in &mut self.pools[pool].lives {
+                let joins = life.on_start.iter().any(Op::joins_a_handle);
                 life.on_start.retain(|op| match op {
-                    Op::Map { task, .. } => !task.ops.iter().any(Op::may_join_a_thread),
+                    Op::Submit { .. } if !joins => true,
+                    Op::Map { task, .. } | Op::Submit { task, .. } => {
+                        !task.ops.iter().any(Op::may_join_a_thread)
+                    }
                     _ => true,
                 });
             }
@@ -226,6 +230,15 @@ impl Program {
 impl Op {
     fn may_join_a_thread(&self) -> bool {
         self.submits_to().is_some() || matches!(self, Self::Pool(_, PoolOp::Resize { .. }))
+    }
+
+    fn joins_a_handle(&self) -> bool {
+        match *self {
+            Self::Submit { disposal: Disposal::Resubmit(resubmit), .. } => {
+                resubmit.then == Some(HandleOp::Join)
+            }
+            _ => matches!(self, Self::Handle(_, HandleOp::Join)),
+        }
     }
 
     pub fn submits_to(&self) -> Option<usize> {
